@@ -1,0 +1,65 @@
+//! Whose unrecoverable bytes would this call destroy?
+
+use crate::project::Project;
+use crate::shell::{Step, Unreadable};
+use crate::tree::ContentId;
+use crate::util::lang::Lang;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Owner {
+    /// The calling session wrote it, over nothing that was anyone else's.
+    Mine,
+    /// Another session wrote it, and it is settled.
+    Settled,
+    Person,
+    /// Another session's unsettled work, or a file in its open call.
+    Peer {
+        identity: String,
+        open_call: bool,
+    },
+}
+
+/// What the ledgers know. The first question may cost a scan, so ask only about bytes that are about to be lost.
+pub trait Owners {
+    /// Who owns `content`, which is or was at the absolute `path`: in the tree, in git's index or in a stash.
+    fn of(&self, path: &Path, content: ContentId) -> Owner;
+
+    /// The peer whose open call names this absolute path, or something under it. Cheap.
+    fn held_by_open_call(&self, path: &Path) -> Option<String>;
+
+    /// The content that a file had before the calling session first changed it, if it has changed it.
+    fn before_my_changes(&self, path: &Path) -> Option<Vec<u8>>;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ruling {
+    /// `save`: the absolute paths of files to copy for `smtw undo` first.
+    Allow {
+        save: Vec<PathBuf>,
+    },
+    Deny(Denial),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Denial {
+    /// A stable code for records.
+    pub code: &'static str,
+    /// The first target at fault, from the root.
+    pub target: String,
+    pub peer: Option<String>,
+    /// What was seen, why it is denied and what to do instead.
+    pub reason: String,
+    /// Only the person's own work is at stake, so they can be asked instead.
+    pub askable: bool,
+    /// What to copy for `smtw undo` if a person lets it through.
+    pub save: Vec<PathBuf>,
+}
+
+pub fn judge_shell(project: &Project, line: &Result<Vec<Step>, Unreadable>, owners: &dyn Owners, lang: Lang) -> Ruling {
+    todo!()
+}
+
+pub fn judge_edit(project: &Project, edits: &[crate::hosts::FileEdit], owners: &dyn Owners, lang: Lang) -> Ruling {
+    todo!()
+}

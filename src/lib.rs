@@ -1,0 +1,46 @@
+//! smtw makes AI coding agents prove their work. The command line is the whole interface: see `docs/architecture.md`.
+#![allow(dead_code, unused_variables)]
+
+#[macro_use]
+mod util;
+
+mod checks;
+
+mod cli;
+
+mod config;
+
+mod guard;
+
+mod hosts;
+
+mod language;
+
+mod ledger;
+
+mod phases;
+
+mod policy;
+
+mod programs;
+
+mod project;
+
+mod runners;
+
+mod shell;
+
+mod sim;
+
+mod state;
+
+mod supervise;
+
+mod testmodel;
+
+mod tree;
+
+/// Runs the command line that started this process.
+pub fn run() -> std::process::ExitCode {
+    cli::run().into()
+}

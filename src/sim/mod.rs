@@ -1,0 +1,1 @@
+//! Driving a real agent CLI against a scripted model.

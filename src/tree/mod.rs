@@ -1,0 +1,5 @@
+//! The content of the project's files.
+
+mod content;
+
+pub use content::ContentId;

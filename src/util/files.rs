@@ -1,0 +1,80 @@
+//! Reading text, and writing files whole.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Read, Write};
+use std::path::{Component, Path, PathBuf};
+
+/// Reads a file that a person may have saved with a byte-order mark or as UTF-16.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    decode(&fs::read(path)?)
+}
+
+pub fn decode(bytes: &[u8]) -> io::Result<String> {
+    let mut text = String::new();
+    encoding_rs_io::DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(bytes)
+        .read_to_string(&mut text)?;
+    Ok(text)
+}
+
+/// Options that create a file which only its owner can read.
+pub fn private() -> OpenOptions {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
+}
+
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+/// Replaces a state file by rename, so that a reader or a crash sees the old bytes or the new.
+pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    create_private_dir(folder)?;
+    let mut file = tempfile::Builder::new().suffix(".tmp").tempfile_in(folder)?;
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
+}
+
+/// Replaces one of the user's files by rename, keeping its permissions and any link to it.
+pub fn write_project_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let Ok(real) = dunce::canonicalize(path) else {
+        fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
+        return fs::write(path, bytes);
+    };
+    let mut file = tempfile::Builder::new().suffix(".tmp").tempfile_in(real.parent().unwrap_or(Path::new(".")))?;
+    file.write_all(bytes)?;
+    file.as_file().set_permissions(fs::metadata(&real)?.permissions())?;
+    file.persist(real)?;
+    Ok(())
+}
+
+/// Resolves `.` and `..` without looking at the disk.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut clean = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if clean.file_name().is_some() => drop(clean.pop()),
+            Component::ParentDir if clean.has_root() => {}
+            part => clean.push(part),
+        }
+    }
+    clean
+}
+
+/// Follows the links in as much of an absolute path as exists.
+pub fn resolve(path: &Path) -> PathBuf {
+    dunce::canonicalize(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => resolve(parent).join(name),
+        _ => normalize(path),
+    })
+}

@@ -1,0 +1,3 @@
+//! Black-box tests of the binary, in one program so that they link once.
+
+mod support;
