@@ -34,6 +34,8 @@ mod sim;
 
 mod state;
 
+mod stores;
+
 mod supervise;
 
 mod testmodel;

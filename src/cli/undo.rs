@@ -1,8 +1,104 @@
 //! `smtw undo`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use super::{Root, print_json};
+use crate::ledger::Identity;
+use crate::stores::undo::{self, Entry, Restored};
+use crate::util::clock;
+use crate::util::text::{few, one_line};
+use anyhow::Result;
+use serde_json::json;
 
-pub fn run(args: Args) -> anyhow::Result<u8> {
-    todo!()
+#[derive(clap::Args)]
+pub struct Args {
+    /// The entry to restore (the latest, without it), or `list`
+    id: Option<String>,
+    /// List the entries, newest first, and restore nothing
+    #[arg(long, conflicts_with = "id")]
+    list: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    root: Root,
+}
+
+pub fn run(args: Args) -> Result<u8> {
+    let project = args.root.open()?;
+    if args.list || args.id.as_deref() == Some("list") {
+        let entries = undo::list(&project)?;
+        if args.json {
+            print_json(&entries.iter().map(describe).collect::<Vec<_>>())?;
+        } else {
+            print_list(&entries);
+        }
+        return Ok(0);
+    }
+    let Some(entry) = undo::find(&project, args.id.as_deref())? else {
+        match &args.id {
+            _ if args.json => print_json(&json!({"error": "not_found", "id": args.id}))?,
+            Some(id) => println!("No entry `{}`. `smtw undo list` shows what is saved.", one_line(id, 80)),
+            None => print_list(&[]),
+        }
+        return Ok(1);
+    };
+    let who = crate::hosts::calling_session().unwrap_or_else(|| Identity {
+        host: "terminal".into(),
+        session: "-".into(),
+        agent: "person".into(),
+    });
+    let outcome = undo::restore(&project, &who, &entry)?;
+    if args.json {
+        print_json(&outcome)?;
+    } else {
+        print_outcome(&entry, &outcome);
+    }
+    Ok(u8::from(!outcome.failed.is_empty()))
+}
+
+fn describe(entry: &Entry) -> serde_json::Value {
+    let files = entry.items.iter().map(|item| json!({"path": item.path, "bytes": item.bytes, "link": item.link}));
+    json!({
+        "id": entry.id,
+        "saved_at": clock::timestamp(entry.header.at).to_string(),
+        "identity": entry.header.identity,
+        "command": entry.header.command,
+        "files": files.collect::<Vec<_>>(),
+        "too_large": entry.header.too_large,
+        "damage": entry.damage,
+    })
+}
+
+fn print_list(entries: &[Entry]) {
+    if entries.is_empty() {
+        println!("Nothing is saved. A copy is made when an agent is allowed to destroy or replace uncommitted work.");
+    }
+    for entry in entries {
+        let when = clock::timestamp(entry.header.at).to_zoned_datetime(jiff::tz::TimeZone::system());
+        println!("{}  {}  {}", entry.id, when.strftime("%F %T"), one_line(&entry.header.command, 100));
+        if !entry.items.is_empty() {
+            println!("          {}", few(entry.items.iter().map(|item| &item.path), 5));
+        }
+        if !entry.header.too_large.is_empty() {
+            println!("          too large to save: {}", few(&entry.header.too_large, 5));
+        }
+        if let Some(damage) = &entry.damage {
+            println!("          damaged: {}", one_line(damage, 200));
+        }
+    }
+}
+
+fn print_outcome(entry: &Entry, outcome: &Restored) {
+    println!("Entry {}, saved before: {}", entry.id, one_line(&entry.header.command, 100));
+    if !outcome.restored.is_empty() {
+        println!("Restored {}", few(&outcome.restored, 20));
+    }
+    if !outcome.unchanged.is_empty() {
+        println!("Already as saved: {}. `smtw undo list` shows older entries.", few(&outcome.unchanged, 20));
+    }
+    for failure in &outcome.failed {
+        println!("Not restored: {} ({})", one_line(&failure.path, 200), one_line(&failure.reason, 300));
+    }
+    if let Some(id) = outcome.replaced_saved_as.as_ref().filter(|_| !outcome.restored.is_empty()) {
+        println!("What this replaced is saved too: `smtw undo {id}` brings it back.");
+    }
 }

@@ -1,11 +1,22 @@
-//! Where the state folder is.
+//! Where the state folder is, and the settings that live in it or in the environment.
 
-use std::path::{Path, PathBuf};
+mod environment;
+mod layout;
+mod marker;
+mod scan_rules;
 
-/// The one authoritative state folder. An error is a layout conflict, and says how to resolve it.
-pub fn folder(root: &Path) -> anyhow::Result<PathBuf> {
-    Ok(root.join(".smtw"))
-}
+pub use environment::{conflicting_variables, env, environment_conflict};
+pub use layout::{Layout, folder, layout};
+pub use scan_rules::{ScanRules, scan_rules};
+
+use std::path::Path;
+
+pub const NATIVE: &str = ".smtw";
+/// Where the Python tool first kept its state.
+pub const LEGACY: &str = ".fable-lite";
+/// Followed by `<pid>-<id>`: the copy that a migration is making.
+pub const STAGING_PREFIX: &str = ".smtw.migrating-";
+pub const MIGRATION_LOCK: &str = ".smtw-migration.lock";
 
 /// Makes the state folder, private and ignored by git, if it is not there yet. Call it before the first write.
 pub fn prepare(state: &Path) -> std::io::Result<()> {
@@ -14,10 +25,6 @@ pub fn prepare(state: &Path) -> std::io::Result<()> {
         return Ok(());
     }
     crate::util::files::create_private_dir(state)?;
-    std::fs::write(ignore, "*\n")
-}
-
-/// Why the environment is ambiguous, if an `SMTW_*` variable and its alias disagree.
-pub fn environment_conflict() -> Option<String> {
-    None
+    // The legacy folder also holds a config, which a team may want to commit.
+    std::fs::write(ignore, if state.ends_with(LEGACY) { "*\n!/config.json\n" } else { "*\n" })
 }
