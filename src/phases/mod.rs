@@ -1,9 +1,9 @@
 //! Draft, build, settle.
 
-use serde::{Deserialize, Serialize};
+mod change;
+mod finding;
+mod proof;
+mod settings;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct SettleSettings {}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct VerifierSettings {}
+pub use proof::{Budget, Probe, Survivor, Target, probe};
+pub use settings::{SettleSettings, VerifierSettings};

@@ -1,0 +1,111 @@
+//! What the gates of `settle` have to say.
+
+use crate::util::redact::redact;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// In the order in which they are asked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Gate {
+    Approval,
+    Tasks,
+    Scope,
+    Checks,
+    Criteria,
+    #[serde(alias = "fails-without-change")]
+    FailsWithoutChange,
+    Mutation,
+    Verifier,
+}
+
+impl Gate {
+    pub const ALL: [Self; 8] = [
+        Self::Approval,
+        Self::Tasks,
+        Self::Scope,
+        Self::Checks,
+        Self::Criteria,
+        Self::FailsWithoutChange,
+        Self::Mutation,
+        Self::Verifier,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Approval => "approval",
+            Self::Tasks => "tasks",
+            Self::Scope => "scope",
+            Self::Checks => "checks",
+            Self::Criteria => "criteria",
+            Self::FailsWithoutChange => "fails_without_change",
+            Self::Mutation => "mutation",
+            Self::Verifier => "verifier",
+        }
+    }
+}
+
+impl fmt::Display for Gate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Weight {
+    /// It refuses.
+    Unmet,
+    /// It could not be shown either way. That leads the summary, and refuses under `strict`.
+    Unproven,
+    /// It goes on record.
+    Note,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub gate: Gate,
+    pub weight: Weight,
+    /// The criteria or the task that it is about. Empty for the phase as a whole.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub about: Vec<String>,
+    pub cause: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub next: String,
+    /// A diff or the end of some output. It is shown, and never stored.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub detail: String,
+}
+
+impl Finding {
+    pub fn new(gate: Gate, weight: Weight, cause: impl AsRef<str>) -> Self {
+        let cause = redact(cause.as_ref()).into_owned();
+        Self { gate, weight, about: Vec::new(), cause, next: String::new(), detail: String::new() }
+    }
+
+    pub fn unmet(gate: Gate, cause: impl AsRef<str>) -> Self {
+        Self::new(gate, Weight::Unmet, cause)
+    }
+
+    pub fn about(mut self, id: &str) -> Self {
+        self.about.push(id.to_owned());
+        self
+    }
+
+    pub fn next(self, next: impl AsRef<str>) -> Self {
+        Self { next: redact(next.as_ref()).into_owned(), ..self }
+    }
+
+    pub fn detail(self, detail: &str) -> Self {
+        Self { detail: redact(detail).into_owned(), ..self }
+    }
+
+    /// `AC-1`, or the gate's name.
+    pub fn label(&self) -> String {
+        if self.about.is_empty() || self.gate == Gate::Checks { self.gate.name().into() } else { self.about.join(", ") }
+    }
+
+    pub fn for_the_record(&self) -> Self {
+        Self { next: String::new(), detail: String::new(), ..self.clone() }
+    }
+}
