@@ -12,6 +12,8 @@ mod config;
 
 mod guard;
 
+mod history;
+
 mod hosts;
 
 mod language;

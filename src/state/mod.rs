@@ -3,6 +3,7 @@
 mod environment;
 mod layout;
 mod marker;
+pub mod migrate;
 mod scan_rules;
 
 pub use environment::{conflicting_variables, env, environment_conflict};
