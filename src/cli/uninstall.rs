@@ -1,8 +1,59 @@
 //! `smtw uninstall`.
 
+use super::{Root, print_json, require_person};
+use crate::hosts::install::{self, Scope};
+use crate::hosts::{Host, settings};
+use crate::project::find_root;
+use anyhow::Context;
+use serde_json::json;
+
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    root: Root,
+    /// Remove only this host's hooks; can be repeated [default: every host]
+    #[arg(long, value_enum, value_delimiter = ',')]
+    host: Vec<Host>,
+    /// Remove them only from this settings file [default: both]
+    #[arg(long, value_enum)]
+    scope: Option<Scope>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
 
 pub fn run(args: Args) -> anyhow::Result<u8> {
-    todo!()
+    require_person("uninstall")?;
+    // It must work with a broken config, or none.
+    let start = &args.root.root;
+    let start = dunce::canonicalize(start).with_context(|| format!("no folder {}", start.display()))?;
+    let root = find_root(&start).unwrap_or(start);
+    let in_scope =
+        |file: &&str| args.scope.is_none_or(|scope| (scope == Scope::Local) == (*file == settings::LOCAL_FILE));
+
+    let (mut removed, mut errors) = (Vec::new(), Vec::new());
+    for host in Host::ALL.into_iter().filter(|host| args.host.is_empty() || args.host.contains(host)) {
+        for file in settings::project_files(host).filter(in_scope) {
+            match install::unregister(&root, host, file) {
+                Ok(true) => removed.push(file.to_owned()),
+                Ok(false) => {}
+                Err(error) => errors.push(format!("{error:#}")),
+            }
+        }
+    }
+
+    let exit_code = if errors.is_empty() { 0 } else { 2 };
+    if args.json {
+        let root = root.to_string_lossy();
+        print_json(&json!({"project_root": root, "removed": removed, "errors": errors, "exit_code": exit_code}))?;
+        return Ok(exit_code);
+    }
+    removed.iter().for_each(|file| println!("Removed our entries from {file}"));
+    errors.iter().for_each(|error| eprintln!("smtw: {}", crate::util::text::printable(error)));
+    if !removed.is_empty() {
+        println!("The config, the .gitignore lines and the records are as they were.");
+    } else if errors.is_empty() {
+        println!("No hooks of ours are registered in this project.");
+    }
+    Ok(exit_code)
 }

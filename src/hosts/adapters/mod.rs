@@ -1,0 +1,16 @@
+//! A host's hook JSON in, and its own form of our answer out.
+
+mod antigravity;
+mod claude;
+mod codex;
+mod gemini;
+mod notification;
+mod output;
+mod patch;
+mod payload;
+mod qwen;
+mod reply;
+mod tools;
+
+pub use payload::Payload;
+pub(super) use tools::harmless_tools;
