@@ -1,39 +1,16 @@
 //! Reading what people and agents write, in English and Korean.
+//!
+//! Markdown becomes sentences (`prose`), each language turns a sentence into signals (`english`, `korean`), and
+//! `message` weighs the signals in their order. Text in any other language gives no signal.
 
-use crate::util::lang::Lang;
-use serde::{Deserialize, Serialize};
+mod english;
+mod korean;
+mod message;
+mod prompt;
+mod prose;
 
-/// What an agent's final message does. Several can hold at once.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Message {
-    pub claims_done: bool,
-    pub says_tests_pass: bool,
-    /// It says that the work is unverified, unfinished or failing.
-    pub admits: bool,
-    /// It asks the person something, or waits on them.
-    pub asks: bool,
-    /// It ends on an unconditional next step of the agent's own.
-    pub promises: bool,
-}
+#[cfg(test)]
+mod tests;
 
-/// What a prompt asks for. It is stored in the ledger.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Request {
-    /// `None` if the prompt has too few words to tell.
-    pub lang: Option<Lang>,
-    /// The person said not to run tests or checks.
-    pub forbids_checks: bool,
-    /// The person said to run them again, which lifts an earlier `forbids_checks`.
-    pub asks_for_checks: bool,
-    /// A plan is the answer that was asked for, so its steps are no promise.
-    pub asks_for_plan: bool,
-}
-
-pub fn read_message(text: &str) -> Message {
-    todo!()
-}
-
-pub fn read_prompt(text: &str) -> Request {
-    todo!()
-}
+pub use message::{Message, read_message};
+pub use prompt::{Request, read_prompt, shows_investigation};

@@ -2,6 +2,8 @@
 
 #[macro_use]
 pub mod lang;
+#[macro_use]
+mod words;
 pub mod clock;
 pub mod files;
 pub mod git;
