@@ -1,0 +1,13 @@
+"""`smtw check`."""
+
+from collections.abc import Sequence
+
+from smtw import become, run
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return run("check", argv=argv)
+
+
+if __name__ == "__main__":
+    become("check")

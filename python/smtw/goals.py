@@ -1,0 +1,13 @@
+"""`smtw goals`."""
+
+from collections.abc import Sequence
+
+from smtw import become, run
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return run("goals", argv=argv)
+
+
+if __name__ == "__main__":
+    become("goals")

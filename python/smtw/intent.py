@@ -1,0 +1,13 @@
+"""`smtw intent`."""
+
+from collections.abc import Sequence
+
+from smtw import become, run
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return run("intent", argv=argv)
+
+
+if __name__ == "__main__":
+    become("intent")

@@ -1,0 +1,13 @@
+"""`smtw quarantine`."""
+
+from collections.abc import Sequence
+
+from smtw import become, run
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return run("quarantine", argv=argv)
+
+
+if __name__ == "__main__":
+    become("quarantine")
