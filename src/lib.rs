@@ -10,6 +10,8 @@ mod cli;
 
 mod config;
 
+mod delegation;
+
 mod guard;
 
 mod history;

@@ -1,8 +1,22 @@
 //! What happened over many sessions, the Python tool's included.
 
+mod old_journals;
 pub mod old_ledger;
+mod scorecard;
+mod tally;
+
+pub use scorecard::Period;
+pub use tally::{Counters, Tally};
 
 use crate::util::clock::{self, Micros};
+use std::path::Path;
+
+/// Counts everything in a state folder.
+pub fn tally(state: &Path) -> Tally {
+    let mut tally = Tally::default();
+    old_journals::count(state, &mut tally);
+    tally
+}
 
 /// A time as the Python tool wrote it.
 pub fn iso(time: Micros) -> String {
