@@ -1,0 +1,131 @@
+//! Putting a file's model together.
+
+use super::calls::{chain, dotted, is_call};
+use super::discover::{self, Declared};
+use super::flow::Walker;
+use super::scope::{Scope, assignment};
+use super::syntax::{Node, Tree};
+use super::{Call, Code, Comment, Form, Import, MarkKind, Test, TestFile, imports};
+use std::collections::HashSet;
+
+/// `None`: another language, or a file that does not parse.
+pub fn read(path: &str, source: &str) -> Option<TestFile> {
+    let tree = Tree::parse(path, source.trim_start_matches('\u{feff}'))?;
+    let root = tree.root();
+    let scope = Scope::new(root, path);
+    let declared = discover::tests(root, &scope);
+    let nodes: Vec<Node> = declared.iter().map(|test| test.node).collect();
+    let mut file = TestFile { imports: imports::read(root), calls: calls(root), ..TestFile::default() };
+    let reader = Reader { source: tree.source, scope: &scope, imports: &file.imports, calls: &file.calls };
+
+    let nested =
+        |at: usize| &nodes[at + 1..][..nodes[at + 1..].iter().take_while(|later| nodes[at].contains(**later)).count()];
+    let mut tests: Vec<Test> =
+        declared.into_iter().enumerate().map(|(at, test)| reader.test(test, nested(at))).collect();
+    for at in (0..tests.len()).rev() {
+        tests[at].can_fail |= tests[at + 1..][..nested(at).len()].iter().any(|inner| inner.can_fail);
+    }
+
+    let called: HashSet<&str> =
+        tests.iter().flat_map(|test| &test.calls).filter_map(|call| call.name.rsplit('.').next()).collect();
+    let mut helpers = Vec::new();
+    for function in discover::outer_functions(root).filter(|function| scope.is_test_code(*function)) {
+        let assigned =
+            || function.parent().and_then(assignment).map(|(target, _)| target.field("property").unwrap_or(target));
+        let Some(name) = function.field("name").or_else(assigned).map(Node::text) else { continue };
+        if !called.contains(name) && !nodes.iter().any(|test| test.contains(function) || function.contains(*test)) {
+            helpers.push(reader.test(Declared { name: name.to_owned(), ..Declared::function(function) }, &[]));
+        }
+    }
+    (file.tests, file.helpers) = (tests, helpers);
+    Some(file)
+}
+
+fn calls(root: Node) -> Vec<Call> {
+    let found = root.descendants().filter(|node| is_call(*node));
+    found.map(|node| Call { name: dotted(&chain(node)), line: node.line() }).collect()
+}
+
+struct Reader<'a, 't> {
+    source: &'t str,
+    scope: &'a Scope<'t>,
+    imports: &'a [Import],
+    calls: &'a [Call],
+}
+
+impl<'t> Reader<'_, 't> {
+    fn test(&self, declared: Declared<'t>, nested: &[Node<'t>]) -> Test {
+        let Declared { name, suites, node, function, mut marks, mut rows, mut assertions, fixtures } = declared;
+        let mut found = function.map(|function| Walker::run(self.scope, function, nested)).unwrap_or_default();
+        marks.append(&mut found.marks);
+        rows.append(&mut found.rows);
+        assertions.append(&mut found.assertions);
+        fixtures.into_iter().for_each(|fixture| found.setup.append(fixture));
+
+        // An `unwrap` makes a test of a function without assertions, but does not rescue one whose assertions are hollow.
+        let explicit = assertions.iter().any(|assertion| assertion.claim.form != Form::Implicit);
+        let can_fail =
+            assertions.iter().any(|assertion| if explicit { assertion.counts() } else { assertion.defect.is_none() });
+        let skips =
+            marks.iter().find(|mark| matches!(mark.kind, MarkKind::Skip | MarkKind::MayFail | MarkKind::OutOfReach));
+        let block = function.and_then(|function| function.field("body"));
+        let body = block.map(Code::of).unwrap_or_default();
+        let (first, lines) = (first_of(node), node.line()..=node.last_line());
+        let used: HashSet<&str> = body.names().collect();
+        let uses = |import: &&Import| {
+            lines.contains(&import.line) || import.names.iter().any(|name| used.contains(name.as_str()))
+        };
+        let calls = &self.calls[self.calls.partition_point(|call| call.line < node.line())..];
+        Test {
+            name,
+            suites,
+            line: function
+                .and_then(|function| function.field("name"))
+                .filter(|name| node.contains(*name))
+                .unwrap_or(node)
+                .line(),
+            first_line: first.line(),
+            text: self.source[first.bytes().start..node.bytes().end].to_owned(),
+            skipped: skips.map(|mark| mark.text.clone()),
+            can_fail,
+            comments: node.descendants().filter(|part| part.is_comment()).map(comment).collect(),
+            gaps: block.map(gaps).unwrap_or_default(),
+            calls: calls.iter().take_while(|call| lines.contains(&call.line)).cloned().collect(),
+            imports: self.imports.iter().filter(uses).map(|import| import.module.clone()).collect(),
+            marks,
+            assertions,
+            rows,
+            setup: found.setup,
+            body,
+        }
+    }
+}
+
+/// The first of the attributes and comments that stand directly above a test.
+fn first_of(node: Node<'_>) -> Node<'_> {
+    let statement = node.parent().filter(|parent| parent.kind() == "expression_statement").unwrap_or(node);
+    // A comment above the first method of a Python class lies outside the class's block.
+    let block = statement.parent().filter(|block| block.is_block() && block.bytes().start == statement.bytes().start);
+    let mut first = statement;
+    for above in block.unwrap_or(statement).earlier() {
+        let trails_code = || above.earlier().next().is_some_and(|before| before.last_line() == above.line());
+        let belongs = above.is_comment() && above.last_line() + 1 >= first.line() && !trails_code();
+        if !belongs && above.kind() != "attribute_item" {
+            break;
+        }
+        first = above;
+    }
+    first
+}
+
+fn comment(node: Node) -> Comment {
+    let text = node.text().trim_start_matches(['#', '/', '*']).trim_end_matches("*/").trim();
+    Comment { text: text.to_owned(), line: node.line() }
+}
+
+fn gaps(block: Node) -> Vec<usize> {
+    let block = block.child_of_kind("statement_list").unwrap_or(block);
+    let parts: Vec<Node> = block.all_children().filter(|part| part.is_named()).collect();
+    let ends = parts.windows(2).map(|pair| (pair[0].last_line() + 1, pair[1].line()));
+    ends.filter(|(after, next)| after < next).map(|(after, _)| after).collect()
+}
