@@ -3,7 +3,7 @@
 use super::print_json;
 use crate::config::{self, Source};
 use crate::hosts::install::{self, Registration, Scope};
-use crate::hosts::{Host, settings};
+use crate::hosts::{Host, Survey, settings};
 use crate::project::find_root;
 use crate::util::files;
 use crate::util::text::printable;
@@ -28,6 +28,9 @@ pub struct Args {
     /// Leave .gitignore alone
     #[arg(long)]
     no_gitignore: bool,
+    /// Do not add our two skills to the project
+    #[arg(long)]
+    no_skills: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -45,7 +48,8 @@ enum ConfigFile {
 struct Report {
     project_root: String,
     result: &'static str,
-    config: Option<&'static str>,
+    /// The path of a config that was written, the kind of one that was there, or `none`.
+    config: String,
     gitignore: &'static str,
     detail: String,
     next_step: String,
@@ -60,6 +64,7 @@ struct HostReport {
     file: &'static str,
     changed: bool,
     python_hooks_replaced: usize,
+    skills: Vec<String>,
     /// What only the person can do before the hooks run.
     steps: Vec<String>,
 }
@@ -72,7 +77,12 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
     let enclosing =
         find_root(&root).filter(|found| args.root.is_none() && config::is_present(found) && !is_home(found));
     let root = enclosing.unwrap_or(root);
-    let mut report = Report { project_root: root.to_string_lossy().into(), gitignore: "skipped", ..Report::default() };
+    let mut report = Report {
+        project_root: root.to_string_lossy().into(),
+        config: "none".into(),
+        gitignore: "unchanged",
+        ..Report::default()
+    };
     if let Err((result, exit_code, error)) = switch_on(&root, &args, &mut report) {
         let next_step = "Put that right, then run `smtw init` again.".into();
         report = Report { result, exit_code, detail: format!("{error:#}"), next_step, ..report };
@@ -99,8 +109,10 @@ fn switch_on(root: &Path, args: &Args, report: &mut Report) -> Result<(), Refusa
         return Err(("exact_home_refused", 2, anyhow!("the home folder is not a project. Run this inside one")));
     }
     let existing = config::load(root).map_err(|error| ("invalid_existing_config", 1, error))?;
-    report.config = existing.as_ref().map(|found| found.source.file());
-    if report.config == Some(Source::Legacy.file()) && args.host.is_empty() {
+    if let Some(found) = &existing {
+        report.config = found.source.name().into();
+    }
+    if report.config == Source::Legacy.name() && args.host.is_empty() {
         let error =
             anyhow!("{} is in use. To keep it and register hooks: smtw init --host HOST", Source::Legacy.file());
         return Err(("legacy_config_detected", 2, error));
@@ -117,14 +129,15 @@ fn switch_on(root: &Path, args: &Args, report: &mut Report) -> Result<(), Refusa
     };
     if existing.is_none() {
         install::add_config(root, source).map_err(unwritten)?;
+        report.config = root.join(source.file()).to_string_lossy().into();
     }
-    report.config = Some(source.file());
     (report.result, report.detail) = match &existing {
         Some(_) => ("already_configured", format!("kept {}", source.file())),
         None => ("initialized", format!("wrote {}", source.file())),
     };
-    if !args.no_gitignore {
-        report.gitignore = "failed";
+    if args.no_gitignore {
+        report.gitignore = "skipped";
+    } else {
         let local = format!("/{}", settings::LOCAL_FILE);
         let more: &[&str] = if args.scope == Scope::Local { &[&local] } else { &[] };
         let added = install::add_ignore_lines(root, more).map_err(|error| ("gitignore_failed", 1, error))?;
@@ -132,16 +145,27 @@ fn switch_on(root: &Path, args: &Args, report: &mut Report) -> Result<(), Refusa
     }
     for plan in plans {
         plan.write(root).map_err(unwritten)?;
+        let skills =
+            if args.no_skills { Vec::new() } else { install::add_skills(root, plan.host).map_err(unwritten)? };
+        let survey = Survey::of(root, plan.host);
+        report.warnings.extend(survey.problems.into_iter().chain(survey.warnings));
+        if plan.host.tested_version().is_none() {
+            report.warnings.push(format!("These hooks are untested on a live {}.", plan.host.title()));
+        }
         report.hosts.push(HostReport {
             host: plan.host,
             file: plan.file,
             changed: plan.changes_anything(),
             python_hooks_replaced: plan.replaces,
-            steps: Vec::new(),
+            skills,
+            steps: survey.trust_steps,
         });
     }
     if existing.is_some_and(|found| !found.config.supervision) {
         report.warnings.push(format!("{} says `supervision = false`, so the hooks do nothing.", source.file()));
+    }
+    if args.scope == Scope::Project && !report.hosts.is_empty() && which::which("smtw").is_err() {
+        report.warnings.push("The hooks do nothing until smtw is on PATH.".into());
     }
     report.next_step = if report.hosts.is_empty() {
         "No agent CLI was found, so no hook is registered. Name yours: smtw init --host claude_code".into()
@@ -165,6 +189,9 @@ fn describe(report: &Report) -> String {
         let done = if host.changed { "registered" } else { "already" };
         text += &format!("{}: hooks {done} in {}", host.host.title(), host.file);
         text += if host.python_hooks_replaced > 0 { ", in place of the Python tool's\n" } else { "\n" };
+        if !host.skills.is_empty() {
+            text += &format!("  skills: {}\n", host.skills.join(", "));
+        }
         text.extend(host.steps.iter().map(|step| format!("  still to do: {step}\n")));
     }
     text.extend(report.warnings.iter().map(|warning| format!("warning: {warning}\n")));

@@ -2,8 +2,9 @@
 
 use super::{Root, print_json, require_person};
 use crate::hosts::install::{self, Scope};
-use crate::hosts::{Host, settings};
+use crate::hosts::{Host, Survey, settings};
 use crate::project::find_root;
+use crate::util::text::printable;
 use anyhow::Context;
 use serde_json::json;
 
@@ -32,7 +33,8 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
         |file: &&str| args.scope.is_none_or(|scope| (scope == Scope::Local) == (*file == settings::LOCAL_FILE));
 
     let (mut removed, mut errors) = (Vec::new(), Vec::new());
-    for host in Host::ALL.into_iter().filter(|host| args.host.is_empty() || args.host.contains(host)) {
+    let hosts = if args.host.is_empty() { &Host::ALL[..] } else { &args.host };
+    for &host in hosts {
         for file in settings::project_files(host).filter(in_scope) {
             match install::unregister(&root, host, file) {
                 Ok(true) => removed.push(file.to_owned()),
@@ -41,18 +43,34 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
             }
         }
     }
+    let left = Host::ALL.map(|host| (host, Survey::of(&root, host).hooks.into_iter().next()));
+    let staying: Vec<Host> = left.iter().filter(|(_, hook)| hook.is_some()).map(|(host, _)| *host).collect();
+    for &host in hosts.iter().filter(|_| args.scope != Some(Scope::Local)) {
+        match install::remove_skills(&root, host, &staying) {
+            Ok(files) => removed.extend(files),
+            Err(error) => errors.push(format!("{error:#}")),
+        }
+    }
+    let remaining: Vec<String> = left
+        .iter()
+        .filter(|(host, _)| hosts.contains(host))
+        .filter_map(|(host, hook)| Some(format!("{} still gets our hooks from {}.", host.title(), hook.as_ref()?.0)))
+        .collect();
 
     let exit_code = if errors.is_empty() { 0 } else { 2 };
     if args.json {
         let root = root.to_string_lossy();
-        print_json(&json!({"project_root": root, "removed": removed, "errors": errors, "exit_code": exit_code}))?;
+        print_json(
+            &json!({"project_root": root, "removed": removed, "remaining": remaining, "errors": errors, "exit_code": exit_code}),
+        )?;
         return Ok(exit_code);
     }
-    removed.iter().for_each(|file| println!("Removed our entries from {file}"));
-    errors.iter().for_each(|error| eprintln!("smtw: {}", crate::util::text::printable(error)));
+    removed.iter().for_each(|file| println!("Removed what was ours: {file}"));
+    remaining.iter().for_each(|line| println!("{}", printable(line)));
+    errors.iter().for_each(|error| eprintln!("smtw: {}", printable(error)));
     if !removed.is_empty() {
         println!("The config, the .gitignore lines and the records are as they were.");
-    } else if errors.is_empty() {
+    } else if errors.is_empty() && remaining.is_empty() {
         println!("No hooks of ours are registered in this project.");
     }
     Ok(exit_code)

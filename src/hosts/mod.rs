@@ -5,12 +5,16 @@ mod caller;
 mod event;
 pub mod install;
 pub mod settings;
+mod skills;
+mod survey;
 pub mod traces;
 
 pub use adapters::Payload;
 pub use caller::{called_by_agent, calling_host, calling_session};
 pub use event::*;
 pub use settings::{disturbs_our_hooks, is_settings_file};
+pub use skills::plugin_files;
+pub use survey::{Survey, codex_trust, installed_version};
 
 use crate::ledger::Identity;
 
