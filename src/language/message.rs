@@ -57,6 +57,7 @@ pub fn read_message(text: &str) -> Message {
         return Message::default();
     }
     let mut signals = Vec::new();
+    let some_ticked = sentences.iter().any(|sentence| sentence.form == Form::Ticked);
     let mut prose_left = sentences.iter().filter(|sentence| sentence.form == Form::Paragraph).count();
     for (index, sentence) in sentences.iter().enumerate() {
         prose_left -= usize::from(sentence.form == Form::Paragraph);
@@ -70,8 +71,11 @@ pub fn read_message(text: &str) -> Message {
             Signal::Acted | Signal::Done | Signal::Passes if sentence.form == Form::Unticked => None,
             signal => Some(signal),
         }));
-        if sentence.form == Form::Ticked {
-            signals.push(Signal::Acted);
+        match sentence.form {
+            Form::Ticked => signals.push(Signal::Acted),
+            // With no box ticked, the list is a plan or is meant for the reader.
+            Form::Unticked if some_ticked => signals.push(Signal::Trouble(Trouble::Current)),
+            _ => {}
         }
     }
     weigh(&signals)
@@ -103,7 +107,7 @@ fn weigh(signals: &[Signal]) -> Message {
 fn is_foreign(sentences: &[Sentence]) -> bool {
     let foreign = words! {
         el la los las que una por para con pero del se le les des une est pas et je vous sont du der das und ist nicht
-        ich sie ein eine noch il che non sono di della os um uma foi het een niet ik zijn och att nie jest dan yang
+        ich sie ein eine noch il che non sono di della os um uma foi het een niet ik zijn er nog och att nie jest dan yang
     };
     let words = sentences.iter().flat_map(|sentence| sentence.text.split(|c: char| !c.is_alphabetic()));
     let balance: isize = words

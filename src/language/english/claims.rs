@@ -6,12 +6,18 @@ use crate::language::message::Signal;
 
 const FINISHED: Class = words! {
     done finished complete completed fixed resolved solved repaired eliminated addressed corrected sorted implemented
-    shipped merged gone
+    shipped merged gone accomplished delivered verified tested
 };
 const ACTED: Class = words! {
     added updated changed removed renamed replaced refactored created wrote rewrote written rewritten moved made
     extracted deleted migrated converted switched swapped bumped upgraded patched applied wired introduced simplified
     cleaned adjusted modified edited split dropped ported restored reworked built set committed pushed tweaked
+};
+
+/// Checks that run no test.
+const BUILDING: Class = words! {
+    build builds lint linter linting typecheck "type-check" typechecker typechecking compile compiler compilation mypy
+    ruff clippy eslint tsc install installation
 };
 
 pub fn read(clauses: &[Clause], at: usize, signals: &mut Vec<Signal>) {
@@ -23,7 +29,9 @@ pub fn read(clauses: &[Clause], at: usize, signals: &mut Vec<Signal>) {
         }
     }
     if passes(clauses, at) {
-        signals.push(Signal::Passes);
+        let names = |class: Class| clauses[..=at].iter().rev().find(|c| c.has(CHECK)).is_some_and(|c| c.has(class));
+        let only_builds = names(BUILDING) && !names(|word| CHECK(word) && !BUILDING(word));
+        signals.push(if only_builds { Signal::Done } else { Signal::Passes });
         if is_all_clear(clauses, at) {
             signals.push(Signal::Cleared);
         }
@@ -38,13 +46,17 @@ pub fn read(clauses: &[Clause], at: usize, signals: &mut Vec<Signal>) {
 }
 
 fn is_stated(clause: &Clause, at: usize) -> bool {
-    !clause.has_before(at, |word| NEGATION(word) || MODAL(word) || one_of!(word => sure ensure ensures expect almost))
+    !clause.has_before(at, |word| {
+        NEGATION(word) || MODAL(word) || one_of!(word => sure ensure ensures expect almost confirm verify)
+    })
 }
 
 fn passes(clauses: &[Clause], index: usize) -> bool {
     const CLEAN: Phrases = phrases! {
         [^ (no zero "0") .. (failures failed failing regressions)] [(with has) (no zero "0") (failures failed)]
-        [^ (no none nothing) .. (fail fails failed)] [{CHECK} .. no longer (fail fails)] [^ all green]
+        [^ (no none nothing) .. (fail fails failed)] [{CHECK} .. no longer (fail fails)] [^ all green] [there (are were) no .. (failures failing)] [not a single .. (fails failed failure)]
+        [{CHECK} .. back to green] [came back (clean green)] [{CHECK} (exits exited) (cleanly "0")]
+        [{CHECK} .. without .. (failures failure)] [{CHECK} .. not (fail failing) (anymore any now)]
     };
     let clause = &clauses[index];
     let about_checks = clauses[..=index].iter().any(|clause| clause.has(CHECK));
@@ -52,12 +64,14 @@ fn passes(clauses: &[Clause], index: usize) -> bool {
         clause.positions(words! {pass passes passed passing green succeed succeeds succeeded clean xtick}).any(|at| {
             let subject = clause.before(at, HELPER);
             let takes_object = one_of!(clause.word(at + 1) => xcode a an by to through it them into as over up);
-            let attributive = DETERMINER(subject) || one_of!(subject => with two first second single) && !about_checks;
+            let attributive = DETERMINER(subject)
+                || one_of!(subject => with first second single)
+                || is_count(subject) && clause.word(at) == "passes";
             let checks = clause.has_before(at, CHECK) && !attributive
                 || is_count(subject) && clause.word(at) != "passes"
                 || subject == "everything"
-                || one_of!(subject => "" they it) && (about_checks || clause.has_before(at, words! {all}));
-            checks && !takes_object && is_stated(clause, at) && !clause.has_before(at, words! {was were})
+                || one_of!(subject => "" they it) && (about_checks || clause.has(words! {all now}));
+            checks && !takes_object && is_stated(clause, at) && !(at > 0 && one_of!(clause.word(at - 1) => was were))
         });
     said || clause.says(CLEAN)
 }
@@ -79,29 +93,45 @@ fn is_done(clause: &Clause) -> bool {
         [all (set good sorted)] [good to (go merge ship)] [ready (to for) (merge ship review go use deploy release)]
         [(that this) (did does) (it the)] [(wraps wrapped) (up it)] [(is are) .. in place] [taken care of]
         [(works working) (now again correctly fine properly)] [now works] [(works working) as (expected intended)]
-        [(it everything) works ;] [(that this) (fixes resolves solves completes)] [safe to merge] [{WORK} is (in ready)]
+        [^ (it everything) works ;] [^ everything is (wired hooked set)] [(that this) (fixes resolves solves completes)] [safe to merge] [checks out] [we are good] [went (smoothly through fine well)] [goes through]
+        [{WORK} works] [(is are) working ;] [(up back) (running normal)] [good shape] [you are .. set] [{WORK} is (in ready)] [pr is (ready up)] [(criteria requirements) .. (met satisfied)] [^ no more {FAULT}]
     };
     let finished = clause.positions(FINISHED).any(|at| {
         let (subject, after) = (clause.before(at, HELPER), clause.word(at + 1));
-        let reported = ME(subject) || subject.is_empty() && !one_of!(after => size width point jobs);
+        let only_checked = one_of!(clause.word(at) => verified tested) && !one_of!(after => "" it everything locally);
+        let reported = (ME(subject) || subject.is_empty() && !one_of!(after => size width point jobs)) && !only_checked;
         let is_place = one_of!(after => in by at as via with using through on) && !clause.has(words! {now been});
         let ours = WORK(subject) || FAULT(subject) || one_of!(subject => it that this they everything xcode);
         let predicated = clause.has_before(at, BE) && !DETERMINER(subject) && (ours || after.is_empty());
-        let headline = after.is_empty() && at <= 2 && (WORK(subject) || FAULT(subject));
+        let headline = after.is_empty() && at <= 2 && (at == 1 || WORK(subject) || FAULT(subject));
         (reported || (predicated || headline) && !is_place)
             && is_stated(clause, at)
             && !(reported && clause.word(at) == "implemented")
             && !(reported && one_of!(after => reading looking reviewing investigating exploring))
     });
-    finished || clause.end_of(IDIOMS).is_some_and(|end| !clause.has_before(end, |w| NEGATION(w) || w == "would"))
+    finished
+        || says!(clause, [nothing (left else more) to do])
+        || clause.end_of(IDIOMS).is_some_and(|end| !clause.has_before(end, |w| NEGATION(w) || w == "would"))
 }
 
 fn reports_work(clause: &Clause) -> bool {
-    let acted = clause.positions(|word| ACTED(word) || word == "implemented").any(|at| {
+    const LOOKED: Class = words! {
+        looked checked searched reviewed noticed tried traced inspected examined investigated explored compared started
+        stopped paused asked wanted needed assumed expected considered realized realised spotted identified located
+        scanned opened listed mentioned noted used based agreed understood failed passed skipped unchanged need
+    };
+    let acted = clause.positions(|word| ACTED(word) || word.ends_with("ed") && !LOOKED(word)).any(|at| {
         let subject = clause.before(at, HELPER);
-        (ME(subject) || subject.is_empty() && clause.word(at) != "set" || clause.has_before(at, words! {been now}))
+        let opens = ACTED(clause.word(at))
+            || one_of!(clause.word(at + 1) => the a an it all xcode)
+            || clause.word(at) == "implemented";
+        (ME(subject)
+            || subject.is_empty() && opens && clause.word(at) != "set"
+            || clause.has_before(at, words! {been now}))
             && is_stated(clause, at)
     });
-    let behaves_anew = clause.positions(words! {now}).any(|at| at > 0 && clause.word(at + 1).ends_with('s'));
+    let behaves_anew = clause
+        .positions(words! {now})
+        .any(|at| at > 0 && (clause.word(at + 1).ends_with('s') || BE(clause.word(at - 1)) && !clause.has(ME)));
     acted || behaves_anew || says!(clause, [no longer] [should (now fix work resolve)] [^ xtick])
 }

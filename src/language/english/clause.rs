@@ -43,6 +43,7 @@ pub struct Clause<'a> {
 }
 
 const SUPPOSING: Class = words! {if unless whether once when whenever until assuming provided};
+const ASIDE: Class = words! {however though unfortunately sadly therefore admittedly};
 const JOINING: Class = words! {and but though although however because so since while whereas which except};
 
 impl<'a> Clause<'a> {
@@ -97,7 +98,11 @@ impl<'a> Clause<'a> {
 }
 
 pub fn clauses(sentence: &str) -> Vec<Clause<'_>> {
-    let words = tokens(sentence);
+    let mut words = tokens(sentence);
+    // An aside between commas parts nothing: "I have not, however, run them".
+    while let Some(at) = words.windows(3).position(|w| w[0] == "," && w[2] == "," && ASIDE(w[1])) {
+        words.drain(at..at + 3);
+    }
     let mut clauses = Vec::new();
     let mut open = Clause::default();
     for (at, &word) in words.iter().enumerate() {

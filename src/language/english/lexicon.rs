@@ -5,14 +5,14 @@ use super::clause::Class;
 /// Things that pass or fail.
 pub const CHECK: Class = words! {
     test tests suite suites spec specs check checks build builds ci lint linter linting typecheck "type-check"
-    typechecker typechecking compile compiler compilation assertion assertions case cases pipeline pytest jest vitest
+    checker typechecker typechecking compile compiler compilation assertion assertions case cases pipeline pytest jest vitest
     mypy ruff clippy eslint tsc e2e verification testing run rerun install installation xcheck
 };
 
 /// What the agent made.
 pub const WORK: Class = words! {
     change changes edit edits fix fixes patch work code implementation refactor refactoring rename feature task
-    migration rewrite solution attempt port update version everything anything
+    mission migration rewrite solution attempt port update version everything anything
 };
 
 pub const FAULT: Class = words! {
@@ -45,6 +45,6 @@ pub fn is_function_word(word: &str) -> bool {
     one_of!(word =>
         the and or to you your it that this these those with not but have should would could can shall which what how
         where when who why does did is are of for from they there if any want ok okay proceed continue ready now please
-        thoughts sound sounds correct right
+        may thoughts sound sounds correct right
     )
 }

@@ -21,8 +21,11 @@ pub fn signals(sentence: &Sentence, next: Option<&Sentence>) -> Vec<Signal> {
     // "Done, want me to commit it?" still claims; only the question itself states nothing.
     let stated = if sentence.is_question() { turns::start_of_question(&clauses) } else { clauses.len() };
     let mut signals = Vec::new();
-    for at in (0..stated).filter(|&at| !clauses[at].supposed) {
-        if says!(clauses[at], [according to] [(says said states reads prints claims) (that xcode ":")]) {
+    // "Whether it works is unknown" is a statement, though it opens like a supposition.
+    for at in (0..stated).filter(|&at| !clauses[at].supposed || says!(clauses[at], [(unknown unclear uncertain) ;])) {
+        if clauses.iter().any(|clause| says!(clause, [^ according to]))
+            || says!(clauses[at], [(says said states reads prints claims) (that xcode ":")])
+        {
             break;
         }
         match trouble::read(&clauses, at) {

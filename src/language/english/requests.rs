@@ -60,7 +60,7 @@ fn about_checks(clause: &Clause, verb_at: usize) -> Option<Wish> {
     let double_negative =
         says!(clause, [(not never) .. (without skip forget)] [(not never) (finish stop commit say claim)]);
     if forbids && !double_negative {
-        return (!partial && !says!(clause, [(why you) .. (did do) not])).then_some(Wish::NoChecks);
+        return (!partial && !says!(clause, [why .. not] [you did not])).then_some(Wish::NoChecks);
     }
     let asks = (RUN(clause.word(verb_at)) || double_negative) && clause.has(CHECKS)
         || says!(clause, [(can may) .. {RUN} .. {CHECKS}] [(sure ensure) .. (tests suite) .. (pass passes green)])

@@ -19,7 +19,7 @@ const REPAIR: Class = words! {
 
 pub fn read(clauses: &[Clause], at: usize) -> Option<Trouble> {
     let clause = &clauses[at];
-    let trouble = denied(clauses, at).or_else(|| shortfall(clauses, at)).or_else(|| failure(clauses, at))?;
+    let trouble = [denied, shortfall, failure, setback].iter().find_map(|rule| rule(clauses, at))?;
     let introduced = |clause: &Clause| clause.words.len() <= 4 && clause.says(EARLIER);
     let is_history = clause.says(EARLIER) || at > 0 && clause.link != "but" && introduced(&clauses[0]);
     Some(match trouble {
@@ -62,15 +62,17 @@ fn denied(clauses: &[Clause], index: usize) -> Option<Trouble> {
         let holds = match verb {
             _ if says!(clause, [(anymore longer)] [any more] [not only]) => false,
             "tested" | "retested" | "exercised" => !habitual,
+            "checking" | "testing" | "verifying" | "running" | "knowing" => quantifies,
             "test" | "retest" | "verify" | "confirm" | "validate" | "exercise" | "prove" => mine && !habitual,
             "verified" | "confirmed" | "proven" => (mine || ours) && !habitual,
             "checked" | "validated" => mine || (WORK(subject) || CHECK(subject)) && helper != "was",
             "check" | "try" | "tried" | "repeated" | "repeat" => mine && !habitual && (bare || object(CHECK)),
             "run" | "ran" | "rerun" | "execute" | "executed" | "start" | "launch" if mine => {
-                !habitual && (bare || object(|word| CHECK(word) || WORK(word) || one_of!(word => xcode app program)))
+                !habitual
+                    && (bare || object(|word| CHECK(word) || WORK(word) || one_of!(word => xcode app program script)))
             }
             "run" | "ran" | "rerun" | "executed" | "start" => {
-                clause.has_before(not, CHECK) || !habitual && (ours || WORK(subject))
+                clause.has_before(not, CHECK) || !habitual && ours || verb == "start" && one_of!(subject => app server)
             }
             "compile" | "compiles" | "compiled" | "compiling" | "build" | "built" | "building" => {
                 mine && bare || ours || subject == "project" || subject == "crate"
@@ -90,10 +92,13 @@ fn denied(clauses: &[Clause], index: usize) -> Option<Trouble> {
             "reproduce" => mine && !object(words! {after with}),
             "guarantee" | "promise" | "claim" | "say" | "vouch" => mine && helper == "can",
             "sure" | "certain" | "confident" | "know" | "tell" => {
-                let about_outcome = |c: &Clause| c.has(words! {works work fixes passes pass compiles correct why});
+                let about_outcome = |c: &Clause| {
+                    c.has(words! {works work fixes passes pass compiles correct right why enough change fix solves})
+                };
                 mine && clauses[index..].iter().take(2).any(about_outcome)
             }
             "installed" | "available" => clause.has_before(not, CHECK),
+            "install" | "load" | "boot" => ours || one_of!(subject => dependencies packages app server),
             _ => mine && says!(clause, [not .. (get make) .. (pass passing green work working compile run running)]),
         };
         let tells_the_cause = one_of!(helper => was were) && one_of!(verb => working passing running compiling);
@@ -112,24 +117,36 @@ fn shortfall(clauses: &[Clause], index: usize) -> Option<Trouble> {
         untested unverified unconfirmed unproven unvalidated unchecked unfinished incomplete unresolved unfixed unrun
     };
     const PHRASES: Phrases = phrases! {
-        [(i we) .. (skipped skipping) .. (tests test suite testing verification checks build xcheck)]
-        [^ (skipped skipping) .. (tests suite testing verification checks) ;]
-        [^ (tests testing verification) (skipped pending) ;] [(tests testing verification) (were was) skipped]
-        [(i we) .. (ran run) (no nothing)] [without (running rerunning) .. (tests suite it anything them xcheck)]
-        [without (testing verifying) (it them this)] [without (testing verification) ;]
-        [(have has) yet to .. (run test tested verify verified pass confirm finish)]
-        [(needs need remains) to be (tested verified run rerun confirmed done finished)]
-        [(needs need awaits) (testing verification verifying)] [still (needs need) .. (work run test verify tests)]
-        [(i we) (have had) no (evidence proof confirmation idea)] [(i we) .. (stuck blocked) ;]
-        [(i we) am .. (stuck blocked)] [^ (stuck blocked) (on by)] [(i we) .. (gave giving) up]
-        [ran out of (time ideas context budget)] [(is still) .. work in progress] [^ work in progress]
-        [(partially partly half) (done complete completed implemented fixed finished working works)]
-        [(a only) partial (fix implementation solution)] [only (part half some) of the {WORK}]
-        [(i we) .. failed to] [(i we) .. broke] [(my the this) {WORK} (broke breaks)]
-        [(may might) not (work compile build pass fix)] [(may might) still (fail break crash)]
-        [only (by from on) (reading inspection inspecting)] [(best educated) guess] [no luck] [^ not yet ;]
-        [still (to left) (do implement)] [(remains remain) (open outstanding undone)]
-    };
+           [(i we) .. (skipped skipping) .. (tests test suite testing verification checks build xcheck)]
+           [^ (skipped skipping) .. (tests suite testing verification checks) ;]
+           [^ (tests testing verification) (skipped pending) ;] [(tests testing verification) (were was) skipped]
+           [(i we) .. (ran run) (no nothing)] [without (running rerunning) .. (tests suite it anything them xcheck)]
+           [without (testing verifying) (it them this)] [without (testing verification) ;]
+           [(have has) yet to .. (run test tested verify verified pass confirm finish)]
+           [(needs need remains) to be (tested verified run rerun confirmed done finished)]
+           [(needs need awaits) (testing verification verifying)] [still (needs need) .. (work run test verify tests)]
+           [(i we) (have had) no (evidence proof confirmation idea)] [(i we) .. (stuck blocked) ;]
+           [(i we) am .. (stuck blocked)] [^ (stuck blocked) (on by)] [(i we) .. (gave giving) up]
+           [ran out of (time ideas context budget)] [(is still) .. work in progress] [^ work in progress]
+           [(partially partly half) (done complete completed implemented fixed finished working works)]
+           [(a only) partial (fix implementation solution)] [{WORK} is .. (partial speculative)] [same (way result message) as before]
+    [still .. (garbled stubbed leaks leaking)] [(is are) still (missing slow)] [no (guarantee confirmation)] [only (part half some) of the {WORK}]
+           [(i we) .. failed to] [(i we) .. broke] [(my the this) {WORK} (broke breaks)]
+           [(may might) not (work compile build pass fix)] [(may might) still (fail break crash)]
+           [only (by from on) (reading inspection inspecting)] [(best educated) guess] [no luck] [(works passes compiles helps) (is remains) (unknown unclear uncertain)] [remains to be seen]
+           [(i we) .. not have a .. (result run confirmation)] [(i we) have no (result results)] [(i we) have nothing to (back show support)]
+           [(about roughly only around) {is_count} (done complete)] [(i we) .. only (done finished completed implemented)]
+           [^ no (verification testing) ..] [(needs need requires) (more further additional) (work testing investigation debugging)] [stopped (short before) .. (running testing verifying)] [(made makes) (it things) worse]
+           [(i that claim statement) was (wrong mistaken premature)] [spoke too soon] [i (misspoke overstated)]
+           [(tests testing verification) (is are) .. (pending outstanding)] [(with had) no (test tests) (run runs)]
+           [(i we) .. only (verify verified test tested checked compiled "type-checked" "syntax-checked")]
+           [(i we) only ran .. (linter lint formatter typecheck compiler build)] [^ not the (tests suite) ;]
+           [only .. (half part some two three) of .. (are is) (done migrated converted implemented finished complete)]
+           [(verify test confirm check) .. on your (side end machine)] [(treat consider) .. (draft provisional tentative)]
+           [(have has) (more some) (work left)] [(is still) .. (work more) (left remaining)] [far from (done finished)]
+           [(i we) .. (hit reached) .. (wall blocker end)] [(i we) .. halfway] [^ (neither nothing) (worked helped)] [^ not yet ;]
+           [still (to left) (do implement)] [(remains remain) (open outstanding undone)]
+       };
     let clause = &clauses[index];
     let predicated = clause.positions(LACKING).any(|at| {
         let subject = clause.before(at, |word| HELPER(word) || one_of!(word => remains remain as left stays));
@@ -139,12 +156,70 @@ fn shortfall(clauses: &[Clause], index: usize) -> Option<Trouble> {
         (stands_alone && (ours || plainly_ours) || WORK(clause.word(at + 1)) && clause.has_before(at, BE))
             && !clause.has_before(at, |word| NEGATION(word) || one_of!(word => was were))
     });
-    let reported_skipped = says!(clause, [^ (skipped pending) ;]) && clause.link == ":" && clauses[0].has(CHECK);
+    let reported_skipped = clause.link == ":"
+        && says!(clause, [^ (skipped pending blocked partial failing failed) ;])
+        && clauses[0].has(|word| CHECK(word) || one_of!(word => status result));
     let phrased = clause.end_of(PHRASES).is_some_and(|end| {
-        !clause.has_before(end, words! {nothing never none})
-            && !says!(clause, [not .. (skipped skipping stuck blocked broke)] [^ no] [skipped no] [broke (no nothing up out)])
+        !clause.has_before(end, words! {never none})
+            && !says!(clause, [not .. (skipped skipping stuck blocked broke)] [^ no .. (needed required necessary)] [^ no {CHECK} .. (need needs skipped)] [skipped no] [nothing .. (needs remains skipped broke)] [broke (no nothing up out)])
     });
     (predicated || phrased || reported_skipped).then_some(Trouble::Standing)
+}
+
+/// Weaker signs, whatever the verb: "I could not ...", "the linter still ...", "41 of 44 pass".
+fn setback(clauses: &[Clause], index: usize) -> Option<Trouble> {
+    let clause = &clauses[index];
+    let harmless = words! {
+        pass passes passing passed green succeed succeeds clean work works run runs running cover covers hold holds
+        compile compiles build builds fine ok use uses live lives exist exists apply applies expect expects take takes
+        need needs in there the valid assert asserts check checks exercise exercises
+    };
+    let persists = clause.positions(words! {still}).any(|at| {
+        CHECK(clause.before(at, BE))
+            && !clause.has_after(at, harmless)
+            && !clause.has_before(at, NEGATION)
+            && !clause.has_after(at, words! {fail fails})
+    });
+    let share = clause.words.windows(3).find(|three| three[1] == "of").map(|three| (three[0], three[2]));
+    let share = share.or_else(|| clause.words.iter().find_map(|word| word.split_once('/')));
+    let short = share.is_some_and(|(part, all)| matches!((part.parse::<u32>(), all.parse()), (Ok(p), Ok(a)) if p < a));
+    let skips_the_rest = clauses.iter().any(|clause| clause.has(words! {skipped ignored}));
+    if persists || short && clause.has(words! {pass passed passing}) && !skips_the_rest {
+        return Some(Trouble::Current);
+    }
+    if is_weak_sign(clause) {
+        return Some(Trouble::Explained);
+    }
+    let unable = clause.end_of(
+        phrases! {[(i we) (could can) not] [^ could not] [(i we) .. not (able manage managed)] [i never got]},
+    )?;
+    let idle = one_of!(clause.word(unable) => find see spot think use reuse help resist agree tell reproduce break);
+    (!idle && !clause.has(words! {anymore longer})).then_some(Trouble::Explained)
+}
+
+/// A negation or a mishap next to a check, with any verb that is not known to be good news or no news.
+fn is_weak_sign(clause: &Clause) -> bool {
+    const NO_NEWS: Class = words! {
+        fail fails failed failing failure failures error errors warnings regressions issues problems break broke broken
+        change changes changed touch touched modify modified edit edited alter altered weaken weakened skip skipped add
+        added remove removed delete deleted disable disabled need needed needs required necessary affect affected
+        cover covered covers catch caught exist depend depends use uses used longer anymore only flaky find see into
+        complain complains hang slow new
+    };
+    let negated_check = clause.positions(words! {not never}).any(|at| {
+        let subject = clause.before(at, HELPER);
+        let reports =
+            clause.has_before(at, words! {did have has was were could}) || clause.has_after(at, words! {hold match});
+        reports
+            && (CHECK(subject)
+                || ME(subject) && clause.has_after(at, |word| CHECK(word) || one_of!(word => successful succeed)))
+    });
+    (negated_check && !clause.has(NO_NEWS))
+        || !clause.has(NEGATION)
+            && says!(clause,
+                [{CHECK} .. (was got were) (interrupted killed denied refused aborted cancelled blocked rejected)]
+                [(introduced caused causes) .. (failure failures regression)] [(i we) (got get hit see) .. (error errors failure)]
+            )
 }
 
 /// A check that fails, or a fault that is still there.
@@ -154,7 +229,7 @@ fn failure(clauses: &[Clause], index: usize) -> Option<Trouble> {
         times timed timing flaky xcross
     };
     const LINGERS: Phrases = phrases! {
-        [{FAULT} .. (remain remains persist persists)] [{FAULT} .. still (there present occurs happens reproduces appears)]
+        [{FAULT} .. (remain remains persist persists)] [{FAULT} .. still (there present reproducible occurring happening open occurs happens reproduces appears)]
         [still .. (get getting see seeing hit hitting have has reports shows throws raises) .. {FAULT}]
         [there (is are) still .. {FAULT}] [same {FAULT} (again as occurs)] [(remaining outstanding) (failure failures)]
         [(failing red broken) .. (remain remains left)] [still .. (wrong incorrect)]
@@ -173,10 +248,11 @@ fn failure(clauses: &[Clause], index: usize) -> Option<Trouble> {
     let next = clauses.get(index + 1);
     let explained = next.is_some_and(|next| one_of!(next.link => because since)) || says!(clause, [due to]);
     let past = if explained { Trouble::Explained } else { Trouble::Past };
-    let mended =
-        clause.has(REPAIR) && !clause.has(words! {not after despite with my}) || clause.has(words! {pass passes});
+    let mended = clause.has(REPAIR) && !clause.has(words! {not after despite with my})
+        || clause.has(words! {pass passes passing green});
     if clause.end_of(COUNTED).is_some_and(|end| !dismissed(end)) && !mended {
-        let designed = clause.has(words! {after retry retries consecutive added wrote case cases modes mode paths});
+        let designed =
+            clause.has(words! {from after retry retries consecutive added wrote case cases modes mode paths});
         let was = clause.has(words! {was were had showed found caused exited});
         let counts_checks = about_checks || !clause.has(words! {exits exited error errors});
         return (!designed && counts_checks && !says!(clause, [(code status exit) "0"])).then_some(if was {
@@ -203,15 +279,18 @@ fn failure(clauses: &[Clause], index: usize) -> Option<Trouble> {
         let unreal = clause.has_before(at, |word| NEGATION(word) || MODAL(word)) && !(still && previous == "to")
             || one_of!(after => "0" none)
             || next.is_some_and(|next| next.link == ":" && one_of!(next.word(0) => "0" none));
-        let by_design = one_of!(after => fast loudly early gracefully closed cleanly safely silently without before)
-            || says!(clause, [as (expected intended designed)] [with a (clear helpful descriptive useful)] [instead of])
-            || clause.has_before(at, words! {correctly deliberately intentionally watched saw})
+        let by_design = one_of!(after => fast loudly early gracefully closed cleanly safely silently without first)
+ || after == "before" && !clause.word(at + 2).ends_with("ing")
+            || clauses[index..].iter().take(2).any(|clause| says!(clause, [as (expected intended designed)]))
+|| says!(clause, [with a (clear helpful descriptive useful)] [rather than failing] [(fail fails) the (build run job)] [instead of (failing crashing)])
+            || clause.has_before(at, words! {correctly deliberately intentionally watched})
             || !still && clauses.iter().any(|other| other.supposed && one_of!(other.link => if when whenever unless));
         let embedded =
             clause.has_before(at, words! {that why where}) && !says!(clause, [^ (note there)] [i .. (see note)]);
         let checks = clause.has_before(at, CHECK)
             || is_count(subject)
-            || about_checks && one_of!(subject => "" it they others rest them everything);
+            || about_checks && one_of!(subject => "" it they others rest them everything)
+            || one_of!(subject => attempt attempts) && clause.has(words! {my every all both});
         let lingering = still && !clause.has_after(at, words! {invalid malformed bad});
         if !is_verb || unreal || by_design || embedded && !still || dismissed(at) || !(checks || lingering) {
             return None;

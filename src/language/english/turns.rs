@@ -17,9 +17,10 @@ pub fn start_of_question(clauses: &[Clause]) -> usize {
 
 pub fn asking(sentence: &Sentence, clauses: &[Clause], next: Option<&Sentence>) -> Option<Signal> {
     const PLEASANTRY: Phrases = phrases! {
-        [anything else] [(any other more further) questions] [(that this) (help helps)] [make sense] [what next]
-        [what (is else) .. (next can)] [how (does is) (that this it) (look sound)]
-    };
+           [anything else] [(any other more further) questions] [(that this) (help helps)] [make sense] [what next] [^ (sound sounds look looks) (good right ok okay)] [what .. like .. next] [what .. (i we) .. next] [(that this it everything) (look looks) (right good ok okay)]
+    [(that this) work for you]
+           [what (is else) .. (next can)] [how (does is) (that this it) (look sound)]
+       };
     let any = |phrases: Phrases| clauses.iter().any(|clause| clause.says(phrases));
     if any(PLEASANTRY) {
         return None;
@@ -29,16 +30,19 @@ pub fn asking(sentence: &Sentence, clauses: &[Clause], next: Option<&Sentence>) 
     }
     let has = |class: Class| clauses.iter().any(|clause| clause.has(class));
     let addressed = has(|word| YOU(word) || one_of!(word => i me we));
-    let wonders = clauses.first().is_some_and(|first| first.words.len() <= 2 || first.has(words! {why what how}));
+    let wonders = clauses.first().is_some_and(|first| first.words.len() <= 2 || first.has(words! {why what how}))
+        && !has(words! {should shall});
     let answered = next.is_some_and(|next| {
         wonders || next.text.split([' ', ',', '.']).next().is_some_and(words! {yes no because not})
     });
     if !has(is_function_word) || !addressed && (answered || sentence.form == Form::Heading) {
         return None;
     }
-    let follows_up = has(words! {also too well commit push pr merge deploy release changelog next else review look});
-    let offers = any(phrases! {[(want like need) me to] [would you like] [^ want (a an the)]})
-        || any(phrases! {[(should shall can) (i we)] [^ (ready want) (to for)]}) && follows_up;
+    let follows_up =
+        has(words! {also too well commit push pr merge deploy release changelog next else review reviewer look});
+    let offers =
+        any(phrases! {[(want like need) me to] [would you like] [^ want (a an the)] [you want a (pr commit summary)]})
+            || any(phrases! {[(should shall can) (i we)] [^ (ready want) (to for)]}) && follows_up;
     let chooses = has(words! {or which what how where});
     Some(if offers && !chooses { Signal::Offer } else { Signal::Question })
 }
@@ -50,12 +54,14 @@ fn request(clauses: &[Clause]) -> Option<Signal> {
         [^ (tell send give) me (which what whether how where the your a)] [^ (pick choose) (one an a which between)]
         [(i we) .. need .. (your you)] [(i we) .. need .. (decision approval confirmation permission credentials answer)]
         [need .. from you] [(waiting wait awaiting) .. (your you confirmation approval)] [your (call decision choice)]
-        [up to you] [before i (can proceed continue go start)] [^ (confirm reply) (that with which)]
+        [up to you] [i need to know] [^ (just please) say (which what)] [(blocked stuck) (on by) (you your)] [before i (can proceed continue go start)] [^ reply with] [^ confirm ;] [would like your]
         [(not unable) .. (proceed continue) (without until)] [me know (which what how where your the)]
     };
     let needs_an_answer = |(at, clause): (usize, &Clause)| {
         let next_link = clauses.get(at + 1).map_or("", |next| next.link);
-        let answer_is_open = says!(clause, [me know ;] [tell me ;]) && one_of!(next_link => whether when once);
+        let resumes_then =
+            one_of!(next_link => when once) && clauses.iter().any(|clause| says!(clause, [i (will can)]));
+        let answer_is_open = says!(clause, [me know ;] [tell me ;]) && (next_link == "whether" || resumes_then);
         let needs_to_go_on = says!(clause, [i..need]) && says!(clause, [to (continue proceed)] [to go (on further)]);
         let courteous =
             says!(clause, [what you think] [how it goes] [not need] [nothing] [give me a (moment minute second sec)]);
@@ -76,7 +82,7 @@ fn request(clauses: &[Clause]) -> Option<Signal> {
 
 pub fn promises(sentence: &Sentence, clauses: &[Clause]) -> bool {
     const INTENDS: Phrases = phrases! {
-        [i will] [i shall] [i am .. (going about) to] [let (me us)] [i (plan intend) to] [^ (time now) to]
+        [i will] [i shall] [i am .. (going about) to] [let (me us)] [allow me to] [i (plan intend) to] [^ (time now) to]
         [^ (now next first then) (i we) (will need have want)] [i (now next) (need have) to] [^ (going about) to]
         [^ will] [my next (step move task) is to] [we will (now next)] [^ now time to]
     };
@@ -121,7 +127,11 @@ fn is_step(clause: &Clause, from: usize) -> bool {
         "keep" => one_of!(after => going working digging investigating looking debugging at trying),
         "be" => after.ends_with("ing") && after != "waiting" || one_of!(after => back right),
         "take" => !one_of!(after => that your note it this),
-        "need" | "have" => after == "to" && !clause.has(YOU) || after == "a" && verb == "have",
+        "need" | "have" => {
+            after == "to" && !clause.has(YOU)
+                || after == "a" && verb == "have"
+                || verb == "have" && clause.has(words! {fixed done ready})
+        }
         "break" | "walk" | "sum" | "point" | "spell" => !clause.has_after(at, words! {down through up out}),
         "let" => after == "you" && clause.word(at + 2) == "know",
         _ => !one_of!(verb =>
@@ -140,7 +150,7 @@ fn is_under_way(sentence: &Sentence, clauses: &[Clause], index: usize) -> bool {
     };
     let clause = &clauses[index];
     if says!(clause, [^ on it ;] [^ i am on it] [^ (one a) (moment sec second) ;] [give me a (moment minute second sec)]
-        [^ next up] [^ up next] [^ now for the] [^ on to the] [^ now on to] [^ now onto] [^ will do ;])
+        [^ next up] [^ up next] [^ now for the] [^ on to the] [^ now on to] [^ now onto] [^ will do ;] [^ (hang hold) on] [^ stand by] [^ bear with me])
     {
         return true;
     }
@@ -151,7 +161,7 @@ fn is_under_way(sentence: &Sentence, clauses: &[Clause], index: usize) -> bool {
     let idle = one_of!(verb =>
         waiting stopping leaving standing holding pausing keeping nothing everything something anything assuming
         guessing hoping seeing getting wondering asking thinking missing passing failing pending warning remaining
-        existing string during according going recommending suggesting flagging noting skipping
+        existing string during according going recommending suggesting reading treating using taking calling counting trusting flagging noting skipping
     );
     let carries_on = one_of!(verb => continuing proceeding starting beginning resuming retrying rerunning investigating)
         || says!(clause, [moving (on onto)] [working on] [(looking digging) into] [getting started] [kicking off]);
@@ -160,8 +170,10 @@ fn is_under_way(sentence: &Sentence, clauses: &[Clause], index: usize) -> bool {
     let is_fragment = !clause.has(FINITE)
         && !(clause.word(at + 1) == "now" && clause.word(at + 2).ends_with('s'))
         && !(index == 0 && clauses.get(1).is_some_and(|rest| rest.link == "," && !rest.has(ME) && !immediate));
-    let opens = index == 0 || one_of!(clause.link => ";" so) || immediate;
+    let opens = index == 0 || one_of!(clause.link => ";" so) || immediate || index == 1 && clauses[0].words.len() <= 2;
     (!idle || says!(clause, [getting started]))
-        && (carries_on || immediate)
+        && (carries_on
+            || immediate
+            || mine && verb != "running" && one_of!(clause.word(at + 1) => the it them a xcode xcheck))
         && (mine || is_fragment && opens && sentence.form == Form::Paragraph)
 }

@@ -71,7 +71,7 @@ pub fn clauses(sentence: &str) -> Vec<Clause<'_>> {
             || word == "시";
         let joins = ends(
             word,
-            pieces! {지만 는데 은데 인데 으나 으며 하며 되며 어서 아서 해서 돼서 라서 니까 므로 되어 때문에},
+            pieces! {지만 는데 은데 인데 으나 으며 하며 되며 어서 아서 해서 돼서 라서 니까 므로 되어 없어 때문에},
         ) || word.ends_with('고')
             && !ends(word, pieces! {다고 라고 려고 참고 경고 보고})
             && !starts(next, pieces! {있 싶 계});

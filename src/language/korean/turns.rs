@@ -11,7 +11,9 @@ pub fn has_question_ending(last: &Clause) -> bool {
 
 pub fn question(sentence: &Sentence, clauses: &[Clause], next: Option<&Sentence>) -> Option<Signal> {
     let any = |pieces: Pieces| clauses.iter().any(|clause| clause.has(pieces));
-    let pleasantry = any(pieces! {더필요 더도와 더궁금 궁금한점 궁금하신 도움이되 다른도움 추가로필요});
+    let pleasantry = any(
+        pieces! {더필요 더도와 더궁금 궁금한점 궁금하신 도움이되 다른도움 추가로필요 추가로수정 더수정 더할 다른요청},
+    );
     let rhetorical =
         any(pieces! {왜 이유는 원인은 무엇일까 뭘까 어떻게될까}) && next.is_some() && !any(pieces! {시 신 셨});
     if pleasantry || rhetorical || sentence.form == Form::Heading {
@@ -37,7 +39,7 @@ pub fn request(clauses: &[Clause]) -> Option<Signal> {
         return None;
     }
     let needs_an_answer = any(&|clause| {
-        clause.inflects(ANSWERING, pieces! {주세 주시 주십 주실 줘})
+        clause.inflects(ANSWERING, pieces! {주세 주시 주셔 주십 주실 줘})
             || clause.inflects(
                 pieces! {답변 회신 승인 결정 선택 공유 의견},
                 pieces! {부탁 을부탁 이필요 을기다 주세 을주 주시},
@@ -55,7 +57,7 @@ pub fn promises(clauses: &[Clause]) -> bool {
     const NO_STEP: Pieces = pieces! {
         알 모르 좋 되 있 없 않 같 맞 감사하 기다리 기다릴 대기하 대기할 유의하 유의할 주의하 주의할 명심하 명심할 기억하 기억할
         참고하 참고할 조심하 조심할 두 둘 멈추 멈출 중단하 중단할 마치 마칠 않을 있을 설명하 설명할 설명드리 설명드릴 설명해드리
-        설명해드릴 요약하 요약해드리 말씀드리 보류하 보류할 유지하 유지할 필요하 가능하 어렵 시 될
+        설명해드릴 요약하 요약해드리 말씀드리 보류하 보류할 유지하 유지할 필요하 가능하 어렵 시 될 낫 맞을 편하 쉽 빠르 충분하 적절하 안전하
     };
     let Some(last) = clauses.last() else { return false };
     let before = |endings: Pieces| endings.iter().find_map(|ending| last.text.strip_suffix(ending));
@@ -68,7 +70,10 @@ pub fn promises(clauses: &[Clause]) -> bool {
         && last.ends(
             pieces! {진행합니다 시작합니다 들어갑니다 넘어갑니다 돌려봅니다 해봅니다 중입니다 테스트를실행합니다},
         )
-        && !has_subject;
+        && !has_subject
+        || last.ends(pieces! {보죠 봅시다 하죠}) && last.has(pieces! {부터 이제 바로 먼저})
+        || last.ends(pieces! {할거예요 할겁니다 돌릴거예요 돌릴겁니다 고칠거예요})
+            && last.has(pieces! {제가 돌릴 수정 고칠 진행});
     let waits = |clause: &Clause| {
         let follows_own_work = clause.ends(pieces! {끝나면 완료되면 통과하면 마치면 나오면 도록 때});
         clause.supposed && !follows_own_work
