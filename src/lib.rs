@@ -12,6 +12,8 @@ mod config;
 
 mod delegation;
 
+mod gates;
+
 mod guard;
 
 mod history;

@@ -2,6 +2,7 @@
 
 use crate::config::{self, Config};
 use crate::state;
+use crate::tree::{self, names};
 use crate::util::files;
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
@@ -20,19 +21,32 @@ impl Project {
     pub fn open(start: &Path) -> Result<Self> {
         let start = dunce::canonicalize(start).with_context(|| format!("no folder {}", start.display()))?;
         let root = find_root(&start).unwrap_or(start);
-        let config = config::load(&root)?.map(|found| found.config).unwrap_or_default();
+        let config = config::load(&config_folder(&root))?.map(|found| found.config).unwrap_or_default();
         Ok(Self { state: state::folder(&root)?, root, config })
     }
 
     /// How records name an absolute path: from the root, with `/`, and starting `../` if it lies outside.
     pub fn relative(&self, path: &Path) -> String {
         let relative = pathdiff::diff_paths(files::normalize(path), &self.root).unwrap_or_else(|| path.to_owned());
-        let text = relative.to_string_lossy();
+        let text = names::of_bytes(relative.as_os_str().as_encoded_bytes());
         if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() }
     }
 }
 
 /// The nearest folder, from `start` upward, that holds a config or is the top of a git worktree.
+/// A submodule without a config belongs to the project around it.
 pub fn find_root(start: &Path) -> Option<PathBuf> {
-    start.ancestors().find(|dir| config::is_present(dir) || dir.join(".git").exists()).map(Path::to_owned)
+    let is_top =
+        |dir: &Path| dir.join(".git").metadata().is_ok_and(|git| git.is_dir() || tree::is_linked_worktree(dir));
+    start.ancestors().find(|dir| config::is_present(dir) || is_top(dir)).map(Path::to_owned)
+}
+
+/// Where a root's config is. A linked worktree without one, because it was never committed, uses the main worktree's.
+pub fn config_folder(root: &Path) -> PathBuf {
+    let main = || {
+        let link = std::fs::read_to_string(root.join(".git")).ok().filter(|_| !config::is_present(root))?;
+        let git_dir = files::normalize(&root.join(link.strip_prefix("gitdir:")?.trim()));
+        git_dir.ancestors().nth(3).map(Path::to_owned)
+    };
+    main().unwrap_or_else(|| root.to_owned())
 }

@@ -1,5 +1,21 @@
-//! The record of what each session did.
+//! The record of what each session did: one append-only JSON Lines file per session, and states folded from it.
 
+mod fold;
 mod identity;
+mod log;
+mod record;
+pub mod roster;
+mod turn;
+mod versions;
+mod work;
 
+#[cfg(test)]
+mod tests;
+
+pub use fold::{Fold, Folded};
 pub use identity::Identity;
+pub use log::Ledger;
+pub use record::{Author, Call, Change, Entry, Ran, Record, Writes};
+pub use turn::{OpenCall, Turn};
+pub use versions::{FileHistory, Version};
+pub use work::{Evidence, Window, Work};

@@ -1,5 +1,23 @@
-//! The content of the project's files.
+//! The content of the project's files: a fingerprint over a stat cache, honouring git's ignore rules.
 
 mod content;
+pub mod copies;
+mod index;
+pub mod names;
+mod objects;
+pub mod recent;
+mod rules;
+mod scan;
+mod snapshot;
+mod stat;
+mod walk;
+
+#[cfg(test)]
+mod tests;
 
 pub use content::ContentId;
+pub use objects::Objects;
+pub use rules::{globs, is_linked_worktree};
+pub use scan::{Difference, Scan, scan};
+pub use snapshot::Tree;
+pub use stat::changed_at;

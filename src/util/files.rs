@@ -1,8 +1,9 @@
 //! Reading text, and writing files whole.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};
+use std::time::{Duration, Instant};
 
 /// Reads a file that a person may have saved with a byte-order mark or as UTF-16.
 pub fn read_text(path: &Path) -> io::Result<String> {
@@ -36,12 +37,22 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
 
 /// Replaces a state file by rename, so that a reader or a crash sees the old bytes or the new.
 pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    Ok(temporary_beside(path, bytes)?.persist(path).map(drop)?)
+}
+
+/// The same for a cache, which may be absent for a moment. Renaming over a file makes ext4 start writing it out at once.
+pub fn write_cache(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let file = temporary_beside(path, bytes)?;
+    let _ = fs::remove_file(path);
+    Ok(file.persist(path).map(drop)?)
+}
+
+fn temporary_beside(path: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
     let folder = path.parent().unwrap_or(Path::new("."));
     create_private_dir(folder)?;
     let mut file = tempfile::Builder::new().suffix(".tmp").tempfile_in(folder)?;
     file.write_all(bytes)?;
-    file.persist(path)?;
-    Ok(())
+    Ok(file)
 }
 
 /// Replaces one of the user's files by rename, keeping its permissions and any link to it.
@@ -77,4 +88,26 @@ pub fn resolve(path: &Path) -> PathBuf {
         (Some(parent), Some(name)) => resolve(parent).join(name),
         _ => normalize(path),
     })
+}
+
+/// Takes a file's lock, which the system frees when its holder dies. Gives up after `patience`.
+pub fn lock(file: &File, patience: Duration) -> io::Result<()> {
+    let (began, mut pause) = (Instant::now(), Duration::from_micros(50));
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(()),
+            Err(TryLockError::Error(error)) => return Err(error),
+            Err(TryLockError::WouldBlock) if began.elapsed() > patience => {
+                return Err(io::Error::new(io::ErrorKind::TimedOut, "another smtw process holds the lock"));
+            }
+            Err(TryLockError::WouldBlock) => std::thread::sleep(pause),
+        }
+        pause = (pause * 2).min(Duration::from_millis(5));
+    }
+}
+
+/// The names in a folder. None, if it cannot be read.
+pub fn names_in(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
 }
