@@ -1,6 +1,21 @@
 //! The one table of what programs do, shared by the gate and the guard.
 
-use crate::shell::Step;
+mod git;
+mod inline;
+mod risk;
+mod sql;
+mod table;
+#[cfg(test)]
+mod tests;
+mod writers;
+
+pub use git::Git;
+pub use inline::shell_lines;
+pub use risk::risk;
+pub use table::only_reads;
+pub use writers::{Action, Transfer, TransferKind, remote_host};
+
+use crate::shell::{Place, Step, Word};
 use std::path::PathBuf;
 
 /// What a step does to files, its redirections included.
@@ -39,10 +54,54 @@ pub struct Risk {
     pub command: String,
 }
 
-pub fn effect(step: &Step) -> Effect {
-    todo!()
+/// A program's row in the table, for the arguments that it was given.
+#[derive(Debug, Default)]
+pub struct Behaviour {
+    /// What it does to the files that it names, in order.
+    pub actions: Vec<Action>,
+    pub reach: Reach,
+    /// The host that it copies files to.
+    pub uploads_to: Option<String>,
 }
 
-pub fn risk(step: &Step) -> Option<Risk> {
-    todo!()
+impl From<Reach> for Behaviour {
+    fn from(reach: Reach) -> Self {
+        Self { reach, ..Self::default() }
+    }
+}
+
+/// What the program itself does, wherever it runs. Its redirections are the shell's doing.
+pub fn behaviour(step: &Step) -> Behaviour {
+    if let Some(git) = Git::of(step) {
+        return git.behaviour();
+    }
+    writers::behaviour(step)
+        .unwrap_or_else(|| Behaviour { actions: inline::actions(step), ..table::reach(step).into() })
+}
+
+pub fn effect(step: &Step) -> Effect {
+    let Behaviour { actions, reach, uploads_to } = behaviour(step);
+    let mut effect = Effect { named: Vec::new(), reach, changes_remote: uploads_to };
+    let mut targets: Vec<Word> = actions.iter().flat_map(|action| action.changes(step)).collect();
+    let writes_there = !targets.is_empty() || step.redirects.iter().any(|redirect| !redirect.here);
+    match &step.place {
+        Place::Here => {}
+        // What it names may be mounted from anywhere in the project.
+        Place::Container { .. } if writes_there => (effect.reach, targets) = (Reach::Anything, Vec::new()),
+        Place::Container { .. } => {}
+        Place::Remote { host } => {
+            let changes = writes_there || !matches!(reach, Reach::Nothing | Reach::Creates) && !table::runs_tests(step);
+            effect.changes_remote = changes.then(|| host.clone());
+            (effect.reach, targets) = (Reach::Nothing, Vec::new());
+        }
+    }
+    targets.extend(step.redirects.iter().filter(|redirect| redirect.here).map(|redirect| redirect.target.clone()));
+    for path in targets.iter().map(|target| step.path(target)).chain(step.stdout_to.clone().map(Some)) {
+        match path {
+            Some(path) if path.starts_with("/dev") || effect.named.last() == Some(&path) => {}
+            Some(path) => effect.named.push(path),
+            None => effect.reach = Reach::Anything,
+        }
+    }
+    effect
 }

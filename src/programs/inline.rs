@@ -1,0 +1,176 @@
+//! Literal deletes and overwrites in code given on the command line: `python -c`, `node -e` and their like.
+//!
+//! This reads tokens and no grammar. A call counts if its name is a known one and its path is spelled out.
+
+use super::Action;
+use super::table::is_python;
+use crate::shell::{Options, Step, Word, listed};
+use std::collections::HashMap;
+
+#[derive(Clone, Debug, PartialEq)]
+enum Token<'a> {
+    Name(&'a str),
+    /// `None` if values are put into it.
+    Text(Option<&'a str>),
+    Sign(char),
+}
+
+/// A call, with those of its arguments that are spelled out.
+struct Call<'a> {
+    /// The name before the dot, as in `os.remove`.
+    owner: &'a str,
+    name: &'a str,
+    /// The path that it is a method of, as in `Path("x").unlink()`.
+    receiver: Option<String>,
+    /// The leading arguments that are known, with a list flattened.
+    args: Vec<String>,
+}
+
+pub fn actions(step: &Step) -> Vec<Action> {
+    let Some(code) = code(step) else { return Vec::new() };
+    let calls = calls(&code);
+    // After a change of folder, relative paths mean something else.
+    let moved = calls.iter().position(|call| call.name == "chdir").unwrap_or(calls.len());
+    let reads = calls.iter().any(|call| call.name.starts_with("read") || listed("load safe_load input", call.name))
+        || calls.iter().any(|call| call.name == "open" && call.args.len() < 2 && call.receiver.is_none());
+    let write = |path: &String| if reads { Action::Edit(path[..].into()) } else { Action::Replace(path[..].into()) };
+    let action = |call: &Call| {
+        let path = call.receiver.as_ref().or(call.args.first())?;
+        let remove = |recursive| Some(Action::Remove { target: path[..].into(), recursive });
+        match (call.owner, call.name) {
+            (_, "rmtree" | "rmSync" | "removeSync" | "emptyDirSync" | "rm_rf" | "rm_r" | "remove_tree") => remove(true),
+            ("fs" | "promises" | "fsp" | "FileUtils" | "", "rm") | ("Deno", "remove") => remove(true),
+            (_, "rmdirSync") => remove(code.contains("recursive")),
+            (_, "unlink" | "unlinkSync" | "rm_f") | ("os", "remove") | ("File", "delete") => remove(false),
+            (_, "writeFileSync" | "writeFile" | "truncateSync") | ("File", "write") => Some(write(path)),
+            (_, "write_text" | "write_bytes") => call.receiver.as_ref().map(write),
+            (_, "appendFileSync") => Some(Action::Edit(path[..].into())),
+            ("" | "io", "open") if call.receiver.is_none() => match call.args.get(1)?.chars().next()? {
+                'w' => Some(write(path)),
+                'a' => Some(Action::Edit(path[..].into())),
+                _ => None,
+            },
+            _ => None,
+        }
+    };
+    calls[..moved].iter().filter_map(action).collect()
+}
+
+/// The command lines that the code hands to a shell, or starts from a list of words.
+pub fn shell_lines(step: &Step) -> Vec<String> {
+    let Some(code) = code(step) else { return Vec::new() };
+    let starts = |call: &Call| {
+        listed("system execSync check_call check_output", call.name)
+            || call.owner == "subprocess" && listed("run call Popen", call.name)
+    };
+    let line = |call: Call| match &call.args[..] {
+        [line] => line.clone(),
+        words => Step { argv: words.iter().map(|word| word[..].into()).collect(), ..Step::default() }.command(),
+    };
+    calls(&code).into_iter().filter(starts).map(line).collect()
+}
+
+fn code(step: &Step) -> Option<String> {
+    let flags = match step.program() {
+        program if is_python(program) => "-c",
+        "node" | "bun" | "tsx" => "-e --eval -p --print",
+        "ruby" | "perl" => "-e -E",
+        "deno" if step.args().first()?.text() == "eval" => return step.args().last()?.known().map(String::from),
+        _ => return None,
+    };
+    let options = Options::leading(step.args(), &format!("{flags} -m -W -X -r --input-type"));
+    match options.values(flags).next() {
+        Some(Word::Known(code)) => Some(code.clone()),
+        Some(Word::Unknown(_)) => None,
+        None if !options.has("-m") && matches!(options.operand(0), "" | "-") => step.input.as_deref().map(String::from),
+        None => None,
+    }
+}
+
+fn tokens(code: &str) -> Vec<Token<'_>> {
+    let (mut tokens, mut rest) = (Vec::new(), code);
+    while let Some(c) = rest.chars().next() {
+        let length = if c == '#' || rest.starts_with("// ") {
+            rest.find('\n').unwrap_or(rest.len())
+        } else if c.is_alphanumeric() || c == '_' {
+            let length = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
+            tokens.push(Token::Name(&rest[..length]));
+            length
+        } else if matches!(c, '\'' | '"' | '`') {
+            let quote = if rest.starts_with("'''") || rest.starts_with("\"\"\"") { &rest[..3] } else { &rest[..1] };
+            let inside = &rest[quote.len()..];
+            let end = inside.match_indices(quote).map(|(at, _)| at).find(|at| !inside[..*at].ends_with('\\'));
+            let text = &inside[..end.unwrap_or(inside.len())];
+            let prefix = tokens.pop_if(|last| matches!(last, Token::Name("f" | "r" | "b" | "rb")));
+            let formatted = (prefix == Some(Token::Name("f")) || c == '`') && text.contains('{');
+            tokens.push(Token::Text((!formatted && !text.contains('\\')).then_some(text)));
+            (text.len() + 2 * quote.len()).min(rest.len())
+        } else {
+            tokens.extend((c == '\n' || !c.is_whitespace()).then_some(Token::Sign(c)));
+            c.len_utf8()
+        };
+        rest = &rest[length..];
+    }
+    tokens
+}
+
+fn calls(code: &str) -> Vec<Call<'_>> {
+    use Token::{Name, Sign};
+    let (tokens, mut calls) = (tokens(code), Vec::new());
+    let mut variables = HashMap::<&str, Option<String>>::new();
+    for at in 0..tokens.len() {
+        match &tokens[at..] {
+            [Name(name), Sign('='), rest @ ..] => {
+                let ends = |(_, rest): &(String, &[Token])| matches!(rest, [] | [Sign('\n' | ';'), ..]);
+                let value = value(rest, &variables).filter(ends).map(|(value, _)| value);
+                variables.insert(name, value);
+            }
+            [Name("for" | "as"), Name(name), ..] => drop(variables.remove(name)),
+            [Name(name), next, ..] if matches!(next, Sign('(') | Token::Text(_)) => {
+                let (owner, receiver) = match &tokens[..at] {
+                    [.., Name("Path"), Sign('('), path, Sign(')'), Sign('.')] => {
+                        ("Path", value(std::slice::from_ref(path), &variables).map(|(path, _)| path))
+                    }
+                    [.., Name(owner), Sign('.')] => (*owner, variables.get(owner).cloned().flatten()),
+                    _ => ("", None),
+                };
+                let args = arguments(&tokens[at + 1 + usize::from(*next == Sign('('))..], &variables);
+                calls.push(Call { owner, name, receiver, args });
+            }
+            _ => {}
+        }
+    }
+    calls
+}
+
+fn arguments(mut tokens: &[Token], variables: &HashMap<&str, Option<String>>) -> Vec<String> {
+    let mut args = Vec::new();
+    let is_list = tokens.first() == Some(&Token::Sign('['));
+    tokens = &tokens[usize::from(is_list)..];
+    while let Some((value, rest)) = value(tokens, variables) {
+        match rest {
+            [Token::Sign(','), more @ ..] => tokens = more,
+            [] | [Token::Sign(')' | ']' | ';' | '\n'), ..] => tokens = &[],
+            _ => break,
+        }
+        args.push(value);
+    }
+    if is_list && !tokens.is_empty() { Vec::new() } else { args }
+}
+
+/// The path that the tokens start with, and the tokens after it.
+fn value<'t, 'a>(
+    tokens: &'t [Token<'a>],
+    variables: &HashMap<&str, Option<String>>,
+) -> Option<(String, &'t [Token<'a>])> {
+    use Token::{Name, Sign, Text};
+    match tokens {
+        [Text(text), rest @ ..]
+        | [Name("Path"), Sign('('), Text(text), Sign(')'), rest @ ..]
+        | [Name("pathlib"), Sign('.'), Name("Path"), Sign('('), Text(text), Sign(')'), rest @ ..] => {
+            Some((text.filter(|text| text.len() < 4096)?.into(), rest))
+        }
+        [Name(name), rest @ ..] => Some((variables.get(name)?.clone()?, rest)),
+        _ => None,
+    }
+}

@@ -1,0 +1,203 @@
+use super::*;
+use crate::shell::{Dialect, read};
+use std::fs;
+use std::path::Path;
+
+fn last_step(line: &str, cwd: &Path) -> Step {
+    read(line, Dialect::Posix, cwd).unwrap().pop().unwrap()
+}
+
+fn project() -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    let scripts = r#"{"scripts": {"fmt": "prettier --write .", "dev": "vite", "lint": "eslint . && tsc", "loop": "npm run loop",
+        "gen": "node gen.js", "db": "prisma migrate deploy"}}"#;
+    let files = [
+        ("src/a.py", ""),
+        ("src/b.py", ""),
+        ("package.json", scripts),
+        ("drop.sql", "-- tidy\ndrop table users;"),
+        ("count.sql", "select count(*) from users;"),
+        (".git/HEAD", "ref: refs/heads/develop\n"),
+        (".git/refs/remotes/origin/HEAD", "ref: refs/remotes/origin/develop\n"),
+    ];
+    for (name, text) in files {
+        fs::create_dir_all(folder.path().join(name).parent().unwrap()).unwrap();
+        fs::write(folder.path().join(name), text).unwrap();
+    }
+    folder
+}
+
+#[test]
+fn programs_reach_as_far_as_the_table_says() {
+    let folder = project();
+    let rows = [
+        (
+            Reach::Nothing,
+            "ls -la; grep -r x .; sed -n 1p a; awk '$1 > 2 {print $1}' a; find . -name x; curl -s x; mkdir -p src",
+        ),
+        (
+            Reach::Nothing,
+            "git status; git add -A; git push; git checkout -b x; git reset HEAD a; git stash list; git clean -n",
+        ),
+        (
+            Reach::Nothing,
+            "smtw verify; black --check .; cargo fmt --check; prettier --check .; node --version; chmod +x a",
+        ),
+        (Reach::Nothing, "source .venv/bin/activate; git restore --staged a; tar tf a.tar; gh pr view; ssh box rm a"),
+        (
+            Reach::Formats,
+            "black .; python3 -m black .; uv run ruff format; cargo +nightly fmt; npx prettier -w .; npm run fmt",
+        ),
+        (Reach::Commits, "git commit -am x; pre-commit run -a"),
+        (
+            Reach::GitMoves,
+            "git checkout main; git pull; git stash; git stash pop; git -C src rebase main; git switch x",
+        ),
+        (Reach::Creates, "ruff check .; mypy .; cargo build; python -m http.server; npm run dev; pnpm lint; tsc"),
+        (
+            Reach::Anything,
+            "pytest; python x.py; ruff check --fix; git reset --hard; git clean -f; git apply x; smtw undo",
+        ),
+        (
+            Reach::Anything,
+            "npm run gen; npm run loop; npm run lint -- --fix; rm $X; echo > $X; $X; find . -delete; tar xf a",
+        ),
+        (Reach::Anything, "git restore '*.py'; docker run img rm a; awk '{print > \"f\"}' a; wget x"),
+    ];
+    for (reach, lines) in rows {
+        for line in lines.split("; ") {
+            let effect = effect(&last_step(line, folder.path()));
+            assert_eq!((effect.reach, effect.named), (reach, vec![]), "{line}");
+        }
+    }
+}
+
+#[test]
+fn writers_name_their_files() {
+    let folder = project();
+    let rows = [
+        ("sed -i 's/a/b/' src/*.py", "src/a.py src/b.py"),
+        ("sed -i '' -e s/a/b/ x", "x"),
+        ("sed -Ei.bak s/a/b/ x", "x"),
+        ("perl -pi -e 's/a/b/' x y", "x y"),
+        ("cd src && echo 1 >> a.py 2>/dev/null", "src/a.py"),
+        ("{ echo 1; } > x", "x"),
+        ("cp x src", "src/x"),
+        ("mv x y", "y x"),
+        ("rm -rf -- x src/../y", "x y"),
+        ("echo | tee -a x", "x"),
+        ("dd if=x of=y", "y"),
+        ("git checkout HEAD -- x", "x"),
+        ("git checkout src/a.py", "src/a.py"),
+        ("git -C src restore a.py", "src/a.py"),
+        ("git mv x src", "src/x x"),
+        ("git rm x", "x"),
+        ("rsync -a box:dir/ src/", "src"),
+    ];
+    for (line, names) in rows {
+        let named = names.split(' ').map(|name| folder.path().join(name)).collect();
+        assert_eq!(effect(&last_step(line, folder.path())), Effect { named, ..Effect::default() }, "{line}");
+    }
+}
+
+#[test]
+fn only_a_write_changes_another_host() {
+    let changed = |line| effect(&last_step(line, Path::new("/p"))).changes_remote;
+    for line in [
+        "ssh me@box 'sed -i s/a/b/ x'",
+        "scp x box:y",
+        "rsync -a . me@box:y",
+        "ssh box 'echo 1 > x'",
+        "ssh box ./deploy",
+    ] {
+        assert_eq!(changed(line).as_deref(), Some("box"), "{line}");
+    }
+    for line in [
+        "ssh box cat x > y",
+        "ssh box 'cd app && pytest'",
+        "scp box:x y",
+        "rsync -an . box:y",
+        "ssh box systemctl status x",
+    ] {
+        assert_eq!(changed(line), None, "{line}");
+    }
+}
+
+#[test]
+fn risk_is_judged_by_effect() {
+    let folder = project();
+    let rows: [(Option<&str>, &[&str]); 7] = [
+        (
+            Some("destructive-sql"),
+            &[
+                "psql -c 'DROP TABLE users'",
+                "psql -c \"drop table $name\"",
+                "mysql -e 'select 1; truncate t'",
+                "sqlite3 app.db 'DELETE FROM users'",
+                "echo 'alter table t drop column c' | psql",
+                "psql <<EOF\n\\c app\nUPDATE t SET a = 1;\nEOF",
+                "psql -f drop.sql",
+                "mysql app < drop.sql",
+                "cat drop.sql | docker compose exec -T db psql",
+                "ssh box redis-cli flushall",
+                "mongosh --eval 'db.users.drop()'",
+            ],
+        ),
+        (
+            Some("migration"),
+            &["uv run alembic upgrade head", "python manage.py migrate", "bin/rails db:migrate", "npm run db"],
+        ),
+        (
+            Some("force-push"),
+            &[
+                "git push -f",
+                "git push origin +topic",
+                "git push --force-with-lease",
+                "git push --force-with-lease origin HEAD:main",
+                "git push origin :main",
+            ],
+        ),
+        (Some("infrastructure"), &["terraform -chdir=x apply", "pulumi up -y", "kubectl -n x apply -f y"]),
+        (
+            Some("delete-resources"),
+            &[
+                "kubectl delete ns x",
+                "docker compose -f x.yml down -v",
+                "docker volume prune -f",
+                "aws --region x ec2 terminate-instances",
+                "gcloud sql instances delete x",
+            ],
+        ),
+        (Some("publish"), &["npm publish", "cargo publish -p x", "python -m twine upload x", "docker push x"]),
+        (
+            None,
+            &[
+                "grep -rn 'DROP TABLE' .",
+                "git commit -m 'terraform destroy; git push --force'",
+                "psql -c \"select * from log where line = 'a; DROP TABLE t'\"",
+                "psql -c 'explain delete from t'",
+                "psql -c 'begin; delete from t; rollback'",
+                "psql -c 'update t set a = 1 where id = 2'",
+                "psql -f count.sql",
+                "sqlite3 :memory: 'drop table t'",
+                "git push --force-with-lease origin topic",
+                "git push -nf",
+                "git push origin --delete topic",
+                "terraform plan -destroy",
+                "kubectl delete pod x --dry-run=client",
+                "kubectl auth can-i delete pods",
+                "npm publish --dry-run",
+                "npm install publish",
+                "alembic upgrade head --sql",
+                "python manage.py makemigrations",
+                "docker compose down",
+                "aws s3 rm x --dryrun",
+            ],
+        ),
+    ];
+    for (kind, lines) in rows {
+        for line in lines {
+            assert_eq!(risk(&last_step(line, folder.path())).map(|risk| risk.kind), kind, "{line}");
+        }
+    }
+}
