@@ -1,8 +1,163 @@
 //! `smtw draft`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use super::{Root, print_json, require_person};
+use crate::phases::{Draft, Phase, Position, Template, lifecycle};
+use crate::policy::Tier;
+use crate::project::Project;
+use crate::util::text::printable;
+use anyhow::Result;
+use serde_json::{Value, json};
 
-pub fn run(args: Args) -> anyhow::Result<u8> {
-    todo!()
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    root: Root,
+    /// Print JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Start a phase from a template
+    New {
+        /// What the change is called
+        #[arg(required = true)]
+        title: Vec<String>,
+        /// The kind of change
+        #[arg(long, value_enum, default_value_t)]
+        template: Template,
+        /// The least tier to judge it by: quick-fix, standard or complex
+        #[arg(long, value_parser = tier)]
+        tier: Option<Tier>,
+    },
+    /// Show how the draft reads, or what is wrong with it
+    Check(Which),
+    /// Fix the criteria and the base commit
+    Approve {
+        #[command(flatten)]
+        which: Which,
+        /// The commit before the change, if that is not HEAD
+        #[arg(long, value_name = "COMMIT")]
+        base: Option<String>,
+    },
+    /// Drop an unsettled phase, keeping a copy of its draft
+    Discard(Which),
+}
+
+/// The phase that a command acts on.
+#[derive(clap::Args)]
+pub struct Which {
+    /// Its number, name or path, if several are open
+    #[arg(value_name = "PHASE")]
+    named: Option<String>,
+    /// The same, as a flag
+    #[arg(long, conflicts_with = "named")]
+    phase: Option<String>,
+}
+
+impl Which {
+    pub fn name(&self) -> Option<&str> {
+        self.named.as_deref().or(self.phase.as_deref())
+    }
+}
+
+fn tier(text: &str) -> serde_json::Result<Tier> {
+    serde_json::from_value(text.into())
+}
+
+/// An exit code, and the same news as JSON and as text.
+type Told = (u8, Value, String);
+
+pub fn run(args: Args) -> Result<u8> {
+    let project = args.root.open()?;
+    let (code, json, text) = match args.action {
+        Action::New { title, template, tier } => {
+            let phase = lifecycle::start(&project, &title.join(" "), template, tier)?;
+            let (draft, next) = (phase.draft_file(), phase.command(&project, "draft approve"));
+            (
+                0,
+                json!({"phase": phase.name, "draft": draft, "next": next}),
+                format!("Wrote {draft}. Fill in its criteria, then run `{next}`."),
+            )
+        }
+        Action::Check(which) => {
+            let phase = Phase::find(&project, which.name())?;
+            with_draft(&phase, |draft| {
+                Ok((0, json!({"phase": phase.name, "draft": draft, "problems": []}), outline(&phase, &draft)))
+            })?
+        }
+        Action::Approve { which, base } => {
+            let phase = Phase::find_open(&project, which.name())?;
+            with_draft(&phase, |draft| approve(&project, &phase, draft, base.as_deref()))?
+        }
+        Action::Discard(which) => {
+            let phase = Phase::find_open(&project, which.name())?;
+            if phase.path(&phase.progress_file()).exists() && lifecycle::needs_person(&project, &phase, None) {
+                require_person("draft discard")?;
+            }
+            let kept = lifecycle::discard(&project, &phase)?;
+            (0, json!({"phase": phase.name, "kept": kept}), format!("Discarded {}. A copy is in {kept}.", phase.name))
+        }
+    };
+    if args.json {
+        print_json(&json)?
+    } else {
+        println!("{}", printable(&text))
+    }
+    Ok(code)
+}
+
+fn with_draft(phase: &Phase, then: impl FnOnce(Draft) -> Result<Told>) -> Result<Told> {
+    phase.read_draft()?.map(then).unwrap_or_else(|problems| {
+        let lines: Vec<String> = problems.iter().map(|problem| phase.describe(problem)).collect();
+        Ok((1, json!({"phase": phase.name, "problems": problems}), lines.join("\n")))
+    })
+}
+
+fn approve(project: &Project, phase: &Phase, draft: Draft, base: Option<&str>) -> Result<Told> {
+    if lifecycle::needs_person(project, phase, Some(&draft)) {
+        require_person("draft approve")?;
+    }
+    let mut text = format!("Approved {}", outline(phase, &draft));
+    let amendments = lifecycle::approve(project, phase, draft, base)?;
+    for amendment in &amendments {
+        text += &format!("\nOn record: {} was {} after approval.", amendment.id, amendment.kind.name());
+    }
+    let next = Position::of(project, phase).next;
+    Ok((
+        0,
+        json!({"phase": phase.name, "amendments": amendments, "next": next}),
+        format!("{text}\nBuild it, then run `{next}`."),
+    ))
+}
+
+/// Shows what was read, so that a line which was meant as a field and read as prose is noticed.
+fn outline(phase: &Phase, draft: &Draft) -> String {
+    let tier = draft.tier.map(|tier| format!(" (at least {})", crate::phases::name_of(&tier))).unwrap_or_default();
+    let mut lines = vec![format!("{}: {}{tier}", phase.name, draft.title)];
+    for criterion in &draft.criteria {
+        let mut bindings: Vec<String> = criterion.tests.iter().map(|name| format!("test `{name}`")).collect();
+        bindings.extend(criterion.checks.iter().map(|command| format!("check `{command}`")));
+        bindings.extend(criterion.human.then(|| "a person's verdict".into()));
+        if bindings.is_empty() {
+            let prefix =
+                draft.id.as_deref().or(phase.cadence_id()).or(Some(phase.number()).filter(|it| !it.is_empty()));
+            bindings.push(format!(
+                "needs a test with `{}/{}` in its name or comment",
+                prefix.unwrap_or(&phase.name),
+                criterion.id
+            ));
+        }
+        lines.push(format!(
+            "  {}{}: {}",
+            criterion.id,
+            if criterion.keeps { " (keeps)" } else { "" },
+            bindings.join(", ")
+        ));
+    }
+    lines.extend(draft.tasks.iter().map(|task| format!("  {}: {}", task.id, task.text)));
+    lines.join("\n")
 }

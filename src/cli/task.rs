@@ -1,8 +1,43 @@
 //! `smtw task`.
 
+use super::{Root, print_json};
+use crate::phases::lifecycle::{self, TaskReport};
+use crate::phases::{Phase, Position, Status, TaskState, Unrecorded, name_of};
+use crate::util::text::printable;
+use serde_json::json;
+
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The task, such as T1
+    task: String,
+    /// `done` runs the task's `verify:` command first
+    #[arg(value_enum, ignore_case = true)]
+    status: Status,
+    /// What it waits for, or anything else worth recording
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    note: String,
+    /// The phase's number, name or path, if several are open
+    #[arg(long)]
+    phase: Option<String>,
+    #[command(flatten)]
+    root: Root,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
 
 pub fn run(args: Args) -> anyhow::Result<u8> {
-    todo!()
+    let project = args.root.open()?;
+    let phase = Phase::find_open(&project, args.phase.as_deref())?;
+    let state = TaskState { status: args.status, note: args.note };
+    let TaskReport { id, status, findings } =
+        lifecycle::report_task(&project, &phase, &args.task, state, &mut Unrecorded, !args.json)?;
+    let next = Position::of(&project, &phase).next;
+    if args.json {
+        print_json(&json!({"phase": phase.name, "task": id, "status": status, "findings": findings, "next": next}))?;
+    } else {
+        findings.iter().for_each(|finding| println!("{}", printable(&finding.to_string())));
+        println!("{id} is {}. Next: `{}`.", name_of(&status), printable(&next));
+    }
+    Ok(u8::from(status != args.status))
 }

@@ -109,3 +109,12 @@ impl Finding {
         Self { next: String::new(), detail: String::new(), ..self.clone() }
     }
 }
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let unproven = if self.weight == Weight::Unproven { " is unproven" } else { "" };
+        write!(f, "- {}{unproven}: {}", self.label(), self.cause)?;
+        self.detail.lines().try_for_each(|line| write!(f, "\n    {line}"))?;
+        if self.next.is_empty() { Ok(()) } else { write!(f, "\n  -> {}", self.next) }
+    }
+}

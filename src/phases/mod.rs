@@ -1,9 +1,31 @@
-//! Draft, build, settle.
+//! Draft, build, settle: acceptance criteria proven by tests that ran. `docs/phases.md` describes the loop.
 
+mod audit;
+mod case;
 mod change;
+mod draft;
 mod finding;
+pub mod lifecycle;
+mod phase;
+mod position;
+mod progress;
 mod proof;
 mod settings;
+pub mod settle;
+mod summary;
+mod verifier;
 
-pub use proof::{Budget, Probe, Survivor, Target, probe};
+pub use audit::{Unproven, audit};
+pub use draft::{Draft, Template};
+pub use finding::Finding;
+pub use phase::Phase;
+pub use position::{Position, Stage, position};
+pub use progress::{Status, TaskState};
+pub use proof::{Budget, Probe, Survivor, Target, Unrecorded, Witness, probe};
 pub use settings::{SettleSettings, VerifierSettings};
+pub use summary::{Summary, settled};
+
+/// A plain enum's value as the stored formats spell it.
+pub fn name_of(value: &impl serde::Serialize) -> String {
+    serde_json::to_value(value).ok().and_then(|value| Some(value.as_str()?.to_owned())).unwrap_or_default()
+}

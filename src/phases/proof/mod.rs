@@ -1,7 +1,21 @@
-//! Proving criteria.
+//! Proving criteria: finding their tests, running them, and showing that they would have noticed a fault.
 
+mod binding;
+mod command;
+mod criteria;
 mod fairness;
 mod mutation;
+mod results;
+mod runner;
 mod scratch;
+mod suite;
+mod trial;
 
+pub use binding::{Binding, bind};
+pub use command::task_commands;
+pub use criteria::{Proof, Strength, TestProof, Without, judge};
+pub use fairness::telling_line;
 pub use mutation::{Budget, Probe, Survivor, Target, probe};
+pub use runner::{CommandRecord, Runner, Unrecorded, Witness};
+pub use suite::{Suite, owed_checks, whole};
+pub use trial::Trials;

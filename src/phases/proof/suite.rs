@@ -1,0 +1,104 @@
+//! The checks that a phase owes, run once each.
+
+use super::binding::Binding;
+use super::results::Subject;
+use super::runner::{Executed, Runner};
+use crate::checks::{Catalogue, Check, Selection};
+use crate::phases::case::Case;
+use crate::phases::change;
+use crate::policy;
+use crate::project::Project;
+use anyhow::Result;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+pub struct CheckRun {
+    pub check: Check,
+    pub executed: Rc<Executed>,
+    /// It is no owed check: it ran some bound tests, because the owed ones do not name theirs.
+    pub is_extra: bool,
+}
+
+pub struct Suite(pub Vec<CheckRun>);
+
+/// What the changed files owe, and what runs the bound tests.
+pub fn owed_checks(case: &Case, bindings: &[Binding]) -> BTreeSet<Check> {
+    let paths: Vec<&str> = case.change.paths.iter().map(String::as_str).collect();
+    let catalogue = Catalogue::new(case.project, &paths);
+    let mut owing: BTreeSet<&str> = match case.change.base {
+        Some(_) => case.change.files.iter().map(|file| file.path.as_str()).collect(),
+        None => paths.iter().copied().filter(|path| !change::is_record(path)).collect(),
+    };
+    owing.retain(|path| !policy::is_never_owed(path));
+    owing.extend(bindings.iter().flat_map(|binding| &binding.tests).map(|test| test.file.as_str()));
+    let mut checks: BTreeSet<Check> = owing.into_iter().flat_map(|path| catalogue.owed_at_settle_by(path)).collect();
+    if checks.is_empty() && bindings.iter().any(|binding| !binding.unread.is_empty()) {
+        checks.extend(
+            paths.iter().filter(|path| crate::checks::is_test_file(path)).flat_map(|path| catalogue.owed_by(path)),
+        );
+    }
+    checks
+}
+
+pub fn whole(project: &Project, check: &Check) -> String {
+    check.command(project, &Selection { per_test: true, ..Selection::default() })
+}
+
+impl Suite {
+    pub fn run(case: &Case, bindings: &[Binding], runner: &mut Runner) -> Result<Self> {
+        let mut suite = Self(Vec::new());
+        for check in owed_checks(case, bindings) {
+            let executed = runner.run_check(&check, &whole(case.project, &check), true)?;
+            suite.0.push(CheckRun { check, executed, is_extra: false });
+        }
+        suite.run_unnamed(case, bindings, runner)?;
+        Ok(suite)
+    }
+
+    /// A check such as `./ci.sh` may not say which tests it ran. Those are then run directly, by their own runner.
+    fn run_unnamed(&mut self, case: &Case, bindings: &[Binding], runner: &mut Runner) -> Result<()> {
+        let mut undeclared = case.project.clone();
+        undeclared.config.checks.clear();
+        let paths: Vec<&str> = case.change.paths.iter().map(String::as_str).collect();
+        let (declared, detected) = (Catalogue::new(case.project, &paths), Catalogue::new(&undeclared, &paths));
+        let is_silent = |check: &Check| {
+            !self.0.iter().any(|it| {
+                it.check == *check
+                    && it
+                        .executed
+                        .runs
+                        .iter()
+                        .any(|run| run.lists_all_tests || run.verdict != crate::checks::Verdict::Passed)
+            })
+        };
+        let mut selections = std::collections::BTreeMap::<Check, BTreeSet<String>>::new();
+        for bound in bindings.iter().flat_map(|binding| &binding.tests) {
+            if self.find(&Subject::Read(bound.clone())).is_none()
+                && declared.owed_at_settle_by(&bound.file).iter().all(is_silent)
+            {
+                detected
+                    .owed_by(&bound.file)
+                    .into_iter()
+                    .for_each(|check| drop(selections.entry(check).or_default().insert(bound.file.clone())));
+            }
+        }
+        for (check, files) in selections {
+            let selection = Selection { files: files.into_iter().collect(), names: Vec::new(), per_test: true };
+            let executed = runner.run(&check.command(&undeclared, &selection))?;
+            self.0.push(CheckRun { check, executed, is_extra: true });
+        }
+        Ok(())
+    }
+
+    /// The run that reported a test, preferring one in which it did not pass.
+    pub fn find(&self, subject: &Subject) -> Option<&CheckRun> {
+        let serves = |it: &&CheckRun| match subject {
+            Subject::Read(bound) => it.check.dir.is_empty() || bound.file.starts_with(&format!("{}/", it.check.dir)),
+            Subject::Reported(_) => true,
+        };
+        let reporting = self.0.iter().filter(serves).filter(|it| !subject.results(&it.executed.runs).is_empty());
+        reporting.min_by_key(|it| {
+            !subject.results(&it.executed.runs).iter().any(|result| result.outcome == crate::runners::Outcome::Failed)
+        })
+    }
+}

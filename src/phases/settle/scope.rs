@@ -1,0 +1,73 @@
+//! Whether the change stayed within what the draft declared.
+
+use crate::checks;
+use crate::phases::case::Case;
+use crate::phases::change::{self, ChangedFile};
+use crate::phases::finding::{Finding, Gate, Weight};
+use crate::phases::progress::Progress;
+use crate::util::text::{few, one_line};
+
+const FORBIDDING: [&str; 12] =
+    ["not ", "n't", "n’t", "never", "no ", "avoid", "untouched", "unchanged", "off limits", "금지", "않", "지 마"];
+
+pub fn judge(case: &Case, progress: &Progress) -> Vec<Finding> {
+    let lang = case.lang;
+    let weight = if case.is_strict() || case.draft.enforces_scope { Weight::Unmet } else { Weight::Note };
+    let changed =
+        || case.change.files.iter().filter(|file| !was_already_changed(progress, file)).map(|file| file.path.as_str());
+    let undeclared = || changed().filter(|path| !is_declared(case, path));
+    let approve = case.command("draft approve");
+    let next = say!(
+        lang,
+        "undo that, or add it to a task's `files:` and run `{approve}`",
+        "되돌리거나, 작업의 `files:`에 추가하고 `{approve}`를 실행하세요"
+    );
+    let mut causes = Vec::new();
+
+    let is_incidental = |path: &&str| checks::is_test_file(path) || change::is_lockfile(path);
+    let outside = few(undeclared().filter(|path| !is_incidental(path)), 8);
+    if !outside.is_empty() && case.draft.tasks.iter().any(|task| !task.files.is_empty()) {
+        causes.push(say!(
+            lang,
+            "changed outside the tasks' `files:`: {outside}",
+            "작업의 `files:` 밖에서 바뀐 파일: {outside}"
+        ));
+    }
+    for boundary in
+        case.draft.boundaries.iter().filter(|text| FORBIDDING.iter().any(|word| text.to_lowercase().contains(word)))
+    {
+        let words = boundary.split([' ', '`', ',', '(', ')']).map(|word| word.trim_end_matches(['.', ';', ':']));
+        let patterns: Vec<&str> =
+            words.filter(|word| word.contains(['.', '/']) || boundary.contains(&format!("`{word}`"))).collect();
+        let is_named = |path: &&str| {
+            patterns.iter().any(|pattern| covers(pattern, path) || path.ends_with(&format!("/{pattern}")))
+        };
+        let (crossed, boundary) = (few(undeclared().filter(is_named), 8), one_line(boundary, 120));
+        if !crossed.is_empty() {
+            causes.push(say!(
+                lang,
+                "{crossed} changed, against the boundary: {boundary}",
+                "{crossed} 변경은 경계를 넘습니다: {boundary}"
+            ));
+        }
+    }
+    causes.into_iter().map(|cause| Finding::new(Gate::Scope, weight, cause).next(&next)).collect()
+}
+
+/// It was uncommitted at approval, and has not been touched since.
+pub fn was_already_changed(progress: &Progress, file: &ChangedFile) -> bool {
+    progress.already_changed.get(&file.path) == Some(&file.id)
+}
+
+pub fn is_declared(case: &Case, path: &str) -> bool {
+    case.draft.tasks.iter().flat_map(|task| &task.files).any(|pattern| covers(pattern, path))
+}
+
+/// A path, a folder above it, or a glob.
+fn covers(pattern: &str, path: &str) -> bool {
+    let in_folder =
+        path.strip_prefix(pattern.trim_end_matches('/')).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+    in_folder
+        || pattern.contains(['*', '?', '{'])
+            && globset::Glob::new(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(path))
+}
