@@ -12,6 +12,8 @@ mod config;
 
 mod delegation;
 
+mod demo;
+
 mod gates;
 
 mod guard;
@@ -45,6 +47,8 @@ mod stores;
 mod supervise;
 
 mod testmodel;
+
+mod timeline;
 
 mod tree;
 

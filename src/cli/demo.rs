@@ -3,6 +3,6 @@
 #[derive(clap::Args)]
 pub struct Args {}
 
-pub fn run(args: Args) -> anyhow::Result<u8> {
-    todo!()
+pub fn run(_: Args) -> anyhow::Result<u8> {
+    crate::demo::play().map(|all_right| u8::from(!all_right))
 }

@@ -1,8 +1,136 @@
 //! `smtw owners`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use super::waive::Chosen;
+use super::{Root, print_json, require_person};
+use crate::guard::{Owner, Owners};
+use crate::ledger::{Ledger, Record, Turn, Work};
+use crate::project::Project;
+use crate::supervise::Ledgers;
+use crate::tree::ContentId;
+use crate::util::git;
+use crate::util::text::{few, one_line};
+use anyhow::{Result, ensure};
+use serde::Serialize;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
-pub fn run(args: Args) -> anyhow::Result<u8> {
-    todo!()
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+    /// Only these files or folders
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    root: Root,
+    /// Print JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Settle a session's work, so that other agents may discard it (for people)
+    Release {
+        /// Files or folders
+        paths: Vec<PathBuf>,
+        /// The work of the session whose id holds this text
+        #[arg(long, value_name = "ID")]
+        session: Option<String>,
+        /// Every session's work
+        #[arg(long)]
+        all: bool,
+    },
+}
+
+#[derive(Serialize)]
+struct Held {
+    path: String,
+    /// An identity, `person` or `settled`.
+    owner: String,
+    why: &'static str,
+}
+
+pub fn run(args: Args) -> Result<u8> {
+    let project = args.root.open()?;
+    match args.action {
+        None => list(&project, &Chosen::new(&project, &args.paths)?, args.json),
+        Some(Action::Release { paths, session, all }) => {
+            require_person("owners release")?;
+            ensure!(
+                all || session.is_some() || !paths.is_empty(),
+                "name the files to release, or a --session, or --all"
+            );
+            release(&project, &Chosen::new(&project, &paths)?, session.as_deref(), args.json)
+        }
+    }
+}
+
+fn list(project: &Project, chosen: &Chosen, json: bool) -> Result<u8> {
+    let ledgers = Ledgers::new(project, None);
+    let describe = |path: String| {
+        let file = project.root.join(&path);
+        let content = ContentId::of_file(&file);
+        let (owner, why) =
+            match (ledgers.held_by_open_call(&file), content.exists().then(|| ledgers.of(&file, content))?) {
+                (Some(identity), _) => (identity, "it is in a call that is still open"),
+                (_, Owner::Peer { identity, .. }) => {
+                    (identity, "it wrote this, and has not both verified it and ended")
+                }
+                (_, Owner::Person) => ("person".into(), "it holds uncommitted lines that no session wrote"),
+                (_, Owner::Settled | Owner::Mine) => {
+                    ("settled".into(), "verified by a session that ended, or released")
+                }
+            };
+        Some(Held { path, owner, why })
+    };
+    let held: Vec<Held> =
+        uncommitted(project)?.into_iter().filter(|path| chosen.holds(path)).filter_map(describe).collect();
+    if json {
+        print_json(&held)?;
+    } else if held.is_empty() {
+        println!("No uncommitted work.");
+    } else {
+        held.iter()
+            .for_each(|held| println!("{}\t{}\t{}", one_line(&held.path, 500), one_line(&held.owner, 200), held.why));
+    }
+    Ok(0)
+}
+
+/// Outside git nothing is committed, so there it is the files that sessions have touched.
+fn uncommitted(project: &Project) -> Result<BTreeSet<String>> {
+    let Ok(new_or_edited) =
+        git::list(&project.root, ["ls-files", "-z", "--modified", "--others", "--exclude-standard"])
+    else {
+        let works = Ledger::all(&project.state).into_iter().filter_map(|ledger| ledger.fold::<Work>().ok());
+        return Ok(works.flat_map(|work| work.state.files.into_keys()).collect());
+    };
+    let staged = git::list(&project.root, ["diff", "-z", "--cached", "--name-only", "--relative"])?;
+    Ok(new_or_edited.into_iter().chain(staged).collect())
+}
+
+fn release(project: &Project, chosen: &Chosen, session: Option<&str>, json: bool) -> Result<u8> {
+    crate::supervise::survey(project, &[])?;
+    let mut released = BTreeSet::new();
+    for ledger in Ledger::all(&project.state) {
+        let turn = ledger.fold::<Turn>()?.state;
+        if session.is_some_and(|id| !turn.who.as_ref().is_some_and(|who| who.to_string().contains(id))) {
+            continue;
+        }
+        let paths: Vec<String> =
+            ledger.fold::<Work>()?.state.files.into_keys().filter(|path| chosen.holds(path)).collect();
+        let holding =
+            turn.open_calls.into_iter().filter(|open| open.call.named.iter().any(|named| chosen.holds(&named.0)));
+        let closings = holding.map(|open| Record::CallClosed { id: open.call.id, exit: None, rewrites: false });
+        released.extend(paths.iter().cloned());
+        ledger.append("", closings.chain((!paths.is_empty()).then_some(Record::Released { paths })))?;
+    }
+    if json {
+        print_json(&serde_json::json!({"released": released}))?;
+    } else if released.is_empty() {
+        println!("No session holds that. `smtw owners` shows who holds what.");
+    } else {
+        println!("Released: {}", few(&released, 20));
+    }
+    Ok(u8::from(released.is_empty()))
 }

@@ -1,8 +1,111 @@
 //! `smtw verify`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use super::{Root, print_json};
+use crate::checks::{Catalogue, Selection};
+use crate::project::Project;
+use crate::supervise::{self, Session, Standing};
+use crate::timeline::outcome;
+use crate::util::process::{Ending, Options};
+use crate::util::text::{few, printable};
+use anyhow::{Result, ensure};
+use serde_json::json;
+use std::time::Duration;
 
-pub fn run(args: Args) -> anyhow::Result<u8> {
-    todo!()
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    root: Root,
+    /// Run every check of the project, owed or not
+    #[arg(long)]
+    all: bool,
+    /// Give up on a check after this many seconds
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<u64>,
+    /// Print JSON, and not the checks' output
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<u8> {
+    let mut project = args.root.open()?;
+    let mut session = supervise::session_of_command(&project)?;
+    if let Some(session) = &session {
+        project = session.project.clone();
+    }
+    let options = Options { timeout: args.timeout.map(Duration::from_secs), echo: !args.json, ..Options::default() };
+    let (mut tried, mut runs) = (Vec::new(), Vec::new());
+    let mut standings = standings(&project, session.as_ref())?;
+    let mut lines = if args.all { every_check(&project)? } else { owed_commands(&standings) };
+
+    // A narrowed run can leave something owed that only the whole check clears, so ask again until nothing new is.
+    while !lines.is_empty() {
+        for line in lines {
+            if !args.json {
+                println!("$ {}", printable(&line));
+            }
+            let (made, finished) = supervise::run_check(&project, session.as_mut(), &line, &options)?;
+            ensure!(finished.ending != Ending::Interrupted, "interrupted");
+            runs.extend(made);
+            tried.push(line);
+        }
+        standings = self::standings(&project, session.as_ref())?;
+        let all_passed = runs.iter().all(|run| run.verdict == crate::checks::Verdict::Passed);
+        lines = owed_commands(&standings).into_iter().filter(|line| all_passed && !tried.contains(line)).collect();
+    }
+
+    let failed = args.all && runs.iter().any(|run| run.verdict != crate::checks::Verdict::Passed);
+    let verified = !failed && !standings.iter().any(Standing::owes);
+    if args.json {
+        let runs = runs.iter().map(|run| json!({"command": run.command, "verdict": run.verdict, "counts": run.counts}));
+        print_json(&json!({"verified": verified, "runs": runs.collect::<Vec<_>>(), "sessions": standings}))?;
+    } else {
+        let results = runs.iter().map(|run| format!("`{}` {}", run.command, outcome(run.verdict, run.counts)));
+        results.chain(remainder(&standings, verified)).for_each(|line| println!("smtw: {}", printable(&line)));
+    }
+    Ok(u8::from(!verified))
+}
+
+/// An agent answers for its own session and for those that have ended. A person answers for all.
+fn standings(project: &Project, session: Option<&Session>) -> Result<Vec<Standing>> {
+    let mut standings = supervise::overview(project)?;
+    let Some(session) = session else { return Ok(standings) };
+    let is_own = |standing: &Standing| standing.ledger == session.ledger;
+    let has_own_debt = standings.iter().any(|standing| is_own(standing) && standing.owes());
+    standings.retain(|standing| {
+        is_own(standing) || standing.ended && !has_own_debt && standing.work.runs.iter().all(|run| !run.ran.borrowed)
+    });
+    Ok(standings)
+}
+
+fn owed_commands(standings: &[Standing]) -> Vec<String> {
+    let mut lines: Vec<String> =
+        standings.iter().flat_map(|standing| &standing.owed).map(|owed| owed.command.clone()).collect();
+    lines.sort();
+    lines.dedup();
+    lines
+}
+
+fn every_check(project: &Project) -> Result<Vec<String>> {
+    let tree = supervise::survey(project, &[])?;
+    let paths = tree.paths();
+    let catalogue = Catalogue::new(project, &paths);
+    let code = paths.iter().filter(|path| !crate::policy::is_never_owed(path));
+    let checks: std::collections::BTreeSet<_> = code.flat_map(|path| catalogue.owed_by(path)).collect();
+    ensure!(!checks.is_empty(), "no check was found; declare one as a [[check]] in .smtw.toml");
+    Ok(checks.iter().map(|check| check.command(project, &Selection::default())).collect())
+}
+
+fn remainder(standings: &[Standing], verified: bool) -> Vec<String> {
+    let owed = standings.iter().flat_map(|standing| &standing.owed);
+    let mut lines: Vec<String> =
+        owed.map(|owed| format!("still owed for {}: {}", few(&owed.files, 5), owed.why)).collect();
+    let remotes = standings.iter().flat_map(|standing| &standing.remotes);
+    lines.extend(remotes.map(|host| format!("still owed: a check on {host}, run over ssh")));
+    let uncheckable = few(standings.iter().flat_map(|standing| &standing.uncheckable), 5);
+    if !uncheckable.is_empty() {
+        lines.push(format!("no check exists for {uncheckable}; declare one as a [[check]] in .smtw.toml"));
+    } else if verified {
+        lines.push("nothing is owed".into());
+    }
+    lines
 }

@@ -1,8 +1,69 @@
 //! `smtw waive`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use super::{Root, print_json, require_person};
+use crate::ledger::Record;
+use crate::project::Project;
+use crate::supervise;
+use crate::tree::names;
+use crate::util::redact::redact;
+use crate::util::text::few;
+use anyhow::Result;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
-pub fn run(args: Args) -> anyhow::Result<u8> {
-    todo!()
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only the debt on these files or folders [default: all of it]
+    paths: Vec<PathBuf>,
+    /// Why, for the record
+    #[arg(long, default_value = "")]
+    reason: String,
+    /// Only the debt of the session whose id holds this text
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    #[command(flatten)]
+    root: Root,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<u8> {
+    require_person("waive")?;
+    let project = args.root.open()?;
+    let chosen = Chosen::new(&project, &args.paths)?;
+    let mut waived = BTreeSet::new();
+    for standing in supervise::overview(&project)? {
+        let files = standing.owed.iter().flat_map(|owed| &owed.files).chain(&standing.uncheckable).cloned();
+        let debts = files.chain(standing.remotes.iter().map(|host| format!("{host}:")));
+        let paths: BTreeSet<String> = debts.filter(|path| chosen.holds(path)).collect();
+        if !paths.is_empty() && args.session.as_ref().is_none_or(|id| standing.identity.contains(id)) {
+            let record = Record::Waived { paths: paths.iter().cloned().collect(), reason: redact(&args.reason).into() };
+            standing.ledger.append("", [record])?;
+            waived.extend(paths);
+        }
+    }
+    if args.json {
+        print_json(&serde_json::json!({"waived": waived}))?;
+    } else if waived.is_empty() {
+        println!("Nothing is owed there. `smtw status` shows what is.");
+    } else {
+        println!("Waived: {}", few(&waived, 20));
+    }
+    Ok(u8::from(waived.is_empty() && !args.paths.is_empty()))
+}
+
+/// The files and folders named on a command line. None at all stands for the whole project.
+pub struct Chosen(Vec<String>);
+
+impl Chosen {
+    pub fn new(project: &Project, paths: &[PathBuf]) -> Result<Self> {
+        let here = std::env::current_dir().map(|dir| crate::util::files::resolve(&dir))?;
+        let base = if here.starts_with(&project.root) { &here } else { &project.root };
+        Ok(Self(paths.iter().map(|path| project.relative(&base.join(path))).collect()))
+    }
+
+    pub fn holds(&self, path: &str) -> bool {
+        self.0.is_empty() || self.0.iter().any(|chosen| names::is_within(path, chosen))
+    }
 }

@@ -1,4 +1,9 @@
 //! Black-box tests of the binary, in one program so that they link once.
 
+mod agent;
+mod done_gate;
+mod faults;
+mod ownership;
+mod sessions_property;
 mod support;
 mod upgrade;
