@@ -15,6 +15,7 @@ mod delegation;
 mod demo;
 
 mod gates;
+mod doctor;
 
 mod guard;
 

@@ -4,7 +4,7 @@ use crate::hosts::traces::{Registration, Traces};
 use crate::hosts::{Answer, Event, Host, Kind, Payload};
 use crate::util::text::one_line;
 use anyhow::{Result, anyhow, ensure};
-use serde_json::{Value, json};
+use serde_json::Value;
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
@@ -61,8 +61,8 @@ fn respond(args: &[String], input: &[u8], judge: impl FnOnce(&Event) -> Result<A
     };
     let payload = Payload::parse(host, name, input)?;
     let event = payload.event()?;
-    if payload.is_probe() {
-        return Ok(Some(json!({"smtw": env!("CARGO_PKG_VERSION")})));
+    if let Some(reply) = payload.probe_reply() {
+        return Ok(Some(reply));
     }
 
     let traces = Traces::of(&event, host);
@@ -102,6 +102,7 @@ fn defer_advice(traces: &Traces, payload: &Payload, session: &str, answer: &mut 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use serde_json::json;
 
     fn reply(host: &str, judge: fn(&Event) -> Result<Answer>) -> Option<Value> {
         let folder = tempfile::tempdir().unwrap();

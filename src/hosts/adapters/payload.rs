@@ -53,15 +53,22 @@ impl Payload {
     }
 
     /// A made-up event for `smtw doctor`. A hook reads it, answers with its version and records nothing.
-    pub fn probe(event: &str, cwd: &Path) -> Value {
+    pub fn probe(host: Host, event: &str, cwd: &Path) -> Value {
         json!({
-            "smtw_probe": true, "hook_event_name": event, "session_id": "probe", "conversationId": "probe",
+            "smtw_probe": host.name(), "hook_event_name": event, "session_id": "probe", "conversationId": "probe",
             "cwd": cwd.to_string_lossy(), "tool_name": "probe", "toolCall": {"name": "probe"},
         })
     }
 
-    pub fn is_probe(&self) -> bool {
-        self["smtw_probe"] == true
+    /// What to print, if this is a probe.
+    pub fn probe_reply(&self) -> Option<Value> {
+        self.text("smtw_probe").map(|_| json!({"smtw": env!("CARGO_PKG_VERSION"), "host": self.host}))
+    }
+
+    /// The version of the smtw that answered a probe as this host's hook, and printed nothing else.
+    pub fn read_probe_reply(host: Host, printed: &str) -> Option<String> {
+        let reply: Value = serde_json::from_str(printed).ok()?;
+        text(&reply, "smtw").filter(|_| reply["host"] == host.name()).map(Into::into)
     }
 
     /// A string field that is present and not empty.

@@ -15,6 +15,8 @@ use std::path::{Path, PathBuf};
 
 #[derive(Debug, Default)]
 pub struct Survey {
+    /// Some file names our hooks or the Python tool's, whether or not they would run.
+    pub is_in_use: bool,
     /// Each of our hooks, with the file that registers it.
     pub hooks: Vec<(String, Entry)>,
     /// What only the person can do before the host runs them.
@@ -42,15 +44,18 @@ impl Survey {
         for layer in &layers {
             survey.take_hooks(host, layer);
         }
+
         let merged = layers.iter().fold(Value::Null, |merged, layer| overlay(merged, &layer.settings));
+        if host == Host::ClaudeCode {
+            plugin::survey(root, &merged, &mut survey);
+        }
+        survey.is_in_use = !survey.hooks.is_empty() || !survey.problems.is_empty() || !survey.warnings.is_empty();
         if let Some(why) = settings::why_off(host, &merged) {
             let layer = layers.iter().rfind(|layer| settings::why_off(host, &layer.settings).is_some());
             let file = layer.map_or("the settings", |layer| &layer.name);
             survey.problems.push(format!("Hooks are off, because {why} in {file}. Remove that setting."));
         }
-        if host == Host::ClaudeCode {
-            plugin::survey(root, &merged, &mut survey);
-        }
+
         if !survey.hooks.is_empty() {
             survey.check_entries(host);
             survey.trust_steps = trust::steps(root, host, &layers, &merged);
