@@ -6,7 +6,7 @@ use crate::hosts::Host;
 use anyhow::{Context, Result, ensure};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 pub(super) const BOM: char = '\u{feff}';
 
@@ -76,7 +76,8 @@ fn place(list: &CstArray, item: &Value, is_replaced: &dyn Fn(&Value) -> bool) ->
         return nodes.len();
     };
     if value(&nodes[at]) != *item {
-        replace(&nodes[at], item);
+        list.insert(at, input(item));
+        nodes[at].clone().remove();
     }
     at
 }
@@ -111,7 +112,9 @@ fn sweep_list(host: Host, list: &CstArray, keep: Option<usize>, matches: &dyn Fn
             shared.into_iter().filter(|handler| matches(&value(handler))).for_each(CstNode::remove);
         } else if host == Host::CodexCli && at + 1 < list.elements().len() {
             // Codex trusts a hook by its place in the list, so the groups after ours must not move up.
-            replace(&node, &json!({"hooks": []}));
+            if let Some(handlers) = node.as_object().and_then(|group| group.get("hooks")) {
+                handlers.set_value(CstInputValue::Array(Vec::new()));
+            }
         } else {
             node.remove();
         }
@@ -121,12 +124,6 @@ fn sweep_list(host: Host, list: &CstArray, keep: Option<usize>, matches: &dyn Fn
 fn is_wholly(item: &CstNode, matches: &dyn Fn(&Value) -> bool) -> bool {
     let item = value(item);
     !handlers(&item).is_empty() && handlers(&item).iter().all(matches)
-}
-
-fn replace(node: &CstNode, item: &Value) {
-    if let Some(object) = node.as_object() {
-        object.replace_with(input(item));
-    }
 }
 
 fn value(node: &CstNode) -> Value {

@@ -82,7 +82,9 @@ pub(super) fn is_ours(handler: &Value) -> bool {
 pub(super) fn is_python_tools(handler: &Value) -> bool {
     let command = command(handler).replace('\\', "/");
     let runs_adapter = |host: &Host| command.contains(&format!("adapters/{}/", host.name())) && command.contains(".py");
-    let starts = |key: &str, label: &str| handler[key].as_str().is_some_and(|text| text.starts_with(label));
-    let labelled = starts("statusMessage", "smtw ") || starts("name", "show-me-the-work");
+    // For Qwen Code it writes a launcher of any name, but labels the entry.
+    let labels = ["prompt routing", "pre-tool gate", "post-tool ledger", "stop gate", "session start", "session end"];
+    let label = handler["statusMessage"].as_str().and_then(|label| label.strip_prefix("smtw "));
+    let labelled = label.is_some_and(|label| labels.contains(&label));
     !is_ours(handler) && (labelled || Host::ALL.iter().any(runs_adapter))
 }

@@ -3,6 +3,8 @@
 mod document;
 mod entries;
 mod switches;
+#[cfg(test)]
+mod tests;
 mod wanted;
 
 pub use document::{parse, with_our_hooks, without_our_hooks};
