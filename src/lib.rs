@@ -16,6 +16,7 @@ mod demo;
 
 mod gates;
 mod doctor;
+mod gates;
 
 mod guard;
 

@@ -1,7 +1,8 @@
-//! Is this project really supervised? Looks at its config, its state and each host's hooks, and changes nothing.
+//! Is this project really supervised? Looks at its config, its state and each host's hooks.
 
 mod hooks;
 mod project;
+mod records;
 mod show;
 
 pub use show::describe;

@@ -1,8 +1,9 @@
 //! The config, the environment and the state folder.
 
 use super::Findings;
+use super::records::RecordsReport;
 use crate::config::{self, Found, Source};
-use crate::history::old_ledger;
+use crate::project::{Project, config_folder};
 use crate::state::migrate::{self, Status};
 use crate::state::{self, Layout};
 use crate::stores::quarantine;
@@ -24,11 +25,13 @@ pub struct ProjectReport {
     migration_readiness: Status,
     pub quarantine_count: usize,
     quarantine_bytes: u64,
+    #[serde(flatten)]
+    pub records: RecordsReport,
 }
 
 impl ProjectReport {
     pub fn of(root: &Path, findings: &mut Findings) -> Self {
-        let loaded = config::load(root);
+        let loaded = config::load(&config_folder(root));
         let is_home = std::env::home_dir().is_some_and(|home| files::resolve(&home) == root);
         let inactive = match &loaded {
             _ if is_home => Some("The home folder is never supervised. Run this inside a project.".into()),
@@ -65,7 +68,10 @@ impl ProjectReport {
             _ => {}
         }
         let (quarantine_count, quarantine_bytes) = quarantine::usage(&folder);
+        let config = found.as_ref().map(|found| found.config.clone()).unwrap_or_default();
+        let records = RecordsReport::of(&Project { root: root.into(), state: folder.clone(), config }, findings);
         Self {
+            records,
             activation_status,
             config_source: source.map_or("absent", Source::name),
             config_digest: found.map(digest),
@@ -92,9 +98,6 @@ fn check_machine(root: &Path, state: &Path, findings: &mut Findings) {
     }
     if git::text(root, ["--version"]).is_err() {
         findings.warnings.push("git is not on PATH, so committed work cannot be told from uncommitted.".into());
-    }
-    if let Err(error) = old_ledger::read(state) {
-        findings.errors.push(format!("{error:#}. It is the Python tool's: move it out of the project."));
     }
 }
 

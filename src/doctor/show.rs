@@ -9,7 +9,10 @@ pub fn describe(diagnosis: &Diagnosis) -> String {
     let mut lines = vec![
         format!("smtw {tool_version} in {project_root}"),
         format!("config: {} ({})", project.config_source, project.activation_status),
-        format!("state: {}, {} in quarantine", project.state_layout, project.quarantine_count),
+        format!(
+            "state: {}, ledger {}, {} live turn(s), {} in quarantine",
+            project.state_layout, project.records.ledger_health, project.records.active_turns, project.quarantine_count
+        ),
     ];
     for report in diagnosis.hosts.iter().filter(|report| !report.hooks.is_empty()) {
         let version = report.version.as_deref().unwrap_or("(version unknown)");

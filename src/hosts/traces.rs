@@ -100,7 +100,8 @@ impl Traces {
     /// Leaves nothing in a project that is not supervised. An invalid config does not switch supervision off.
     fn create(&self, name: &str) -> io::Result<File> {
         let is_home = std::env::home_dir().is_some_and(|home| files::resolve(&home) == files::resolve(&self.root));
-        if is_home || config::load(&self.root).is_ok_and(|found| !found.is_some_and(|found| found.config.supervision)) {
+        let config = config::load(&project::config_folder(&self.root));
+        if is_home || config.is_ok_and(|found| !found.is_some_and(|found| found.config.supervision)) {
             return Err(io::ErrorKind::Unsupported.into());
         }
         state::prepare(&self.state)?;

@@ -5,5 +5,8 @@ mod done_gate;
 mod faults;
 mod ownership;
 mod sessions_property;
+mod doctor;
+mod hosts;
+mod init;
 mod support;
 mod upgrade;

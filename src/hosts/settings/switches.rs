@@ -43,7 +43,7 @@ fn disturbs_codex_config(old: &str, new: &str) -> bool {
 /// The setting that keeps the host from running our hooks, wherever they are registered.
 pub fn why_off(host: Host, settings: &Value) -> Option<String> {
     let switches: &[(&str, bool)] = match host {
-        Host::ClaudeCode => &[("/disableAllHooks", true), ("/allowManagedHooksOnly", true)],
+        Host::ClaudeCode => &[("/disableAllHooks", true)],
         Host::CodexCli => &[("/features/hooks", false), ("/features/codex_hooks", false)],
         Host::GeminiCli => &[("/hooksConfig/enabled", false)],
         Host::QwenCode => &[("/disableAllHooks", true)],

@@ -13,6 +13,9 @@ use crate::util::files;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 
+/// Claude Code's settings from an administrator.
+const MANAGED: &str = "managed-settings.json";
+
 #[derive(Debug, Default)]
 pub struct Survey {
     /// Some file names our hooks or the Python tool's, whether or not they would run.
@@ -56,6 +59,14 @@ impl Survey {
             survey.problems.push(format!("Hooks are off, because {why} in {file}. Remove that setting."));
         }
 
+        if let Some(managed) =
+            layers.iter().find(|layer| layer.path.ends_with(MANAGED) && layer.settings["allowManagedHooksOnly"] == true)
+            && survey.hooks.iter().all(|(file, _)| *file != managed.name)
+        {
+            survey
+                .problems
+                .push(format!("{} allows managed hooks only. Ask its owner to register ours there.", managed.name));
+        }
         if !survey.hooks.is_empty() {
             survey.check_entries(host);
             survey.trust_steps = trust::steps(root, host, &layers, &merged);
@@ -70,7 +81,7 @@ impl Survey {
         match host {
             Host::ClaudeCode => paths.extend(
                 ["/etc/claude-code", "/Library/Application Support/ClaudeCode"]
-                    .map(|folder| Path::new(folder).join("managed-settings.json")),
+                    .map(|folder| Path::new(folder).join(MANAGED)),
             ),
             Host::CodexCli => {
                 paths = paths.into_iter().flat_map(|file| [file.with_file_name("config.toml"), file]).collect()
