@@ -68,7 +68,8 @@ fn examine_host(
     is_named: bool,
     findings: &mut Findings,
 ) -> HostReport {
-    let Survey { hooks, trust_steps, problems: mut actions, mut warnings, loads_in_subfolders, .. } = survey;
+    let Survey { hooks, trust_steps, problems: mut actions, mut warnings, loads_in_subfolders, last_session, .. } =
+        survey;
     if hooks.is_empty() {
         actions.push(unregistered(host));
     } else if start != root && !loads_in_subfolders {
@@ -97,7 +98,12 @@ fn examine_host(
             idle: fired.map(|time| clock::now() - time),
         }
     };
-    let hooks = hooks.into_iter().map(report).collect();
+    let hooks: Vec<HookReport> = hooks.into_iter().map(report).collect();
+    let fired_since =
+        |began| hooks.iter().filter_map(|hook| hook.idle).any(|idle| clock::now() - idle > began - 60 * clock::SECOND);
+    if !hooks.is_empty() && last_session.is_some_and(|began| !fired_since(began)) {
+        warnings.push("Its last session here fired none of our hooks. Look for an invalid setting, or a flag that turns hooks off.".into());
+    }
 
     // A host is started only when the person has named it.
     let installed = hosts::installed_version(host, is_named);

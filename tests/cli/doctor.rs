@@ -65,6 +65,7 @@ fn it_finds_a_setting_that_silences_the_hooks() {
         ("claude_code", ".claude/settings.local.json", "disableAllHooks", json!(true), "settings.local.json"),
         ("claude_code", "../home/.claude/settings.json", "disableAllHooks", json!(true), "home/.claude"),
         ("claude_code", claude, "permissions/allow", json!("Bash"), "`permissions.allow` is not a list"),
+        ("claude_code", claude, "permissions/defaultMode", json!("yolo"), "cannot be"),
         ("claude_code", claude, "hooks/Stop", json!([]), "registered for Stop"),
         ("claude_code", claude, "hooks/PreToolUse/0/matcher", json!("Edit"), "matcher"),
         ("claude_code", claude, "hooks/Stop/0/hooks/0/async", json!(true), "async"),
@@ -115,6 +116,12 @@ fn it_finds_trouble_around_the_hooks() {
         ("claude_code", "mkdir .smtw .fable-lite", 1, "CONFLICT"),
         ("claude_code", "mkdir .fable-lite", 2, "smtw migrate"),
         ("claude_code", "export SMTW_SCORECARD=1 FABLE_LITE_SCORECARD=0", 1, "FABLE_LITE_SCORECARD"),
+        (
+            "claude_code",
+            "d=~/.claude/projects/${PWD//[^a-zA-Z0-9]/-}; mkdir -p $d; sleep 0.02; : > $d/s.jsonl",
+            0,
+            "fired none",
+        ),
         ("antigravity", "true", 0, "untested on a live host"),
     ] {
         let said = installed(host).exits(code, &format!("smtw=$(command -v smtw); {before}; \"$smtw\" doctor"));

@@ -110,9 +110,17 @@ fn mistyped(settings: &Value) -> Option<String> {
             "disableAllHooks includeCoAuthoredBy enableAllProjectMcpServers alwaysThinkingEnabled sandbox.enabled",
         ),
     ];
-    SHAPES.iter().find_map(|(shape, fits, keys)| {
-        let value = |key: &str| key.split('.').try_fold(settings, |object, part| object.get(part));
-        let key = keys.split(' ').find(|key| value(key).is_some_and(|value| !fits(value)))?;
-        Some(format!("`{key}` is not {shape}"))
-    })
+    SHAPES
+        .iter()
+        .find_map(|(shape, fits, keys)| {
+            let value = |key: &str| key.split('.').try_fold(settings, |object, part| object.get(part));
+            let key = keys.split(' ').find(|key| value(key).is_some_and(|value| !fits(value)))?;
+            Some(format!("`{key}` is not {shape}"))
+        })
+        .or_else(|| {
+            const MODES: [&str; 7] =
+                ["default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"];
+            let mode = settings["permissions"]["defaultMode"].as_str().filter(|mode| !MODES.contains(mode))?;
+            Some(format!("`permissions.defaultMode` cannot be {mode:?}"))
+        })
 }

@@ -9,6 +9,7 @@ pub use version::installed_version;
 
 use super::Host;
 use super::settings::{self, Entry};
+use crate::util::clock::{self, Micros};
 use crate::util::files;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
@@ -29,6 +30,8 @@ pub struct Survey {
     pub warnings: Vec<String>,
     /// Some of them load wherever in the project the host is started.
     pub loads_in_subfolders: bool,
+    /// When the host last began a session here under the present settings, where its own records tell.
+    pub last_session: Option<Micros>,
 }
 
 /// One settings file that exists.
@@ -51,6 +54,7 @@ impl Survey {
         let merged = layers.iter().fold(Value::Null, |merged, layer| overlay(merged, &layer.settings));
         if host == Host::ClaudeCode {
             plugin::survey(root, &merged, &mut survey);
+            survey.last_session = last_claude_session(root, &layers);
         }
         survey.is_in_use = !survey.hooks.is_empty() || !survey.problems.is_empty() || !survey.warnings.is_empty();
         if let Some(why) = settings::why_off(host, &merged) {
@@ -170,6 +174,17 @@ fn flaw(host: Host, entry: &Entry, our_matcher: Option<&str>) -> Option<&'static
     } else {
         None
     }
+}
+
+fn last_claude_session(root: &Path, layers: &[Layer]) -> Option<Micros> {
+    let name = root.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let transcripts = std::fs::read_dir(settings::user_folder(Host::ClaudeCode)?.join("projects").join(name)).ok()?;
+    let transcripts = transcripts.flatten().filter(|file| file.path().extension().is_some_and(|kind| kind == "jsonl"));
+    let began = transcripts
+        .filter_map(|file| file.metadata().and_then(|file| file.created().or(file.modified())).ok())
+        .max()?;
+    let edited = layers.iter().filter_map(|layer| layer.path.metadata().ok()?.modified().ok()).max()?;
+    (began > edited).then(|| clock::micros(began))
 }
 
 fn overlay(below: Value, above: &Value) -> Value {
