@@ -14,7 +14,6 @@ mod delegation;
 
 mod demo;
 
-mod gates;
 mod doctor;
 mod gates;
 

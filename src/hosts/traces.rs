@@ -32,7 +32,9 @@ pub struct Traces {
 
 impl Traces {
     pub fn at(root: &Path, host: Host) -> Option<Self> {
-        Some(Self { state: state::folder(root).ok()?, root: root.into(), host })
+        // Working out the layout lists the root, which is not worth doing twice for each tool call.
+        let usual = Self { state: root.join(state::NATIVE), root: root.into(), host };
+        if usual.folder().is_dir() { Some(usual) } else { Some(Self { state: state::folder(root).ok()?, ..usual }) }
     }
 
     /// Those of the project in which the session started.

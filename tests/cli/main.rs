@@ -1,12 +1,12 @@
 //! Black-box tests of the binary, in one program so that they link once.
 
 mod agent;
+mod doctor;
 mod done_gate;
 mod faults;
-mod ownership;
-mod sessions_property;
-mod doctor;
 mod hosts;
 mod init;
+mod ownership;
+mod sessions_property;
 mod support;
 mod upgrade;
