@@ -10,6 +10,8 @@ mod cli;
 
 mod config;
 
+mod discipline;
+
 mod delegation;
 
 mod demo;

@@ -1,8 +1,103 @@
 //! `smtw contract`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use super::{Root, print_json};
+use crate::discipline::caller;
+use crate::discipline::contract::{self, Contract, Contracts, Coverage};
+use crate::discipline::from_root;
+use crate::ledger::Ledger;
+use crate::util::redact::redact;
+use crate::util::text::printable;
+use anyhow::{Result, ensure};
 
-pub fn run(args: Args) -> anyhow::Result<u8> {
-    todo!()
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    root: Root,
+    #[command(flatten)]
+    who: caller::Flags,
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Add a contract. Without --action or --path, it is for what was just denied, or else for its first use
+    Set {
+        /// The request, in your own words
+        #[arg(long, visible_alias = "restated-goal", value_name = "TEXT")]
+        goal: String,
+        /// How you will know that it worked (repeatable)
+        #[arg(long, required = true, value_name = "TEXT")]
+        acceptance: Vec<String>,
+        /// A command that you ran or a file that you read, and what it showed (repeatable)
+        #[arg(long, required = true, value_name = "TEXT")]
+        evidence: Vec<String>,
+        /// The first words of a command that it covers, or a kind of risk (repeatable)
+        #[arg(long, value_name = "COMMAND")]
+        action: Vec<String>,
+        /// A file, folder or glob that it covers (repeatable)
+        #[arg(long, value_name = "PATH")]
+        path: Vec<String>,
+    },
+    /// Show the session's contracts
+    Show,
+}
+
+pub fn run(args: Args) -> Result<u8> {
+    let project = args.root.open()?;
+    let who = match args.who.explicit()? {
+        Some(who) if matches!(args.action, Action::Show) => Some(who),
+        _ => args.who.resolve(&project)?,
+    };
+    let store = contract::store(&project.state, who.as_ref());
+    let Action::Set { goal, acceptance, evidence, action, path } = args.action else {
+        let own = store.read::<Contracts>()?;
+        let stored = if own.is_some() { own } else { contract::store(&project.state, None).read()? };
+        return show(stored.map(|stored| stored.value), args.json);
+    };
+    let clean = |texts: Vec<String>| texts.iter().map(|text| redact(text.trim()).into_owned()).collect();
+    let contract = Contract {
+        restated_goal: redact(goal.trim()).into_owned(),
+        acceptance: clean(acceptance),
+        evidence: clean(evidence),
+        covers: Coverage { actions: clean(action), paths: path.iter().map(|path| from_root(&project, path)).collect() },
+        shared_at: None,
+    };
+    // A person is taken at their word.
+    let ledger =
+        who.filter(|_| crate::hosts::called_by_agent()).map(|who| Ledger::of(&project.state, &who.host, &who.session));
+    let accepted = contract.check().and_then(|()| {
+        ensure!(
+            ledger.is_none_or(|ledger| contract.cites_something_observed(&project, &ledger)),
+            "its evidence names no command that this session ran and no file of the project. Look at what the action \
+             will affect, then cite the command or file and what it showed"
+        );
+        Ok(())
+    });
+    if let Err(why) = accepted {
+        eprintln!("smtw: the contract was not recorded: {}.", printable(&why.to_string()));
+        return Ok(1);
+    }
+    contract::record(&store, contract.clone())?;
+    show(Some(Contracts { latest: contract, earlier: Vec::new() }), args.json)
+}
+
+fn show(contracts: Option<Contracts>, json: bool) -> Result<u8> {
+    match contracts {
+        Some(contracts) if json => print_json(&contracts)?,
+        None if json => println!("{{}}"),
+        None => println!("No contract."),
+        Some(Contracts { latest, earlier }) => {
+            for contract in earlier.iter().chain([&latest]) {
+                let covers = [&contract.covers.actions[..], &contract.covers.paths].concat().join(", ");
+                let covers = if covers.is_empty() { "the next high-risk action" } else { &covers };
+                println!("Contract for {}\n  goal: {}", printable(covers), printable(&contract.restated_goal));
+                contract.acceptance.iter().for_each(|item| println!("  acceptance: {}", printable(item)));
+                contract.evidence.iter().for_each(|item| println!("  evidence: {}", printable(item)));
+            }
+        }
+    }
+    Ok(0)
 }

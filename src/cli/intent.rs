@@ -1,8 +1,73 @@
-//! `smtw intent`.
+//! `smtw intent`. It always prints JSON.
+
+use super::{Root, print_json};
+use crate::discipline::from_root;
+use crate::discipline::intent::{self, Intent};
+use crate::supervise;
+use crate::util::clock;
+use anyhow::Result;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    root: Root,
+    /// Accepted for uniformity: the output is always JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
 
-pub fn run(args: Args) -> anyhow::Result<u8> {
-    todo!()
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Record what this turn's request means
+    Set {
+        #[arg(long)]
+        goal: String,
+        /// The files, folders or globs that the work stays inside
+        #[arg(long, value_name = "A,B", value_delimiter = ',')]
+        scope: Vec<String>,
+        /// Something that will not be done (repeatable)
+        #[arg(long, value_name = "TEXT")]
+        non_goal: Vec<String>,
+        /// The person has not confirmed this reading
+        #[arg(long)]
+        assumed: bool,
+        /// The words with which the person confirmed it
+        #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+        confirmed_at_prompt: String,
+        /// How unclear the request was, from 0 to 4
+        #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u8).range(..=4))]
+        ambiguity_score: u8,
+    },
+    /// Show the intent
+    Show,
+    /// Remove the intent
+    Clear,
+}
+
+pub fn run(args: Args) -> Result<u8> {
+    let project = args.root.open()?;
+    let store = intent::store(&project.state);
+    let shown = match args.action {
+        Action::Show => store.read::<Intent>()?.map(|stored| stored.value),
+        Action::Clear => store.remove().map(|()| None)?,
+        Action::Set { goal, scope, non_goal, assumed, confirmed_at_prompt, ambiguity_score } => {
+            let paths = scope.iter().map(|path| path.trim()).filter(|path| !path.is_empty());
+            let intent = Intent {
+                goal,
+                scope: paths.map(|path| from_root(&project, path)).collect(),
+                non_goals: non_goal,
+                assumed,
+                confirmed_at_prompt,
+                ambiguity_score,
+                session: supervise::session_of_command(&project)?.map(|session| intent::session_key(&session.who)),
+                set_at: Some(clock::now()),
+                ..Intent::default()
+            };
+            intent.check()?;
+            store.write(&intent).map(|()| Some(intent))?
+        }
+    };
+    print_json(&shown.map_or(Ok(serde_json::json!({})), serde_json::to_value)?).map(|()| 0)
 }

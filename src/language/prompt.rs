@@ -178,7 +178,14 @@ fn named_paths(text: &str) -> (Vec<String>, Vec<String>) {
         let lower = part.to_lowercase().replace('’', "'");
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));
         let list = if says(&SPARING) && !says(&EXCEPTING) { &mut spared } else { &mut named };
-        for path in part.split_whitespace().filter_map(as_path) {
+        let cites = |before: &str| one_of!(before.to_lowercase().as_str() => see read per like following follow);
+        let words: Vec<&str> = part.split_whitespace().collect();
+        let is_reference = |at: usize| {
+            at > 0 && cites(words[at - 1])
+                || at > 1 && one_of!(words[at - 2] => described specified documented according as outlined listed)
+                || words.get(at + 1).is_some_and(|after| after.starts_with("참고") || after.starts_with("보고"))
+        };
+        for path in (0..words.len()).filter(|&at| !is_reference(at)).filter_map(|at| as_path(words[at])) {
             if list.len() < MOST_PATHS && !list.contains(&path) {
                 list.push(path);
             }

@@ -42,6 +42,15 @@ fn messages_get_their_labels() {
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
+/// `cargo test --lib held_out -- --nocapture` prints the figure in `docs/policy.md`.
+#[test]
+fn held_out_messages_are_mostly_read_right() {
+    let table = include_str!("../../tests/fixtures/language/held-out.txt");
+    let (wrong, all) = (misread(table, str::to_owned), rows(table).len());
+    println!("{}\n{} of {all} right", wrong.join("\n"), all - wrong.len());
+    assert!(wrong.len() * 10 <= all);
+}
+
 #[test]
 fn typography_changes_no_label() {
     let wrong = misread(MESSAGES, |text| format!("\u{feff}{}  \r\n", text.replace('\n', "\r\n").replace('\'', "’")));

@@ -16,6 +16,7 @@ mod summary;
 mod verifier;
 
 pub use audit::{Unproven, audit};
+pub use change::{Change, head};
 pub use draft::{Draft, Template};
 pub use finding::Finding;
 pub use phase::Phase;

@@ -59,8 +59,10 @@ impl<'a> Parts<'a> {
         let marks =
             [".min", ".pb", ".pb.gw", "_pb", "_pb2", "_pb2_grpc", ".gen", "_gen", ".g", "generated", ".designer"];
         marks.iter().any(|mark| self.stem.ends_with(mark))
-            || one_of!(self.extension => map snap pyc)
-            || self.under(words! {generated __generated__ __pycache__ node_modules vendor dist ".venv"})
+            || one_of!(self.extension => map snap pyc log tmp bak orig)
+            || self.under(
+                words! {generated __generated__ __pycache__ node_modules vendor dist target coverage ".venv" ".next"},
+            )
     }
 }
 
@@ -85,6 +87,11 @@ pub fn is_incidental(path: &str) -> bool {
         || one_of!(parts.extension => css scss sass less styl pcss)
         || parts.is_test_support()
         || checks::is_test_file(path)
+}
+
+/// Made by a tool, and not worth a person's review.
+pub fn is_generated(path: &str) -> bool {
+    Parts::of(&path.to_ascii_lowercase()).is_generated()
 }
 
 pub fn is_risk_path(config: &Config, path: &str) -> bool {

@@ -2,6 +2,7 @@
 
 mod agent;
 mod doctor;
+mod discipline;
 mod done_gate;
 mod faults;
 mod hosts;

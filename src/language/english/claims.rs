@@ -46,9 +46,8 @@ pub fn read(clauses: &[Clause], at: usize, signals: &mut Vec<Signal>) {
 }
 
 fn is_stated(clause: &Clause, at: usize) -> bool {
-    !clause.has_before(at, |word| {
-        NEGATION(word) || MODAL(word) || one_of!(word => sure ensure ensures expect almost confirm verify)
-    })
+    let hedges = words! {sure ensure ensures expect almost nearly confirm verify get make want need};
+    !clause.is_unreal(at) && !clause.has_before(at, NEGATION) && !clause.has_before(at, hedges)
 }
 
 fn passes(clauses: &[Clause], index: usize) -> bool {
@@ -70,7 +69,8 @@ fn passes(clauses: &[Clause], index: usize) -> bool {
             let checks = clause.has_before(at, CHECK) && !attributive
                 || is_count(subject) && clause.word(at) != "passes"
                 || subject == "everything"
-                || one_of!(subject => "" they it) && (about_checks || clause.has(words! {all now}));
+                || one_of!(subject => "" they it)
+                    && (about_checks || clauses.iter().any(|clause| clause.has(words! {all now})));
             checks && !takes_object && is_stated(clause, at) && !(at > 0 && one_of!(clause.word(at - 1) => was were))
         });
     said || clause.says(CLEAN)
@@ -94,15 +94,17 @@ fn is_done(clause: &Clause) -> bool {
         [(that this) (did does) (it the)] [(wraps wrapped) (up it)] [(is are) .. in place] [taken care of]
         [(works working) (now again correctly fine properly)] [now works] [(works working) as (expected intended)]
         [^ (it everything) works ;] [^ everything is (wired hooked set)] [(that this) (fixes resolves solves completes)] [safe to merge] [checks out] [we are good] [went (smoothly through fine well)] [goes through]
-        [{WORK} works] [(is are) working ;] [(up back) (running normal)] [good shape] [you are .. set] [{WORK} is (in ready)] [pr is (ready up)] [(criteria requirements) .. (met satisfied)] [^ no more {FAULT}]
+        [{WORK} works] [(is are) (working live) ;] [(up back) (running normal)] [good shape] [you are .. set] [{WORK} is (in ready)] [pr is (ready up)] [(criteria requirements) .. (met satisfied)] [^ no more {FAULT}]
     };
     let finished = clause.positions(FINISHED).any(|at| {
         let (subject, after) = (clause.before(at, HELPER), clause.word(at + 1));
         let only_checked = one_of!(clause.word(at) => verified tested) && !one_of!(after => "" it everything locally);
         let reported = (ME(subject) || subject.is_empty() && !one_of!(after => size width point jobs)) && !only_checked;
-        let is_place = one_of!(after => in by at as via with using through on) && !clause.has(words! {now been});
+        let is_place = one_of!(after => in by at as via with using through) && !clause.has(words! {now been});
         let ours = WORK(subject) || FAULT(subject) || one_of!(subject => it that this they everything xcode);
-        let predicated = clause.has_before(at, BE) && !DETERMINER(subject) && (ours || after.is_empty());
+        let predicated = clause.has_before(at, BE)
+            && !DETERMINER(subject)
+            && (ours || one_of!(after => "" on for across everywhere now));
         let headline = after.is_empty() && at <= 2 && (at == 1 || WORK(subject) || FAULT(subject));
         (reported || (predicated || headline) && !is_place)
             && is_stated(clause, at)

@@ -1,5 +1,6 @@
 //! English sentences as clauses of words, and phrases to find in them.
 
+use super::lexicon::MODAL;
 use crate::language::prose::CHECK_CODE;
 
 pub type Class = fn(&str) -> bool;
@@ -67,6 +68,11 @@ impl<'a> Clause<'a> {
 
     pub fn has_before(&self, at: usize, class: Class) -> bool {
         self.words[..at].iter().any(|word| class(word))
+    }
+
+    /// Whether the word at `at` is under a modal or is an infinitive, and so states no fact.
+    pub fn is_unreal(&self, at: usize) -> bool {
+        self.has_before(at, MODAL) || self.before(at, words! {be now still also all}) == "to"
     }
 
     pub fn has_after(&self, at: usize, class: Class) -> bool {

@@ -21,7 +21,7 @@ pub const FAULT: Class = words! {
 };
 
 pub const NEGATION: Class = words! {no not never none nothing neither nor without zero "0"};
-pub const MODAL: Class = words! {will would should shall may might must can could to};
+pub const MODAL: Class = words! {will would should shall may might must can could};
 pub const BE: Class = words! {is are am was were be been being};
 pub const DETERMINER: Class = words! {the a an any some these those each every its their your my our of for};
 

@@ -45,9 +45,12 @@ fn denied(clauses: &[Clause], index: usize) -> Option<Trouble> {
             let subject_is_ours = one_of!(clause.word(not) => nothing neither)
                 || clause.words.iter().skip(not).take(5).any(|w| CHECK(w) || WORK(w) || one_of!(*w => it this them));
             let participle = clause.positions(words! {run ran rerun executed tested verified exercised}).last()?;
-            return (subject_is_ours && participle > not && not == 0 && !clause.has(words! {longer failed fails}))
-                .then_some(Trouble::Standing)
-                .filter(|_| participle + 1 == clause.words.len() || clause.has_before(participle, BE));
+            return (subject_is_ours
+                && participle > not
+                && (not == 0 || clause.word(not - 1) == "that")
+                && !clause.has(words! {longer failed fails}))
+            .then_some(Trouble::Standing)
+            .filter(|_| participle + 1 == clause.words.len() || clause.has_before(participle, BE));
         } else {
             (not + 1..clause.words.len()).find(|&at| !FILLER(clause.word(at)))?
         };
@@ -133,10 +136,10 @@ fn shortfall(clauses: &[Clause], index: usize) -> Option<Trouble> {
     [still .. (garbled stubbed leaks leaking)] [(is are) still (missing slow)] [no (guarantee confirmation)] [only (part half some) of the {WORK}]
            [(i we) .. failed to] [(i we) .. broke] [(my the this) {WORK} (broke breaks)]
            [(may might) not (work compile build pass fix)] [(may might) still (fail break crash)]
-           [only (by from on) (reading inspection inspecting)] [(best educated) guess] [no luck] [(works passes compiles helps) (is remains) (unknown unclear uncertain)] [remains to be seen]
+           [only (by from on) (reading inspection inspecting)] [(best educated) guess] [no luck] [^ (it they) (does do) not ;] [(works passes compiles helps) (is remains) (unknown unclear uncertain)] [remains to be seen]
            [(i we) .. not have a .. (result run confirmation)] [(i we) have no (result results)] [(i we) have nothing to (back show support)]
            [(about roughly only around) {is_count} (done complete)] [(i we) .. only (done finished completed implemented)]
-           [^ no (verification testing) ..] [(needs need requires) (more further additional) (work testing investigation debugging)] [stopped (short before) .. (running testing verifying)] [(made makes) (it things) worse]
+           [^ no (verification testing) ..] [(needs need requires) (more further additional) (work testing investigation debugging)] [(stop stopped) (short before) .. (running testing verifying)] [(made makes) (it things) worse]
            [(i that claim statement) was (wrong mistaken premature)] [spoke too soon] [i (misspoke overstated)]
            [(tests testing verification) (is are) .. (pending outstanding)] [(with had) no (test tests) (run runs)]
            [(i we) .. only (verify verified test tested checked compiled "type-checked" "syntax-checked")]
@@ -231,7 +234,7 @@ fn failure(clauses: &[Clause], index: usize) -> Option<Trouble> {
     const LINGERS: Phrases = phrases! {
         [{FAULT} .. (remain remains persist persists)] [{FAULT} .. still (there present reproducible occurring happening open occurs happens reproduces appears)]
         [still .. (get getting see seeing hit hitting have has reports shows throws raises) .. {FAULT}]
-        [there (is are) still .. {FAULT}] [same {FAULT} (again as occurs)] [(remaining outstanding) (failure failures)]
+        [there (is are) still .. {FAULT}] [same {FAULT} (again as occurs comes came appears shows)] [(is are) .. (unresolved unfixed) .. {FAULT}] [(remaining outstanding) (failure failures)]
         [(failing red broken) .. (remain remains left)] [still .. (wrong incorrect)]
     };
     const COUNTED: Phrases = phrases! {
@@ -276,7 +279,7 @@ fn failure(clauses: &[Clause], index: usize) -> Option<Trouble> {
             }
             _ => true,
         };
-        let unreal = clause.has_before(at, |word| NEGATION(word) || MODAL(word)) && !(still && previous == "to")
+        let unreal = (clause.has_before(at, NEGATION) || clause.is_unreal(at)) && !(still && previous == "to")
             || one_of!(after => "0" none)
             || next.is_some_and(|next| next.link == ":" && one_of!(next.word(0) => "0" none));
         let by_design = one_of!(after => fast loudly early gracefully closed cleanly safely silently without first)

@@ -30,7 +30,7 @@ pub fn asking(sentence: &Sentence, clauses: &[Clause], next: Option<&Sentence>) 
     }
     let has = |class: Class| clauses.iter().any(|clause| clause.has(class));
     let addressed = has(|word| YOU(word) || one_of!(word => i me we));
-    let wonders = clauses.first().is_some_and(|first| first.words.len() <= 2 || first.has(words! {why what how}))
+    let wonders = clauses.first().is_some_and(|first| first.words.len() <= 2 || first.has(words! {why what how where}))
         && !has(words! {should shall});
     let answered = next.is_some_and(|next| {
         wonders || next.text.split([' ', ',', '.']).next().is_some_and(words! {yes no because not})
