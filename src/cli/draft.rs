@@ -4,6 +4,7 @@ use super::{Root, print_json, require_person};
 use crate::phases::{Draft, Phase, Position, Template, lifecycle};
 use crate::policy::Tier;
 use crate::project::Project;
+use crate::supervise::phases::{Caller, Part};
 use crate::util::text::printable;
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -72,10 +73,12 @@ fn tier(text: &str) -> serde_json::Result<Tier> {
 type Told = (u8, Value, String);
 
 pub fn run(args: Args) -> Result<u8> {
-    let project = args.root.open()?;
+    let mut caller = Caller::of(args.root.open()?)?;
+    let project = caller.project.clone();
     let (code, json, text) = match args.action {
         Action::New { title, template, tier } => {
             let phase = lifecycle::start(&project, &title.join(" "), template, tier)?;
+            caller.takes_part(&phase, Part::Drafting)?;
             let (draft, next) = (phase.draft_file(), phase.command(&project, "draft approve"));
             (
                 0,
@@ -91,6 +94,7 @@ pub fn run(args: Args) -> Result<u8> {
         }
         Action::Approve { which, base } => {
             let phase = Phase::find_open(&project, which.name())?;
+            caller.takes_part(&phase, Part::Drafting)?;
             with_draft(&phase, |draft| approve(&project, &phase, draft, base.as_deref()))?
         }
         Action::Discard(which) => {

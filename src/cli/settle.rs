@@ -3,8 +3,9 @@
 use super::draft::Which;
 use super::{Root, print_json, require_person};
 use crate::phases::settle::{self, Outcome, Request, Verdict};
-use crate::phases::{Finding, Phase, Unrecorded};
+use crate::phases::{Finding, Phase};
 use crate::project::Project;
+use crate::supervise::phases::{Caller, Part};
 use crate::util::process;
 use crate::util::text::{few, printable};
 use anyhow::Result;
@@ -46,7 +47,8 @@ pub fn run(args: Args) -> Result<u8> {
     if !args.verdict.is_empty() {
         require_person("settle --verdict")?;
     }
-    let project = args.root.open()?;
+    let mut caller = Caller::of(args.root.open()?)?;
+    let project = caller.project.clone();
     let phase = Phase::find_open(&project, args.which.name())?;
     let request = Request {
         waive: args.waive,
@@ -64,7 +66,8 @@ pub fn run(args: Args) -> Result<u8> {
         }
         return Ok(0);
     }
-    let (summary, commits) = match settle::settle(&project, &phase, &request, &mut Unrecorded) {
+    caller.takes_part(&phase, Part::Building)?;
+    let (summary, commits) = match settle::settle(&project, &phase, &request, &mut caller) {
         Ok(Outcome::Settled { summary, commits }) => (summary, commits),
         Ok(Outcome::Refused(findings)) => return refuse(&project, &phase, &findings, args.json),
         Err(error) if process::interrupted() => {

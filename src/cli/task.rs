@@ -2,7 +2,8 @@
 
 use super::{Root, print_json};
 use crate::phases::lifecycle::{self, TaskReport};
-use crate::phases::{Phase, Position, Status, TaskState, Unrecorded, name_of};
+use crate::phases::{Phase, Position, Status, TaskState, name_of};
+use crate::supervise::phases::{Caller, Part};
 use crate::util::text::printable;
 use serde_json::json;
 
@@ -27,11 +28,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<u8> {
-    let project = args.root.open()?;
+    let mut caller = Caller::of(args.root.open()?)?;
+    let project = caller.project.clone();
     let phase = Phase::find_open(&project, args.phase.as_deref())?;
     let state = TaskState { status: args.status, note: args.note };
     let TaskReport { id, status, findings } =
-        lifecycle::report_task(&project, &phase, &args.task, state, &mut Unrecorded, !args.json)?;
+        lifecycle::report_task(&project, &phase, &args.task, state, &mut caller, !args.json)?;
+    caller.takes_part(&phase, Part::Building)?;
     let next = Position::of(&project, &phase).next;
     if args.json {
         print_json(&json!({"phase": phase.name, "task": id, "status": status, "findings": findings, "next": next}))?;

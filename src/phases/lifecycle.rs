@@ -4,7 +4,7 @@ use super::case;
 use super::change::{self, Change};
 use super::draft::{Amended, Amendment, Draft, Template, plain_id};
 use super::finding::{Finding, Weight};
-use super::phase::{HOMES, Phase, names_in};
+use super::phase::{HOMES, Phase};
 use super::progress::{self, Progress, Reapproval, Stamp, Status, TaskState};
 use super::proof::{Runner, Witness};
 use super::settle::verify_task;
@@ -24,7 +24,7 @@ pub fn start(project: &Project, title: &str, template: Template, tier: Option<Ti
     let slug = words.join("-");
     let slug = slug[..slug.floor_char_boundary(48)].trim_end_matches('-');
 
-    let names = HOMES.iter().flat_map(|home| names_in(&project.root.join(home)));
+    let names = HOMES.iter().flat_map(|home| files::names_in(&project.root.join(home)));
     let last = names.filter_map(|name| name.split('-').next()?.parse::<u32>().ok()).max().unwrap_or(0);
     let home = HOMES.into_iter().find(|home| project.root.join(home).is_dir()).unwrap_or(HOMES[1]);
     let folder = format!("{home}/{:02}-{slug}", last.saturating_add(1));

@@ -1,6 +1,7 @@
 //! Draft, build, settle: acceptance criteria proven by tests that ran. `docs/phases.md` describes the loop.
 
 mod audit;
+mod belonging;
 mod case;
 mod change;
 mod draft;
@@ -16,13 +17,14 @@ mod summary;
 mod verifier;
 
 pub use audit::{Unproven, audit};
-pub use change::{Change, head};
+pub use belonging::{Edit, belongs_to};
+pub use change::{Change, head, is_record};
 pub use draft::{Draft, Template};
 pub use finding::Finding;
 pub use phase::Phase;
 pub use position::{Position, Stage, position};
 pub use progress::{Status, TaskState};
-pub use proof::{Budget, Probe, Survivor, Target, Unrecorded, Witness, probe};
+pub use proof::{Budget, Probe, Survivor, Target, Witness, probe};
 pub use settings::{SettleSettings, VerifierSettings};
 pub use summary::{Summary, settled};
 

@@ -2,12 +2,12 @@
 
 use super::draft::{self, Draft, Problem};
 use crate::project::Project;
-use crate::util::files;
+use crate::util::files::{self, names_in};
 use crate::util::text::{few, one_line, quote};
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
-use std::fs;
-use std::path::{Path, PathBuf};
+
+use std::path::PathBuf;
 
 /// New phases go to the first of these that exists, else to the last.
 pub const HOMES: [&str; 2] = [".cadence/phases", ".phases"];
@@ -27,7 +27,8 @@ pub struct Phase {
 impl Phase {
     pub fn all(project: &Project) -> Vec<Self> {
         let in_home = |home: &str| {
-            let names = names_in(&project.root.join(home));
+            let mut names = names_in(&project.root.join(home));
+            names.sort();
             names.iter().flat_map(|name| Self::in_folder(project, &format!("{home}/{name}"))).collect::<Vec<_>>()
         };
         HOMES.into_iter().flat_map(in_home).collect()
@@ -36,6 +37,7 @@ impl Phase {
     pub fn in_folder(project: &Project, folder: &str) -> Vec<Self> {
         let is_draft = |name: &String| name.eq_ignore_ascii_case("DRAFT.md") || name.ends_with("-DRAFT.md");
         let mut drafts: Vec<String> = names_in(&project.root.join(folder)).into_iter().filter(is_draft).collect();
+        drafts.sort();
         // Deleting an approved draft does not close its phase.
         if drafts.is_empty() && project.root.join(folder).join("PROGRESS.json").exists() {
             drafts.push("DRAFT.md".into());
@@ -171,11 +173,4 @@ impl Phase {
     pub fn describe(&self, problem: &Problem) -> String {
         format!("{}:{}: {}", self.draft_file(), problem.line, problem.message)
     }
-}
-
-pub fn names_in(folder: &Path) -> Vec<String> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-    names.sort();
-    names
 }

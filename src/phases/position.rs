@@ -1,7 +1,9 @@
 //! Where the loop stands, and the next command.
 
+use super::lifecycle;
 use super::phase::Phase;
 use super::progress::{Progress, Status};
+use super::proof::words;
 use crate::project::Project;
 use crate::util::text::{few, one_line};
 use serde::Serialize;
@@ -27,6 +29,10 @@ pub struct Position {
     pub open_tasks: Vec<String>,
     pub refusals: usize,
     pub next: String,
+    /// The next command is for people only.
+    pub waits_on_person: bool,
+    #[serde(skip)]
+    done_tasks: Vec<String>,
     /// The other unsettled phases.
     pub others: Vec<String>,
 }
@@ -47,20 +53,39 @@ impl Position {
             .flat_map(|it| it.draft.tasks.iter().filter(|task| it.status(&task.id) != Status::Done))
             .map(|task| task.id.clone())
             .collect();
-        let (stage, next) = match (&progress, open_tasks.first()) {
-            (None, _) => (Stage::Draft, "draft approve".into()),
-            (_, Some(task)) => (Stage::Build, format!("task {task} done")),
+        let unjudged = progress.as_ref().and_then(Progress::awaits_verdict);
+        let (stage, next) = match (&progress, open_tasks.first(), unjudged) {
+            (None, ..) => (Stage::Draft, "draft approve".into()),
+            (_, Some(task), _) => (Stage::Build, format!("task {task} done")),
+            (.., Some(id)) => (Stage::Settle, format!("settle --verdict {id}=pass")),
             _ => (Stage::Settle, "settle".into()),
         };
         Self {
             phase: phase.name.clone(),
             draft: phase.draft_file(),
             stage,
+            waits_on_person: match stage {
+                Stage::Draft => lifecycle::needs_person(project, phase, None),
+                Stage::Build => false,
+                Stage::Settle => unjudged.is_some(),
+            },
+            done_tasks: progress
+                .iter()
+                .flat_map(|it| it.tasks.iter().filter(|(_, state)| state.status == Status::Done))
+                .map(|(id, _)| id.clone())
+                .collect(),
             open_tasks,
-            refusals: progress.map_or(0, |progress| progress.refusals.len()),
+            refusals: progress.as_ref().map_or(0, |progress| progress.refusals.len()),
             next: phase.command(project, &next),
             others: Vec::new(),
         }
+    }
+
+    /// Whether a message that says "done" says it of a finished task, while others are open.
+    pub fn is_partial_report(&self, message: &str) -> bool {
+        let names =
+            |id: &String| words(message).iter().any(|word| word.trim_end_matches(|c: char| !c.is_ascii()) == id);
+        self.done_tasks.iter().any(names) && !self.open_tasks.iter().all(names)
     }
 }
 

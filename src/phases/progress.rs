@@ -1,7 +1,7 @@
 //! `PROGRESS.json`: all that a fresh clone needs to go on with an approved phase.
 
 use super::draft::{Amendment, Draft};
-use super::finding::Finding;
+use super::finding::{Finding, Gate};
 use super::phase::Phase;
 use crate::project::Project;
 use crate::tree::ContentId;
@@ -116,13 +116,24 @@ impl Progress {
     ) -> Result<T> {
         crate::state::prepare(&project.state)?;
         let lock = files::private().create(true).append(true).open(project.state.join("phases.lock"))?;
-        lock.lock()?;
+        files::lock(&lock, std::time::Duration::from_secs(30))?;
         let mut progress = Self::load(phase)?;
         let result = change(&mut progress)?;
         if let Some(progress) = &progress {
             store(phase, &phase.progress_file(), progress)?;
         }
         Ok(result)
+    }
+
+    /// A criterion that waits for a person, if nothing else stood in the way of the last attempt.
+    pub fn awaits_verdict(&self) -> Option<&str> {
+        let is_unanswered = |id: &String| {
+            self.draft.criteria.iter().any(|it| it.id == *id && it.human)
+                && self.verdicts.get(id).is_none_or(|it| it.passed)
+        };
+        let findings = &self.refusals.last()?.findings;
+        let only_those = findings.iter().all(|it| it.gate == Gate::Criteria && it.about.iter().any(is_unanswered));
+        findings.first()?.about.first().filter(|_| only_those).map(String::as_str)
     }
 
     pub fn status(&self, task: &str) -> Status {

@@ -1,9 +1,11 @@
 //! Which tests in the source a criterion means.
 
-use crate::checks;
 use crate::phases::case::Case;
-use crate::phases::draft::Criterion;
-use crate::testmodel::{self, Test};
+use crate::phases::change;
+use crate::phases::draft::{Criterion, Draft};
+use crate::phases::phase::Phase;
+use crate::project::Project;
+use crate::testmodel::{self, Language, Test};
 use crate::util::files;
 
 #[derive(Clone, Debug, Default)]
@@ -27,33 +29,40 @@ pub struct BoundTest {
 
 /// One binding for each of the draft's criteria.
 pub fn bind(case: &Case) -> Vec<Binding> {
-    let names = || case.draft.criteria.iter().flat_map(|criterion| &criterion.tests);
+    bind_among(case.project, case.phase, &case.draft, &case.change.paths, |path| case.change.file(path).is_some())
+}
+
+/// A changed file is read whatever its name, so that a test which no runner collects can be pointed out.
+pub fn bind_among(
+    project: &Project,
+    phase: &Phase,
+    draft: &Draft,
+    paths: &[String],
+    is_changed: impl Fn(&str) -> bool,
+) -> Vec<Binding> {
+    let names = || draft.criteria.iter().flat_map(|criterion| &criterion.tests);
     // Parsing is dear, so a file is parsed only if it holds one of these.
     let mut clues: Vec<&str> =
         names().flat_map(|name| words(without_case(name))).filter(|word| word.len() > 1).collect();
     clues.retain(|word| !["test", "tests", "py", "rs", "js", "ts", "src"].contains(word));
     clues.push("/AC-");
     let may_hold_tests = |path: &&String| {
-        checks::is_test_file(path)
-            || path.ends_with(".rs")
-            || case.change.file(path).is_some_and(|it| it.texts.is_some())
+        Language::of(path).is_some() && (change::is_test_material(path) || path.ends_with(".rs") || is_changed(path))
     };
     let read = |path: &String| {
-        let source = files::read_text(&case.project.root.join(path)).ok()?;
-        let is_candidate =
-            clues.iter().any(|clue| source.contains(clue) || path.contains(clue)) || case.change.file(path).is_some();
+        let source = files::read_text(&project.root.join(path)).ok()?;
+        let is_candidate = clues.iter().any(|clue| source.contains(clue) || path.contains(clue)) || is_changed(path);
         let has_tests = !path.ends_with(".rs") || source.contains("test");
         Some((path.clone(), testmodel::read(path, (is_candidate && has_tests).then_some(&source)?)?.tests))
     };
-    let files: Vec<(String, Vec<Test>)> = case.change.paths.iter().filter(may_hold_tests).filter_map(read).collect();
-    case.draft.criteria.iter().map(|criterion| bind_one(criterion, tokens(case, criterion), &files)).collect()
+    let files: Vec<(String, Vec<Test>)> = paths.iter().filter(may_hold_tests).filter_map(read).collect();
+    draft.criteria.iter().map(|criterion| bind_one(criterion, tokens(phase, draft, criterion), &files)).collect()
 }
 
-fn tokens(case: &Case, criterion: &Criterion) -> Vec<String> {
-    let (phase, id) = (case.phase, case.draft.id.as_deref());
+fn tokens(phase: &Phase, draft: &Draft, criterion: &Criterion) -> Vec<String> {
     // A Cadence folder can hold several drafts, each with its own AC-1.
     let number = Some(phase.number()).filter(|number| !number.is_empty() && !phase.name.contains('/'));
-    let prefixes = [id, phase.cadence_id(), number, Some(&phase.name)];
+    let prefixes = [draft.id.as_deref(), phase.cadence_id(), number, Some(&phase.name)];
     prefixes.into_iter().flatten().map(|prefix| format!("{prefix}/{}", criterion.id)).collect()
 }
 

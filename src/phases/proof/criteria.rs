@@ -10,6 +10,7 @@ use crate::phases::case::Case;
 use crate::phases::draft::Criterion;
 use crate::phases::finding::{Finding, Gate, Weight};
 use crate::runners::Outcome;
+use crate::testmodel::MarkKind;
 use crate::util::text::{few, one_line};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -160,10 +161,8 @@ impl Judging<'_> {
         names.dedup();
         let file =
             read.map(|bound| bound.file.clone()).or_else(|| results.iter().find_map(|result| result.file.clone()));
-        // Under these marks a runner calls a failure a pass.
-        let expects_failure = mark.as_ref().filter(|mark| {
-            ["fail", "todo"].iter().any(|word| mark.split('(').next().unwrap_or_default().to_lowercase().contains(word))
-        });
+        // Under such a mark, some runners call a failure a pass.
+        let may_fail = read.is_some_and(|bound| bound.test.marks.iter().any(|mark| mark.kind == MarkKind::MayFail));
 
         if with(Outcome::Failed).next().is_some() {
             self.proof.failing.extend(with(Outcome::Failed));
@@ -174,7 +173,7 @@ impl Judging<'_> {
                 say!(lang, "fix the code until `{command}` passes", "`{command}`가 통과하도록 코드를 고치세요"),
             );
         }
-        if with(Outcome::Skipped).next().is_some() || expects_failure.is_some() {
+        if with(Outcome::Skipped).next().is_some() || may_fail {
             let mark = mark.map(|mark| format!(" (`{mark}`)")).unwrap_or_default();
             return self.unmet(
                 say!(

@@ -11,9 +11,9 @@ mod scratch;
 mod suite;
 mod trial;
 
-pub use binding::{Binding, bind};
+pub use binding::{Binding, bind, bind_among, words};
 pub use command::task_commands;
-pub use criteria::{Proof, Strength, TestProof, Without, judge};
+pub use criteria::{Proof, Strength, Without, judge};
 pub use fairness::telling_line;
 pub use mutation::{Budget, Probe, Survivor, Target, probe};
 pub use runner::{CommandRecord, Runner, Unrecorded, Witness};

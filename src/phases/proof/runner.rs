@@ -18,7 +18,7 @@ use std::time::Duration;
 /// The record of runs that settling shares with the done gate.
 pub trait Witness {
     /// A whole pass of the check, naming every test, that saw the tree as it is now.
-    fn recall(&mut self, check: &Check) -> Option<Run>;
+    fn recall(&mut self, check: &Check, owed_by: &[String]) -> Option<Run>;
 
     /// Runs a line in the real tree, and records what it showed.
     fn run(&mut self, project: &Project, line: &str, options: &Options) -> Result<(Vec<Run>, Finished)>;
@@ -28,7 +28,7 @@ pub trait Witness {
 pub struct Unrecorded;
 
 impl Witness for Unrecorded {
-    fn recall(&mut self, _: &Check) -> Option<Run> {
+    fn recall(&mut self, _: &Check, _: &[String]) -> Option<Run> {
         None
     }
 
@@ -78,8 +78,8 @@ impl<'a> Runner<'a> {
     }
 
     /// A whole run of a check. It also answers for the check's plain command, so that the suite runs once.
-    pub fn run_check(&mut self, check: &Check, line: &str, may_reuse: bool) -> Result<Rc<Executed>> {
-        let executed = match may_reuse.then(|| self.witness.recall(check)).flatten() {
+    pub fn run_check(&mut self, check: &Check, owed_by: &[String], line: &str) -> Result<Rc<Executed>> {
+        let executed = match self.witness.recall(check, owed_by) {
             Some(run) => {
                 let finished = Finished {
                     ending: Ending::Exited(0),

@@ -3,13 +3,14 @@
 use super::binding::Binding;
 use super::results::Subject;
 use super::runner::{Executed, Runner};
-use crate::checks::{Catalogue, Check, Selection};
+use crate::checks::{self, Catalogue, Check, Selection, Verdict};
 use crate::phases::case::Case;
 use crate::phases::change;
 use crate::policy;
 use crate::project::Project;
+use crate::runners::Outcome;
 use anyhow::Result;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 pub struct CheckRun {
@@ -21,8 +22,8 @@ pub struct CheckRun {
 
 pub struct Suite(pub Vec<CheckRun>);
 
-/// What the changed files owe, and what runs the bound tests.
-pub fn owed_checks(case: &Case, bindings: &[Binding]) -> BTreeSet<Check> {
+/// What the changed files owe, and what runs the bound tests, each with those files.
+pub fn owed_checks(case: &Case, bindings: &[Binding]) -> BTreeMap<Check, Vec<String>> {
     let paths: Vec<&str> = case.change.paths.iter().map(String::as_str).collect();
     let catalogue = Catalogue::new(case.project, &paths);
     let mut owing: BTreeSet<&str> = match case.change.base {
@@ -31,13 +32,19 @@ pub fn owed_checks(case: &Case, bindings: &[Binding]) -> BTreeSet<Check> {
     };
     owing.retain(|path| !policy::is_never_owed(path));
     owing.extend(bindings.iter().flat_map(|binding| &binding.tests).map(|test| test.file.as_str()));
-    let mut checks: BTreeSet<Check> = owing.into_iter().flat_map(|path| catalogue.owed_at_settle_by(path)).collect();
-    if checks.is_empty() && bindings.iter().any(|binding| !binding.unread.is_empty()) {
-        checks.extend(
-            paths.iter().filter(|path| crate::checks::is_test_file(path)).flat_map(|path| catalogue.owed_by(path)),
-        );
+    // A test that we cannot find may be in any suite.
+    let is_at_large = bindings.iter().any(|binding| !binding.unread.is_empty());
+    if is_at_large && owing.iter().all(|path| catalogue.owed_at_settle_by(path).is_empty()) {
+        owing.extend(paths.iter().filter(|path| checks::is_test_file(path)));
     }
-    checks
+    let mut owed = BTreeMap::<Check, Vec<String>>::new();
+    for path in owing {
+        catalogue
+            .owed_at_settle_by(path)
+            .into_iter()
+            .for_each(|check| owed.entry(check).or_default().push(path.to_owned()));
+    }
+    owed
 }
 
 pub fn whole(project: &Project, check: &Check) -> String {
@@ -47,8 +54,8 @@ pub fn whole(project: &Project, check: &Check) -> String {
 impl Suite {
     pub fn run(case: &Case, bindings: &[Binding], runner: &mut Runner) -> Result<Self> {
         let mut suite = Self(Vec::new());
-        for check in owed_checks(case, bindings) {
-            let executed = runner.run_check(&check, &whole(case.project, &check), true)?;
+        for (check, owed_by) in owed_checks(case, bindings) {
+            let executed = runner.run_check(&check, &owed_by, &whole(case.project, &check))?;
             suite.0.push(CheckRun { check, executed, is_extra: false });
         }
         suite.run_unnamed(case, bindings, runner)?;
@@ -64,22 +71,17 @@ impl Suite {
         let is_silent = |check: &Check| {
             !self.0.iter().any(|it| {
                 it.check == *check
-                    && it
-                        .executed
-                        .runs
-                        .iter()
-                        .any(|run| run.lists_all_tests || run.verdict != crate::checks::Verdict::Passed)
+                    && it.executed.runs.iter().any(|run| run.lists_all_tests || run.verdict != Verdict::Passed)
             })
         };
-        let mut selections = std::collections::BTreeMap::<Check, BTreeSet<String>>::new();
+        let mut selections = BTreeMap::<Check, BTreeSet<String>>::new();
         for bound in bindings.iter().flat_map(|binding| &binding.tests) {
             if self.find(&Subject::Read(bound.clone())).is_none()
                 && declared.owed_at_settle_by(&bound.file).iter().all(is_silent)
             {
-                detected
-                    .owed_by(&bound.file)
-                    .into_iter()
-                    .for_each(|check| drop(selections.entry(check).or_default().insert(bound.file.clone())));
+                for check in detected.owed_by(&bound.file) {
+                    selections.entry(check).or_default().insert(bound.file.clone());
+                }
             }
         }
         for (check, files) in selections {
@@ -97,8 +99,7 @@ impl Suite {
             Subject::Reported(_) => true,
         };
         let reporting = self.0.iter().filter(serves).filter(|it| !subject.results(&it.executed.runs).is_empty());
-        reporting.min_by_key(|it| {
-            !subject.results(&it.executed.runs).iter().any(|result| result.outcome == crate::runners::Outcome::Failed)
-        })
+        reporting
+            .min_by_key(|it| !subject.results(&it.executed.runs).iter().any(|result| result.outcome == Outcome::Failed))
     }
 }

@@ -39,7 +39,7 @@ impl Commits {
             began_after_approval
                 && is_old(file)
                 && !tests.contains(file.path.as_str())
-                && !scope::is_declared(case, &file.path)
+                && !scope::is_declared(&case.draft, &file.path)
                 && !is_imported(&file.path)
         };
         let (left_out, feature): (Vec<_>, Vec<_>) = case.change.files.iter().partition(is_unrelated);

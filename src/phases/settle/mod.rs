@@ -11,6 +11,7 @@ mod waiver;
 pub use hearing::{GateRecord, Hearing, Terms};
 pub use plan::plan;
 pub use reported::verify_task;
+pub use scope::is_declared;
 pub use waiver::Waiver;
 
 use super::case::Case;
@@ -22,6 +23,7 @@ use super::progress::{self, HumanVerdict, Progress, Refusal, Stamp};
 use super::proof::{Runner, Witness};
 use super::summary::Summary;
 use crate::project::Project;
+use crate::testmodel::Language;
 use crate::util::process;
 use crate::util::redact::redact;
 use crate::util::text::{few, one_line};
@@ -221,8 +223,7 @@ fn approval(case: &Case, progress: &Progress) -> Vec<Finding> {
 fn disturbed(case: &Case, after: &Change) -> Vec<Finding> {
     let differs = |path: &&str| case.change.file(path).map(|file| file.id) != after.file(path).map(|file| file.id);
     let is_source = |path: &&str| {
-        case.change.paths.binary_search_by(|it| it.as_str().cmp(path)).is_ok()
-            && crate::testmodel::read(path, "").is_some()
+        case.change.paths.binary_search_by(|it| it.as_str().cmp(path)).is_ok() && Language::of(path).is_some()
     };
     let paths: std::collections::BTreeSet<&str> = case
         .change

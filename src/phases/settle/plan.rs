@@ -43,7 +43,7 @@ pub fn plan(project: &Project, phase: &Phase, request: &Request) -> Result<Resul
     };
     let bindings = proof::bind(&case);
     let mut commands: Vec<String> =
-        proof::owed_checks(&case, &bindings).iter().map(|check| proof::whole(project, check)).collect();
+        proof::owed_checks(&case, &bindings).keys().map(|check| proof::whole(project, check)).collect();
     commands.extend(case.draft.criteria.iter().flat_map(|criterion| criterion.checks.clone()));
     commands.extend(
         case.draft

@@ -3,6 +3,7 @@
 use crate::checks;
 use crate::phases::case::Case;
 use crate::phases::change::{self, ChangedFile};
+use crate::phases::draft::Draft;
 use crate::phases::finding::{Finding, Gate, Weight};
 use crate::phases::progress::Progress;
 use crate::util::text::{few, one_line};
@@ -15,7 +16,7 @@ pub fn judge(case: &Case, progress: &Progress) -> Vec<Finding> {
     let weight = if case.is_strict() || case.draft.enforces_scope { Weight::Unmet } else { Weight::Note };
     let changed =
         || case.change.files.iter().filter(|file| !was_already_changed(progress, file)).map(|file| file.path.as_str());
-    let undeclared = || changed().filter(|path| !is_declared(case, path));
+    let undeclared = || changed().filter(|path| !is_declared(&case.draft, path));
     let approve = case.command("draft approve");
     let next = say!(
         lang,
@@ -59,8 +60,8 @@ pub fn was_already_changed(progress: &Progress, file: &ChangedFile) -> bool {
     progress.already_changed.get(&file.path) == Some(&file.id)
 }
 
-pub fn is_declared(case: &Case, path: &str) -> bool {
-    case.draft.tasks.iter().flat_map(|task| &task.files).any(|pattern| covers(pattern, path))
+pub fn is_declared(draft: &Draft, path: &str) -> bool {
+    draft.tasks.iter().flat_map(|task| &task.files).any(|pattern| covers(pattern, path))
 }
 
 /// A path, a folder above it, or a glob.

@@ -78,6 +78,7 @@ impl Request {
 }
 
 fn agent(uri: &Uri, timeout: Duration) -> ureq::Agent {
+    #[allow(deprecated, reason = "ring builds without cmake; it lacks only post-quantum key exchange")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let tls = ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(provider).build();
     // A redirect would carry the key to a server that nobody configured.
