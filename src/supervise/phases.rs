@@ -167,18 +167,9 @@ fn saw_everything(project: &Project, tree: &Tree, work: &Work, pass: &Evidence) 
         None => tree::changed_at(&names::on_disk(&project.root, path)).is_some_and(|when| when <= pass.ran.as_of),
     };
     let recent = Knowledge::new(project, tree, &paths).changed_since(pass.ran.as_of);
-    let disturbed =
-        work.disturbed.iter().filter(|(position, _)| *position > pass.position).flat_map(|(_, paths)| paths);
     paths
         .iter()
         .copied()
-        .chain(
-            work.files
-                .keys()
-                .chain(&recent)
-                .chain(disturbed)
-                .filter(|path| !names::is_outside(path))
-                .map(String::as_str),
-        )
+        .chain(work.files.keys().chain(&recent).filter(|path| !names::is_outside(path)).map(String::as_str))
         .all(saw)
 }

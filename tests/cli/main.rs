@@ -8,6 +8,7 @@ mod faults;
 mod hosts;
 mod init;
 mod ownership;
+mod phases;
 mod sessions_property;
 mod support;
 mod upgrade;

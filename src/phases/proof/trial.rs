@@ -260,7 +260,8 @@ fn is_manifest(path: &str) -> bool {
 /// Takes back a file's part of the change, but leaves the tests as they are now.
 fn take_back_code(case: &Case, copy: &mut ScratchCopy, file: &ChangedFile, on_trial: &[&str]) -> Result<()> {
     let (path, is_on_trial) = (file.path.as_str(), on_trial.contains(&file.path.as_str()));
-    let has_inline_tests = path.ends_with(".rs");
+    let has_inline_tests =
+        path.ends_with(".rs") || file.texts.as_ref().is_some_and(|(_, new)| new.contains("import.meta.vitest"));
     if change::is_test_material(path) || is_on_trial && !has_inline_tests {
         return Ok(());
     }
