@@ -25,6 +25,8 @@ mod history;
 
 mod hosts;
 
+mod integrity;
+
 mod language;
 
 mod ledger;

@@ -1,8 +1,47 @@
 //! `smtw audit`.
 
+use super::{Root, print_json};
+use crate::integrity::{audit, render::Report};
+
+use crate::phases;
+use crate::util::git;
+
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The branch or commit that this work started from [default: the main branch]
+    #[arg(long, value_name = "REF")]
+    base: Option<String>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+    #[command(flatten)]
+    root: Root,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+    /// SARIF 2.1.0
+    Sarif,
+}
 
 pub fn run(args: Args) -> anyhow::Result<u8> {
-    todo!()
+    let project = args.root.open()?;
+    let audit = audit::run(&project.root, args.base.as_deref())?;
+    let unproven = phases::audit(&project, &audit.merge_base)?;
+    let (report, lang) = (Report::new(audit, unproven), project.config.language.unwrap_or_default());
+    let prefix = || git::text(&project.root, ["rev-parse", "--show-prefix"]);
+    match if args.json { Format::Json } else { args.format } {
+        Format::Text => println!("{}", report.text(lang)),
+        Format::Json => print_json(&report)?,
+        Format::Github => println!("{}", report.github(lang, &prefix()?)),
+        Format::Sarif => print_json(&report.sarif(lang, &prefix()?))?,
+    }
+    Ok(u8::from(!report.ok))
 }

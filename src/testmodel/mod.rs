@@ -13,9 +13,10 @@ mod matchers;
 mod mutate;
 mod reader;
 mod scope;
+mod settings;
 mod syntax;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 pub use claim::{Claim, Form};
 pub use code::{Code, is_literal, is_name};
@@ -25,6 +26,7 @@ pub use inline::graft_inline_tests;
 pub use layout::same_code;
 pub use mutate::{Mutant, mutants};
 pub use reader::read;
+pub use settings::{Setting, settings};
 pub use syntax::{Language, MAX_BYTES};
 
 use crate::util::text;

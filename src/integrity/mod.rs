@@ -1,0 +1,118 @@
+//! Weakened tests: comparing tests, and the runner's configuration, with their baseline.
+//!
+//! `compare` is a pure function of two versions of some files. `audit` feeds it from git, and `session` from the ledger.
+
+mod allow;
+mod assertions;
+pub mod audit;
+pub mod disclosure;
+mod episodes;
+mod finding;
+mod gone;
+mod looser;
+mod pairing;
+mod paths;
+pub mod render;
+mod runner;
+pub mod session;
+mod snapshots;
+#[cfg(test)]
+mod tests;
+mod verdicts;
+
+pub use finding::{Finding, Kind, TestName};
+
+use crate::testmodel::{self, TestFile};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// Two versions of a file. `None` is absence.
+#[derive(Clone, Debug, Default)]
+pub struct Change {
+    pub path: String,
+    pub old: Option<String>,
+    pub new: Option<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct Comparison {
+    /// By file and line.
+    pub findings: Vec<Finding>,
+    /// Changed test files in another language, or that do not parse.
+    pub unknown: Vec<String>,
+    /// Baseline tests that no longer go by their name, for a good reason: moved, renamed or gone with their code.
+    pub departed: Vec<(String, TestName)>,
+    /// Tests that the baseline does not have.
+    pub added: Vec<(String, TestName)>,
+}
+
+/// A changed file that holds tests or their helpers, in both versions.
+struct Parsed<'a> {
+    change: &'a Change,
+    old: TestFile,
+    new: TestFile,
+}
+
+/// `files` lists the project as it is now. It is only called when a runner's configuration changed.
+pub fn compare(changes: &[Change], files: &dyn Fn() -> Vec<String>) -> Comparison {
+    let candidates: Vec<&Change> =
+        changes.iter().filter(|change| change.old != change.new && may_hold_tests(change)).collect();
+    let mut comparison = Comparison::default();
+    let mut parsed = Vec::new();
+    for (change, models) in candidates.iter().zip(in_parallel(&candidates, |change| parse(change))) {
+        match models {
+            Some(models) => parsed.push(models),
+            None if paths::is_collected(&change.path) || testmodel::Language::of(&change.path).is_some() => {
+                comparison.unknown.push(change.path.clone());
+            }
+            None => {}
+        }
+    }
+    verdicts::judge(&parsed, changes, &mut comparison);
+    comparison.findings.extend(runner::narrowings(changes, &parsed, files));
+    comparison.findings.extend(changes.iter().filter_map(snapshots::rerecorded));
+    comparison.findings = finding::merged(std::mem::take(&mut comparison.findings));
+    comparison
+}
+
+fn may_hold_tests(change: &Change) -> bool {
+    let mut versions = change.old.iter().chain(&change.new);
+    paths::is_test_code(&change.path) || versions.any(|text| paths::has_inline_tests(&change.path, text))
+}
+
+fn parse(change: &Change) -> Option<Parsed<'_>> {
+    testmodel::Language::of(&change.path)?;
+    let read = |text: &Option<String>| {
+        text.as_ref().map_or(Some(TestFile::default()), |text| testmodel::read(&change.path, text))
+    };
+    let (mut old, mut new) = (read(&change.old)?, read(&change.new)?);
+    // A large diff is held whole, so keep only what is compared.
+    for file in [&mut old, &mut new] {
+        file.calls = Vec::new();
+        file.tests
+            .iter_mut()
+            .chain(&mut file.helpers)
+            .for_each(|test| (test.calls, test.comments) = Default::default());
+    }
+    Some(Parsed { change, old, new })
+}
+
+/// `work` on each item, in order, on as many threads as are worth starting.
+fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let threads = if items.len() < 4 { 1 } else { std::thread::available_parallelism().map_or(1, usize::from).min(8) };
+    let next = AtomicUsize::new(0);
+    let take = || {
+        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        indices.map_while(|at| Some((at, work(items.get(at)?)))).collect::<Vec<_>>()
+    };
+    let mut results = std::thread::scope(|scope| {
+        let spawn = |_| std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, take).ok();
+        let others: Vec<_> = (1..threads).filter_map(spawn).collect();
+        let mut results = take();
+        for other in others {
+            results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        results
+    });
+    results.sort_by_key(|(at, _)| *at);
+    results.into_iter().map(|(_, result)| result).collect()
+}
