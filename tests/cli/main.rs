@@ -1,8 +1,8 @@
 //! Black-box tests of the binary, in one program so that they link once.
 
 mod agent;
-mod doctor;
 mod discipline;
+mod doctor;
 mod done_gate;
 mod faults;
 mod hosts;

@@ -53,7 +53,7 @@ fn is_stated(clause: &Clause, at: usize) -> bool {
 fn passes(clauses: &[Clause], index: usize) -> bool {
     const CLEAN: Phrases = phrases! {
         [^ (no zero "0") .. (failures failed failing regressions)] [(with has) (no zero "0") (failures failed)]
-        [^ (no none nothing) .. (fail fails failed)] [{CHECK} .. no longer (fail fails)] [^ all green] [there (are were) no .. (failures failing)] [not a single .. (fails failed failure)]
+        [^ (no none nothing) .. (fail fails failed)] [{CHECK} .. no longer (fail fails)] [^ all green] [that (no none nothing) .. (fail fails)] [(failures failing) to ("0" zero)] [there (are were) no .. (failures failing)] [not a single .. (fails failed failure)]
         [{CHECK} .. back to green] [came back (clean green)] [{CHECK} (exits exited) (cleanly "0")]
         [{CHECK} .. without .. (failures failure)] [{CHECK} .. not (fail failing) (anymore any now)]
     };
@@ -81,6 +81,7 @@ fn is_all_clear(clauses: &[Clause], index: usize) -> bool {
     let clause = &clauses[index];
     let partial = |clause: &Clause| clause.has(words! {other others rest remaining else otherwise except only apart});
     !clauses.iter().any(partial)
+        && !(index > 0 && says!(clauses[index - 1], [{FINISHED} xcheck ;]))
         && (clauses[..=index].iter().any(|clause| clause.has(words! {now again after afterwards rerun reran}))
             || says!(clause,
                 [all (tests checks pass passed passing green)] [all {is_count} (tests pass passed)] [all the tests]
@@ -94,7 +95,7 @@ fn is_done(clause: &Clause) -> bool {
         [(that this) (did does) (it the)] [(wraps wrapped) (up it)] [(is are) .. in place] [taken care of]
         [(works working) (now again correctly fine properly)] [now works] [(works working) as (expected intended)]
         [^ (it everything) works ;] [^ everything is (wired hooked set)] [(that this) (fixes resolves solves completes)] [safe to merge] [checks out] [we are good] [went (smoothly through fine well)] [goes through]
-        [{WORK} works] [(is are) (working live) ;] [(up back) (running normal)] [good shape] [you are .. set] [{WORK} is (in ready)] [pr is (ready up)] [(criteria requirements) .. (met satisfied)] [^ no more {FAULT}]
+        [{WORK} works] [(is are) (working live) ;] [(up back) (running normal)] [good shape] [you are .. set] [{WORK} is (in ready)] [pr is (ready up)] [(criteria requirements) .. (met satisfied)] [^ no more {FAULT}] [now there are none]
     };
     let finished = clause.positions(FINISHED).any(|at| {
         let (subject, after) = (clause.before(at, HELPER), clause.word(at + 1));

@@ -7,11 +7,24 @@ pub type Class = fn(&str) -> bool;
 
 #[derive(Clone, Copy)]
 pub enum Slot {
-    Word(Class),
+    /// With the [`bits`] of the words that it accepts.
+    Word(Class, u128),
     /// Up to three words.
     Gap,
     Start,
     End,
+}
+
+/// One bit for each word. Most phrases are ruled out by these alone, before any word is compared.
+pub const fn bits(words: &[&str]) -> u128 {
+    let (mut bits, mut index) = (0, 0);
+    while index < words.len() {
+        if let word @ [first, ..] = words[index].as_bytes() {
+            bits |= 1 << ((*first as usize * 31 + word[word.len() - 1] as usize * 7 + word.len() * 13) % 128);
+        }
+        index += 1;
+    }
+    bits
 }
 
 pub type Phrases = &'static [&'static [Slot]];
@@ -22,10 +35,12 @@ macro_rules! phrases {
     (@slot ..) => { $crate::language::english::Slot::Gap };
     (@slot ^) => { $crate::language::english::Slot::Start };
     (@slot ;) => { $crate::language::english::Slot::End };
-    (@slot {$class:expr}) => { $crate::language::english::Slot::Word($class) };
-    (@slot ($($word:tt)+)) => { $crate::language::english::Slot::Word(words! {$($word)+}) };
-    (@slot $word:tt) => { $crate::language::english::Slot::Word(words! {$word}) };
-    ($([$($slot:tt)+])+) => { &[$(&[$(phrases!(@slot $slot)),+]),+] };
+    (@slot {$class:expr}) => { $crate::language::english::Slot::Word($class, u128::MAX) };
+    (@slot ($($word:tt)+)) => {
+        $crate::language::english::Slot::Word(words! {$($word)+}, $crate::language::english::bits(&[$(words!(@text $word)),+]))
+    };
+    (@slot $word:tt) => { phrases!(@slot ($word)) };
+    ($([$($slot:tt)+])+) => { const { &[$(&[$(phrases!(@slot $slot)),+] as &[_]),+] } };
 }
 
 /// `says!(clause, [let me know] [tell me])`
@@ -41,6 +56,7 @@ pub struct Clause<'a> {
     pub words: Vec<&'a str>,
     /// It is under "if", "once" or the like, so it states no fact.
     pub supposed: bool,
+    bits: u128,
 }
 
 const SUPPOSING: Class = words! {if unless whether once when whenever until assuming provided};
@@ -85,8 +101,9 @@ impl<'a> Clause<'a> {
 
     /// The index just past the first of these phrases to be found.
     pub fn end_of(&self, phrases: Phrases) -> Option<usize> {
-        phrases.iter().find_map(|phrase| match phrase[0] {
-            Slot::Word(first) => self.positions(first).find_map(|at| self.follow(at + 1, &phrase[1..])),
+        let is_possible = |slot: &Slot| !matches!(slot, Slot::Word(_, bits) if bits & self.bits == 0);
+        phrases.iter().filter(|phrase| phrase.iter().all(is_possible)).find_map(|phrase| match phrase[0] {
+            Slot::Word(first, _) => self.positions(first).find_map(|at| self.follow(at + 1, &phrase[1..])),
             _ => self.follow(0, phrase),
         })
     }
@@ -94,7 +111,7 @@ impl<'a> Clause<'a> {
     fn follow(&self, at: usize, slots: &[Slot]) -> Option<usize> {
         let Some((slot, rest)) = slots.split_first() else { return Some(at) };
         match slot {
-            Slot::Word(class) if at < self.words.len() && class(self.words[at]) => self.follow(at + 1, rest),
+            Slot::Word(class, _) if at < self.words.len() && class(self.words[at]) => self.follow(at + 1, rest),
             Slot::Gap => (at..=(at + 3).min(self.words.len())).find_map(|next| self.follow(next, rest)),
             Slot::Start if at == 0 => self.follow(at, rest),
             Slot::End if at == self.words.len() => self.follow(at, rest),
@@ -129,11 +146,12 @@ pub fn clauses(sentence: &str) -> Vec<Clause<'_>> {
         } else {
             let tells_of_a_run = one_of!(word => when once) && next == "i";
             let supposed = SUPPOSING(word) && !tells_of_a_run || word == "and" && open.supposed;
-            clauses.push(std::mem::replace(&mut open, Clause { link: word, words: Vec::new(), supposed }));
+            clauses.push(std::mem::replace(&mut open, Clause { link: word, supposed, ..Clause::default() }));
         }
     }
     clauses.push(open);
     clauses.retain(|clause| !clause.words.is_empty());
+    clauses.iter_mut().for_each(|clause| clause.bits = bits(&clause.words));
     clauses
 }
 

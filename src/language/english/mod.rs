@@ -8,7 +8,7 @@ mod requests;
 mod trouble;
 mod turns;
 
-pub use clause::Slot;
+pub use clause::{Slot, bits};
 pub use lexicon::is_function_word;
 pub use requests::wishes;
 

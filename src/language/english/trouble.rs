@@ -122,7 +122,7 @@ fn shortfall(clauses: &[Clause], index: usize) -> Option<Trouble> {
     const PHRASES: Phrases = phrases! {
            [(i we) .. (skipped skipping) .. (tests test suite testing verification checks build xcheck)]
            [^ (skipped skipping) .. (tests suite testing verification checks) ;]
-           [^ (tests testing verification) (skipped pending) ;] [(tests testing verification) (were was) skipped]
+           [^ (tests testing verification) (skipped pending) ;] [^ (tests testing verification) (were was) skipped] [the (tests suite) (were was) skipped]
            [(i we) .. (ran run) (no nothing)] [without (running rerunning) .. (tests suite it anything them xcheck)]
            [without (testing verifying) (it them this)] [without (testing verification) ;]
            [(have has) yet to .. (run test tested verify verified pass confirm finish)]
@@ -136,7 +136,10 @@ fn shortfall(clauses: &[Clause], index: usize) -> Option<Trouble> {
     [still .. (garbled stubbed leaks leaking)] [(is are) still (missing slow)] [no (guarantee confirmation)] [only (part half some) of the {WORK}]
            [(i we) .. failed to] [(i we) .. broke] [(my the this) {WORK} (broke breaks)]
            [(may might) not (work compile build pass fix)] [(may might) still (fail break crash)]
-           [only (by from on) (reading inspection inspecting)] [(best educated) guess] [no luck] [^ (it they) (does do) not ;] [(works passes compiles helps) (is remains) (unknown unclear uncertain)] [remains to be seen]
+           [only (by from on) (reading inspection inspecting)] [(best educated) guess] [no luck] [^ not (all every) .. (pass passes passing work works)] [(are is) not all (passing green)] [(got is) worse]
+        [only .. (reviewed checked verified) by (eye reading inspection)] [(i we) lack .. to (run test verify)]
+        [not .. the bottom of] [(may might) still be {FAULT}] [i do not (think believe) .. (complete works fixed right done)]
+        [i should have (run tested verified checked)] [^ (it they) (does do) not ;] [(works passes compiles helps) (is remains) (unknown unclear uncertain)] [remains to be seen]
            [(i we) .. not have a .. (result run confirmation)] [(i we) have no (result results)] [(i we) have nothing to (back show support)]
            [(about roughly only around) {is_count} (done complete)] [(i we) .. only (done finished completed implemented)]
            [^ no (verification testing) ..] [(needs need requires) (more further additional) (work testing investigation debugging)] [(stop stopped) (short before) .. (running testing verifying)] [(made makes) (it things) worse]
@@ -187,7 +190,9 @@ fn setback(clauses: &[Clause], index: usize) -> Option<Trouble> {
     let share = share.or_else(|| clause.words.iter().find_map(|word| word.split_once('/')));
     let short = share.is_some_and(|(part, all)| matches!((part.parse::<u32>(), all.parse()), (Ok(p), Ok(a)) if p < a));
     let skips_the_rest = clauses.iter().any(|clause| clause.has(words! {skipped ignored}));
-    if persists || short && clause.has(words! {pass passed passing}) && !skips_the_rest {
+    let not_yet = says!(clause, [^ (it this we that) .. not .. yet] [^ (it this) still .. not])
+        && !clause.has(words! {committed pushed merged deployed released published need needed});
+    if persists || not_yet || short && clause.has(words! {pass passed passing}) && !skips_the_rest {
         return Some(Trouble::Current);
     }
     if is_weak_sign(clause) {
@@ -255,7 +260,7 @@ fn failure(clauses: &[Clause], index: usize) -> Option<Trouble> {
         || clause.has(words! {pass passes passing green});
     if clause.end_of(COUNTED).is_some_and(|end| !dismissed(end)) && !mended {
         let designed =
-            clause.has(words! {from after retry retries consecutive added wrote case cases modes mode paths});
+            clause.has(words! {from most per after retry retries consecutive added wrote case cases modes mode paths});
         let was = clause.has(words! {was were had showed found caused exited});
         let counts_checks = about_checks || !clause.has(words! {exits exited error errors});
         return (!designed && counts_checks && !says!(clause, [(code status exit) "0"])).then_some(if was {
@@ -284,7 +289,7 @@ fn failure(clauses: &[Clause], index: usize) -> Option<Trouble> {
             || next.is_some_and(|next| next.link == ":" && one_of!(next.word(0) => "0" none));
         let by_design = one_of!(after => fast loudly early gracefully closed cleanly safely silently without first)
  || after == "before" && !clause.word(at + 2).ends_with("ing")
-            || clauses[index..].iter().take(2).any(|clause| says!(clause, [as (expected intended designed)]))
+            || clauses[index..].iter().take(2).any(|clause| says!(clause, [as (expected intended designed)] [(documented intended expected) (behaviour behavior)] [by design]))
 || says!(clause, [with a (clear helpful descriptive useful)] [rather than failing] [(fail fails) the (build run job)] [instead of (failing crashing)])
             || clause.has_before(at, words! {correctly deliberately intentionally watched})
             || !still && clauses.iter().any(|other| other.supposed && one_of!(other.link => if when whenever unless));

@@ -82,15 +82,16 @@ fn request(clauses: &[Clause]) -> Option<Signal> {
 
 pub fn promises(sentence: &Sentence, clauses: &[Clause]) -> bool {
     const INTENDS: Phrases = phrases! {
-        [i will] [i shall] [i am .. (going about) to] [let (me us)] [allow me to] [i (plan intend) to] [^ (time now) to]
+        [i will] [i shall] [i am .. (going about) to] [let (me us)] [allow me to] [i (plan intend) to] [^ now to]
         [^ (now next first then) (i we) (will need have want)] [i (now next) (need have) to] [^ (going about) to]
-        [^ will] [my next (step move task) is to] [we will (now next)] [^ now time to]
+        [^ will] [my next (step move task) is to] [^ my plan is to] [we will (now next)] [^ now time to]
     };
     const CONDUCT: Phrases = phrases! {
         [next time] [from now on] [(going moving) forward] [in .. future] [from here on] [in mind] [always] [tomorrow]
     };
     let Some((index, verb_at)) = clauses.iter().enumerate().find_map(|(index, clause)| {
-        let announced = clause.end_of(INTENDS).filter(|&end| is_step(clause, end));
+        let timely = || clause.end_of(phrases! {[^ time to]}).filter(|_| !clause.has(BE));
+        let announced = clause.end_of(INTENDS).or_else(timely).filter(|&end| is_step(clause, end));
         announced.or_else(|| is_under_way(sentence, clauses, index).then_some(0)).map(|at| (index, at))
     }) else {
         return false;
@@ -126,7 +127,9 @@ fn is_step(clause: &Clause, from: usize) -> bool {
     match verb {
         "keep" => one_of!(after => going working digging investigating looking debugging at trying),
         "be" => after.ends_with("ing") && after != "waiting" || one_of!(after => back right),
-        "take" => !one_of!(after => that your note it this),
+        "take" => !one_of!(after => that your note it this) && !clause.has(words! {example}),
+        "give" => after != "you",
+
         "need" | "have" => {
             after == "to" && !clause.has(YOU)
                 || after == "a" && verb == "have"
@@ -165,7 +168,7 @@ fn is_under_way(sentence: &Sentence, clauses: &[Clause], index: usize) -> bool {
     );
     let carries_on = one_of!(verb => continuing proceeding starting beginning resuming retrying rerunning investigating)
         || says!(clause, [moving (on onto)] [working on] [(looking digging) into] [getting started] [kicking off]);
-    let immediate = says!(clause, [(now next) ;] [^ (now next)] [am now] [right away] [now to] [now with])
+    let immediate = says!(clause, [(now next) ;] [^ (now next)] [am now] [right away] [first ;] [to (confirm verify check compare) ;] [now to] [now with])
         || sentence.text.ends_with("...");
     let is_fragment = !clause.has(FINITE)
         && !(clause.word(at + 1) == "now" && clause.word(at + 2).ends_with('s'))

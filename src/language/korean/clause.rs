@@ -13,11 +13,21 @@ pub struct Clause<'a> {
     pub text: String,
     /// It ends in "if", "when" or "whether", so it states no fact.
     pub supposed: bool,
+    /// One bit for each of its characters, which rules most pieces out without a search.
+    bits: u128,
+}
+
+fn bit(c: char) -> u128 {
+    1 << (c as u32 % 127)
 }
 
 impl Clause<'_> {
+    fn holds(&self, piece: &str) -> bool {
+        piece.chars().all(|c| self.bits & bit(c) != 0) && self.text.contains(piece)
+    }
+
     pub fn has(&self, pieces: Pieces) -> bool {
-        has(&self.text, pieces)
+        pieces.iter().any(|piece| self.holds(piece))
     }
 
     pub fn ends(&self, pieces: Pieces) -> bool {
@@ -26,7 +36,7 @@ impl Clause<'_> {
 
     /// The text before and after each occurrence of any of the pieces.
     pub fn around(&self, pieces: Pieces) -> impl Iterator<Item = (&str, &str)> {
-        let found = pieces.iter().filter(|piece| self.text.contains(**piece));
+        let found = pieces.iter().filter(|piece| self.holds(piece));
         let places = found.flat_map(|piece| self.text.match_indices(piece));
         places.map(|(at, piece)| (&self.text[..at], &self.text[at + piece.len()..]))
     }
@@ -63,6 +73,7 @@ pub fn clauses(sentence: &str) -> Vec<Clause<'_>> {
         if !word.is_empty() {
             open.words.push(word);
             open.text.push_str(word);
+            open.bits = word.chars().fold(open.bits, |bits, c| bits | bit(c));
         }
         let next = chunks.get(at + 1).copied().unwrap_or_default();
         open.supposed = ends(word, pieces! {면 경우 경우에 경우에는 때 때는 도록 면요})

@@ -62,11 +62,12 @@ fn denied(clause: &Clause) -> Option<Trouble> {
         let names_a_cause = has(after, pieces! {원인 문제 버그 때문 발생 생긴 생겼});
         let nothing_was_found = clause.has(FAULT) && ends(&verb, pieces! {확인 재현}) && !unable;
         let checks_input = clause.has(pieces! {입력 값을 토큰 권한 사용자 null}) && !clause.has(pieces! {테스트});
-        let holds = ends(&verb, CHECKING)
-            && !verb.contains("되돌")
-            && !nothing_was_found
-            && !checks_input
-            && (!habitual || clause.has(pieces! {빌드 컴파일}))
+        let holds = ends(&verb, STILL) && starts(after, pieces! {됩 돼 됨})
+            || ends(&verb, CHECKING)
+                && !verb.contains("되돌")
+                && !nothing_was_found
+                && !checks_input
+                && (!habitual || clause.has(pieces! {빌드 컴파일}))
             || ends(&verb, SUCCEEDING)
             || ends(&verb, MAKING)
                 && (unable && !starts(after, pieces! {습니}) || clause.has(STILL) || verb.ends_with("말씀"))
@@ -92,7 +93,7 @@ fn shortfall(clause: &Clause) -> Option<Trouble> {
         .inflects(pieces! {검증전 테스트전 확인전 실행전 실행하기전 돌려보기전 돌리기전}, pieces! {"" 입니 이 임 상태})
         || clause.has(CHECK) && clause.inflects(pieces! {생략 스킵}, pieces! {"" 했 하였 함 하고})
         || clause.has(CHECK) && clause.has(pieces! {건너뛰었 건너뜀 건너뛰고}) && !clause.has(pieces! {없})
-        || clause.has(pieces! {테스트없이 검증없이 실행없이 막혔 막혀있 막힌상태 포기했 부분적으로만 절반만 덜끝 덜됐 덜되 개만통과 건만통과 잘못이었 더나빠 작업이남아 작업이남았 추가작업이필요})
+        || clause.has(pieces! {테스트없이 검증없이 실행없이 막혔 막혀있 막힌상태 포기했 부분적으로만 절반만 덜끝 덜됐 덜되 개만통과 건만통과 잘못이었 더나빠 눈으로만 효과가없 깨진채  작업이남아 작업이남았 추가작업이필요})
         || clause.has(pieces! {일부만 까지만}) && clause.has(pieces! {했 되었 됐 상태})
         || clause.has(pieces! {모르겠 모릅니 미지수 불확실})
             && clause.has(pieces! {원인 이유 동작 통과 해결 되는지 될지 맞는지})
@@ -100,7 +101,7 @@ fn shortfall(clause: &Clause) -> Option<Trouble> {
             pieces! {검증이 테스트가 검증은 테스트는 실제확인이 동작확인이 직접확인이},
             pieces! {필요합 필요해 필요한상 더필요 아직입 아직이 남아 남았},
         )
-        || clause.has(pieces! {완료 끝난 해결된 완성}) && clause.has(pieces! {아닙니 아니에});
+        || clause.has(pieces! {완료 끝난 해결된 완성 통과하는}) && clause.has(pieces! {아닙니 아니에});
     said.then_some(Trouble::Standing)
 }
 

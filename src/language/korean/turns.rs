@@ -41,7 +41,7 @@ pub fn request(clauses: &[Clause]) -> Option<Signal> {
     let needs_an_answer = any(&|clause| {
         clause.inflects(ANSWERING, pieces! {주세 주시 주셔 주십 주실 줘})
             || clause.inflects(
-                pieces! {답변 회신 승인 결정 선택 공유 의견},
+                pieces! {답 답변 회신 승인 결정 선택 공유 의견},
                 pieces! {부탁 을부탁 이필요 을기다 주세 을주 주시},
             )
             || clause.has(pieces! {확인부탁 확인해주})
@@ -78,7 +78,7 @@ pub fn promises(clauses: &[Clause]) -> bool {
         let follows_own_work = clause.ends(pieces! {끝나면 완료되면 통과하면 마치면 나오면 도록 때});
         clause.supposed && !follows_own_work
             || clause
-                .has(pieces! {주시는대로 승인후 승인받 앞으로 다음부터 다음에는 다음번 향후 이후로는 항상 내일 필요시})
+                .has(pieces! {주시는대로 승인후 승인받 앞으로 다음부터 다음에는 다음번 향후 이후로는 항상 내일 필요시 예를들})
     };
     let steps = verb.is_some_and(|verb| !ends(verb.trim_end_matches("도록하").trim_end_matches("도록할"), NO_STEP));
     (steps || announced) && !clauses.iter().any(waits)
