@@ -5,8 +5,9 @@ use super::design::Violation;
 use super::goals::{Freshness, Story};
 use crate::util::lang::Lang;
 use crate::util::text::{few, one_line, quote};
+use std::path::Path;
 
-pub fn contract_missing(subjects: &[Subject], rejected: Option<String>, lang: Lang) -> String {
+pub fn contract_missing(subjects: &[Subject], rejected: Option<String>, root: Option<&Path>, lang: Lang) -> String {
     let seen = match &subjects[0] {
         Subject::Command(risk) => {
             let (command, kind) = (one_line(&crate::util::redact::redact(&risk.command), 100), risk.kind);
@@ -19,8 +20,9 @@ pub fn contract_missing(subjects: &[Subject], rejected: Option<String>, lang: La
     };
     let covers = Coverage::of(subjects);
     let actions = covers.actions.iter().map(|action| format!(" --action {}", quote(action)));
+    let root = root.map(|root| format!(" --root {}", quote(&root.to_string_lossy())));
     let flags: String =
-        actions.chain(covers.paths.iter().map(|path| format!(" --path {}", quote(path)))).take(4).collect();
+        actions.chain(covers.paths.iter().map(|path| format!(" --path {}", quote(path)))).take(4).chain(root).collect();
     let rejected = rejected.map(|why| format!(" ({})", one_line(&why, 200))).unwrap_or_default();
     say!(
         lang,

@@ -73,6 +73,9 @@ pub fn is_never_owed(path: &str) -> bool {
     parts.is_prose()
         || one_of!(parts.extension => png jpg jpeg gif webp avif bmp ico icns svg tif tiff heic pdf)
         || parts.name.starts_with('.') && (parts.name.ends_with("ignore") || one_of!(parts.extension => gitkeep keep))
+        // The empty file with which a delegated task reports that it has finished.
+        || parts.name.starts_with(".done")
+        || parts.extension == "done"
         || path.starts_with(".phases/")
         || path.starts_with(".cadence/phases/")
 }

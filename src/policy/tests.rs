@@ -21,7 +21,7 @@ fn prose_images_and_ignore_files_are_never_owed() {
     splits(
         is_never_owed,
         "README.md docs/a.RST notes.txt LICENSE LICENSE-MIT logo.svg a/.gitignore .dockerignore .phases/01-x/PROGRESS.json
-         tests/README.md tests/fixtures/README.md",
+         tmp/.done_1 task.done tests/README.md tests/fixtures/README.md",
         "requirements.txt requirements-dev.txt requirements/base.txt CMakeLists.txt src/ignore src/license.py Makefile
          tests/golden/out.txt testdata/page.md a.css Cargo.lock docs/conf.py",
     );

@@ -13,7 +13,7 @@ use crate::ledger::{Identity, Record};
 use crate::policy::{self, Gate, Level, Tier};
 use crate::programs::{self, Reach};
 use crate::shell::Dialect;
-use crate::tree::names;
+use crate::tree::{self, names};
 use crate::{language, state};
 
 const CONTRACT: &str = "pretool.contract_missing";
@@ -118,6 +118,9 @@ fn require_contract(session: &mut Session, mut subjects: Vec<Subject>) {
     let (identities, project) = (identities(session), &session.project);
     contract::drop_covered(&project.state, &identities, &mut subjects);
     if subjects.is_empty() {
+        if session.turn.unmet.contains(CONTRACT) {
+            session.record(Record::Note { topic: WANTED.into(), value: serde_json::Value::Null, for_turn: true });
+        }
         return session.met(CONTRACT);
     }
     let noted = session.turn.notes.get(WANTED).and_then(|note| serde_json::from_value(note.clone()).ok());
@@ -133,8 +136,10 @@ fn require_contract(session: &mut Session, mut subjects: Vec<Subject>) {
     if subjects.is_empty() {
         return session.met(CONTRACT);
     }
+    // A linked worktree has a state folder of its own, and the agent's shell may stand elsewhere.
+    let root = tree::is_linked_worktree(&session.project.root).then_some(session.project.root.as_path());
     let rejected = bound.err().map(|why| format!("{why:#}"));
-    session.refuse(Objection::block(CONTRACT, wording::contract_missing(&subjects, rejected, session.lang())));
+    session.refuse(Objection::block(CONTRACT, wording::contract_missing(&subjects, rejected, root, session.lang())));
 }
 
 /// The session's own stories. Without any, those of the shared file that a person has planned and nobody has finished.
