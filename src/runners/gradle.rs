@@ -1,0 +1,68 @@
+//! Gradle. It prints counts only when a test fails.
+
+use super::report::tally;
+use super::*;
+
+pub static RUNNER: Runner = Runner {
+    name: "gradle",
+    language: Language::Jvm,
+    claims,
+    read,
+    narrow: |_, _| Vec::new(),
+    boundary: Boundary::Closing(is_closing),
+    fails_without_tests: true,
+    ..Runner::USUAL
+};
+
+fn tests(task: &str) -> bool {
+    let name = task.rsplit(':').next().unwrap_or(task);
+    let prepares = name.starts_with("clean") || name.starts_with("compile") || name.starts_with("assemble");
+    matches!(name, "test" | "check" | "build") || name.ends_with("Test") && !prepares
+}
+
+fn claims(program: &str, args: &[String]) -> Option<Request> {
+    if !matches!(program, "gradle" | "gradlew") {
+        return None;
+    }
+    let args =
+        Args::parse_single_dash(args, "--tests -x --exclude-task -p --project-dir --console --max-workers -b -g");
+    let tasks: Vec<&str> = args.words.iter().copied().filter(|task| tests(task)).collect();
+    let project = |task: &&str| Some(task.rsplit_once(':')?.0.trim_matches(':').replace(':', "/"));
+    (!tasks.is_empty()).then(|| Request {
+        dir: args.value("-p --project-dir"),
+        paths: tasks.iter().map(project).collect::<Option<_>>().unwrap_or_default(),
+        filters: args.values("--tests").map(|glob| maven::class_filter(&glob)).collect(),
+        runs_nothing: args.has("-m --dry-run --test-dry-run")
+            || args.values("-x --exclude-task").any(|task| task == "test"),
+        ..Request::default()
+    })
+}
+
+fn is_closing(line: &str) -> bool {
+    line.starts_with("BUILD SUCCESSFUL") || line.starts_with("BUILD FAILED")
+}
+
+fn read(output: &str, _: &Request) -> Report {
+    let mut report = Report::default();
+    let (mut idle, mut busy) = (false, false);
+    for line in output.lines().map(str::trim_end) {
+        if let Some((class, rest)) = line.strip_suffix(" FAILED").and_then(|test| test.split_once(" > ")) {
+            let name = rest.rsplit(" > ").next().unwrap_or(rest).trim_end_matches("()");
+            report.tests.push(maven::failed_method(class, name));
+        } else if line.contains(" completed, ") {
+            let (failed, skipped) = (tally(line, "failed"), tally(line, "skipped"));
+            report.count(tally(line, "test tests").saturating_sub(failed).saturating_sub(skipped), failed, skipped);
+        } else if let Some((_, state)) = line.trim_start_matches("> Task ").strip_prefix(':').and_then(|task| {
+            let (name, state) = task.split_once(' ').unwrap_or((task, ""));
+            (name == "test" || name.ends_with(":test")).then_some((name, state))
+        }) {
+            *(if matches!(state, "NO-SOURCE" | "SKIPPED") { &mut idle } else { &mut busy }) = true;
+        }
+        report.closed |= is_closing(line);
+        report.watch(line, Trouble::Broken, &["BUILD FAILED"]);
+    }
+    if idle && !busy && report.trouble.is_none() || output.contains("> No tests found for given includes") {
+        report.trouble = Some(Trouble::NoTests);
+    }
+    report
+}

@@ -1,0 +1,154 @@
+//! pytest.
+
+use super::report::{numbered, tally};
+use super::*;
+
+pub static RUNNER: Runner = Runner {
+    name: "pytest",
+    language: Language::Python,
+    claims: |program, args| matches!(program, "pytest" | "py.test").then(|| request(args)),
+    read,
+    narrow,
+    boundary: Boundary::Closing(|line| summary(line).is_some()),
+    finds: Finds::BelowHere,
+    fails_without_tests: true,
+    ..Runner::USUAL
+};
+
+const VALUED: &str = "-k -m -p -c -o -W -n -r --ignore --ignore-glob --deselect --rootdir --confcutdir --basetemp --tb \
+    --maxfail --junitxml --junit-xml --cov --cov-report --cov-config --cov-fail-under --durations --timeout --color \
+    --import-mode --log-level --log-cli-level --log-file --capture --dist --numprocesses --override-ini --ds --html \
+    --verbosity --config-file --asyncio-mode --show-capture --group --splits";
+
+pub(super) fn request(args: &[String]) -> Request {
+    let args = Args::parse(args, VALUED);
+    let filters = (args.value("-k").map(Filter::Keywords).into_iter())
+        .chain(args.value("-m").map(Filter::Marks))
+        .chain(args.typed("--lf --last-failed --sw --stepwise --testmon").map(Filter::Failures))
+        .chain(args.typed("--group --picked").map(Filter::Opaque));
+    Request {
+        paths: args.operands(),
+        left_out: args.values("--ignore --ignore-glob --deselect").collect(),
+        filters: filters.filter(|filter| !filter.text().is_empty()).collect(),
+        runs_nothing: args.has(
+            "--collect-only --collectonly --co --fixtures --funcargs --fixtures-per-test --markers --setup-only \
+             --setup-plan --cache-show -V",
+        ),
+        updates_snapshots: args.has("--snapshot-update --force-regen --regen-all --update-goldens --inline-snapshot"),
+        report_file: args.value("--junitxml --junit-xml"),
+        ends_in_open_flag: args.flags.last().is_some_and(|(name, value)| name == "--cov" && value.is_none()),
+        ..Request::default()
+    }
+}
+
+/// The counts in `== 1 failed, 2 passed in 0.12s ==`.
+fn summary(line: &str) -> Option<&str> {
+    let (counts, time) = line.trim_matches(['=', ' ']).rsplit_once(" in ")?;
+    let seconds = time.split([' ', 's']).next()?.parse::<f64>().is_ok();
+    let is_count =
+        |part| numbered(part).is_some_and(|(_, label)| label.chars().all(|c| c.is_ascii_lowercase() || c == ' '));
+    let tests = tally(counts, "passed failed error errors skipped deselected xfailed xpassed warning warnings") > 0;
+    let from_column_0 = !line.starts_with(' ');
+    (seconds && from_column_0 && (counts == "no tests ran" || tests && counts.split(", ").all(is_count)))
+        .then_some(counts)
+}
+
+fn outcome(word: &str) -> Option<Outcome> {
+    match word {
+        "PASSED" => Some(Outcome::Passed),
+        "FAILED" | "ERROR" => Some(Outcome::Failed),
+        "SKIPPED" | "XFAIL" | "XPASS" => Some(Outcome::Skipped),
+        _ => None,
+    }
+}
+
+/// The id that starts this text. Only its parameters may hold spaces.
+fn leading_id(text: &str) -> Option<&str> {
+    let file = text.find("::").filter(|&at| !text[..at].contains(" - ")).unwrap_or(0);
+    let word = text[file..].find([' ', '[']).map_or(text.len(), |end| file + end);
+    let end = if text[word..].starts_with('[') {
+        let mut closings = text.match_indices(']').map(|(at, _)| at + 1).filter(|&end| end > word);
+        closings.find(|&end| {
+            let next = text[end..].split_whitespace().next();
+            next.is_none_or(|next| next == "-" || next == "<-" || outcome(next).is_some())
+        })?
+    } else {
+        word
+    };
+    let id = &text[..end];
+    (file > 0 || id.ends_with(".py")).then_some(id)
+}
+
+/// `FAILED id - why`, `[gw0] [ 50%] FAILED id` or `id FAILED [ 50%]`.
+fn result(line: &str) -> Option<(&str, Outcome)> {
+    let line = if line.starts_with("[gw") { line.splitn(3, "] ").last()? } else { line };
+    let (first, rest) = line.split_once(' ')?;
+    if let Some(outcome) = outcome(first) {
+        return Some((leading_id(rest)?, outcome));
+    }
+    let id = leading_id(line).filter(|id| id.contains("::") && !id.starts_with(' '))?;
+    Some((id, line[id.len()..].split_whitespace().find_map(outcome)?))
+}
+
+pub(super) fn read(output: &str, _: &Request) -> Report {
+    let mut report = Report::default();
+    // With `-s`, what a test prints comes between its id and its outcome.
+    let mut running = None;
+    let mut dots = String::new();
+    for line in output.lines().map(str::trim_end) {
+        let found = result(line).or_else(|| outcome(line).and_then(|outcome| Some((running.take()?, outcome))));
+        if let Some((id, outcome)) = found {
+            let name = id.split('[').next().and_then(|path| path.rsplit("::").next()).unwrap_or(id);
+            report.test(id, name, id.split("::").next(), outcome);
+        } else if let Some(counts) = summary(line) {
+            let skipped = tally(counts, "skipped xfailed xpassed");
+            report.close(tally(counts, "passed"), tally(counts, "failed error errors"), skipped);
+        } else if let Some(id) = leading_id(line).filter(|_| !line.starts_with(' ')) {
+            if id.contains("::") {
+                running = Some(id);
+            } else if line[id.len()..].trim_start().trim_start_matches(['s', 'x']).starts_with(['.', 'F']) {
+                report.files.push(id.into());
+            }
+        } else if let Some((marks, done)) = line.rsplit_once(" [").filter(|(_, done)| done.ends_with("%]")) {
+            dots.push_str(marks.trim());
+            if done == "100%]" {
+                dots.push('\n');
+            }
+        }
+        if line.starts_with("!!!") && (line.contains("KeyboardInterrupt") || line.contains("outcomes.Exit")) {
+            report.note(Trouble::Interrupted);
+        }
+        report.watch(
+            line,
+            Trouble::Refused,
+            &["ERROR: usage:", "ERROR: file or directory not found", "ERROR: not found"],
+        );
+        report.watch(
+            line,
+            Trouble::Broken,
+            &["ImportError while loading conftest", "INTERNALERROR>", "Fatal Python error"],
+        );
+        report.watch(line, Trouble::Threshold, &["FAIL Required test coverage"]);
+    }
+    // `-qq` prints no summary: its last word is the progress line.
+    let marks = dots.strip_suffix('\n').filter(|marks| marks.chars().all(|mark| ".sxXFE".contains(mark)));
+    if let Some(marks) = marks.filter(|_| !report.closed) {
+        let count = |kinds: &str| marks.chars().filter(|mark| kinds.contains(*mark)).count() as u32;
+        report.close(count("."), count("FE"), count("sxX"));
+        report.in_parts = true;
+        report.failure_signs = &[(Side::End, "FAILED test_a.py::test_a - assert 1 == 2")];
+    }
+    report.without_repeats()
+}
+
+pub(super) fn narrow(selection: &Selection, request: &Request) -> Vec<String> {
+    // Unlike `-v`, this overrides any `-q` before it.
+    let mut args = Vec::from_iter(selection.per_test.then(|| "--verbosity=1".to_owned()));
+    let is_word = |name: &String| name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    if !selection.names.is_empty() && selection.names.iter().all(is_word) && request.filters.is_empty() {
+        args.extend(["-k".into(), selection.names.join(" or ")]);
+    }
+    // A bare `--cov` would take the first file as its value.
+    let separator = (!selection.files.is_empty() && args.is_empty() && request.ends_in_open_flag).then(|| "--".into());
+    args.into_iter().chain(separator).chain(selection.files.iter().cloned()).collect()
+}
