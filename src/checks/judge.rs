@@ -373,6 +373,5 @@ fn credit(
     }
     run.conclude(causes.into_iter().min_by_key(|cause| cause.verdict() != Verdict::Failed));
     (run.strength, run.declared) = (Strength::Tests, Some(Credit::new(declared)));
-    // The files that it saw are those at its first step: a write after that must make it stale.
-    Some((parts.iter().map(|part| part.index).min()?, run))
+    Some((parts.iter().map(|part| part.index).max()?, run))
 }

@@ -48,7 +48,7 @@ fn finish(session: &mut Session, id: &str, line: Option<(&str, Dialect)>, result
     let project = &session.project;
     let cwd = files::normalize(&names::on_disk(&project.root, &open.call.dir));
     let line = line.map(|(line, dialect)| Line::read(project, line, dialect, &cwd));
-    let shown = Shown { exit: result.exit, output: &result.output };
+    let shown = Shown { exit: result.exit, output: &result.output, began: Some(open.call.from) };
     let judged = line.as_ref().filter(|line| !line.invocations.is_empty());
     let runs = judged.map_or_else(Vec::new, |line| checks::judge(project, line.steps(), &line.invocations, shown));
 
@@ -65,7 +65,7 @@ fn finish(session: &mut Session, id: &str, line: Option<(&str, Dialect)>, result
         {
             session.record(Record::RemoteChanged { host });
         }
-        if (result.exit == Some(0) || !runs.is_empty()) && line.steps().iter().any(|_| false) {
+        if (result.exit == Some(0) || !runs.is_empty()) && line.steps().iter().any(checks::builds_image) {
             session.record(Record::ImageBuilt);
         }
     }
