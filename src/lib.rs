@@ -39,6 +39,8 @@ mod programs;
 
 mod project;
 
+mod report;
+
 mod runners;
 
 mod shell;

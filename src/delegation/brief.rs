@@ -61,14 +61,14 @@ impl Brief {
         if !forbidden.is_empty() {
             steps.push(say!(lang, "Leave these alone:{forbidden}", "다음 경로는 건드리지 마세요:{forbidden}"));
         }
+        if let Some(artifact) = self.done_artifact.as_ref().filter(|artifact| *artifact != sentinel) {
+            steps.push(say!(lang, "Deliver this file: {artifact}", "이 파일을 결과물로 남기세요: {artifact}"));
+        }
         steps.push(say!(
             lang,
             "After your last edit, run exactly this and see it pass. If you edit again, run it again.\n   {verify}",
             "마지막 수정 뒤에 이 명령을 그대로 실행해 통과를 확인하세요. 다시 수정했다면 다시 실행하세요.\n   {verify}"
         ));
-        if let Some(artifact) = self.done_artifact.as_ref().filter(|artifact| *artifact != sentinel) {
-            steps.push(say!(lang, "Deliver this file: {artifact}", "이 파일을 결과물로 남기세요: {artifact}"));
-        }
         steps.push(say!(
             lang,
             "Last, and only if that run passed, create this file: {sentinel}",

@@ -1,21 +1,42 @@
 //! What happened over many sessions, the Python tool's included.
 
+mod ledgers;
 mod old_journals;
 pub mod old_ledger;
+pub mod review;
 mod scorecard;
 mod tally;
 
 pub use scorecard::Period;
 pub use tally::{Counters, Tally};
 
+use crate::ledger::Ledger;
 use crate::util::clock::{self, Micros};
+use crate::util::lang::Lang;
 use std::path::Path;
 
 /// Counts everything in a state folder.
 pub fn tally(state: &Path) -> Tally {
     let mut tally = Tally::default();
     old_journals::count(state, &mut tally);
+    Ledger::all(state).iter().for_each(|ledger| ledgers::count(ledger, &mut tally));
     tally
+}
+
+/// One line on a session, subagents included, for an allowed stop under `SMTW_SCORECARD=1`. It reads the whole ledger.
+pub fn session_summary(ledger: &Ledger, lang: Lang) -> String {
+    let mut tally = Tally::default();
+    ledgers::count(ledger, &mut tally);
+    let sessions = || tally.sessions.values();
+    let Counters { blocked_attempts: blocks, recovered_scopes: recoveries, cap_allows: gave_way, .. } =
+        sessions().fold(Counters::default(), |total, session| total + session.total());
+    let (green, red) = sessions().fold((0, 0), |runs, session| (runs.0 + session.passes, runs.1 + session.failures));
+    let denied = tally.coordination.len();
+    say!(
+        lang,
+        "Scorecard: blocks {blocks}, recovered {recoveries}, gave way {gave_way}, denied {denied}; runs {green} green, {red} red.",
+        "스코어카드: 차단 {blocks}, 회복 {recoveries}, 한도 통과 {gave_way}, 거부 {denied}; 실행 성공 {green}, 실패 {red}."
+    )
 }
 
 /// A time as the Python tool wrote it.
@@ -24,6 +45,6 @@ pub fn iso(time: Micros) -> String {
     clock::timestamp(time).strftime(format).to_string()
 }
 
-fn parse_time(text: &str) -> Option<Micros> {
+pub fn parse_time(text: &str) -> Option<Micros> {
     text.parse::<jiff::Timestamp>().ok().map(|time| time.as_microsecond())
 }

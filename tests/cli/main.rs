@@ -3,12 +3,15 @@
 mod agent;
 mod discipline;
 mod doctor;
+mod delegation;
 mod done_gate;
 mod faults;
 mod hosts;
 mod init;
 mod ownership;
 mod phases;
+mod recovery;
+mod report;
 mod sessions_property;
 mod support;
 mod upgrade;

@@ -108,3 +108,30 @@ fn old_quarantine_entries_keep_their_commands_and_exit_codes() {
     assert_eq!(project.json("smtw quarantine clear unknown"), json!({"removed": 0}));
     assert_eq!(project.json("smtw quarantine clear --all"), json!({"removed": 1}));
 }
+
+#[test]
+fn our_sessions_join_the_old_history_and_hold_a_migration_until_they_end() {
+    let project = legacy();
+    let agent = project.agent();
+    agent.write("notes.md", "hello\n");
+    assert!(project.exits(2, "smtw migrate").contains(&agent.id));
+    agent.end();
+    let before = project.ok(HISTORY);
+    assert!(before.contains(&agent.id) && before.contains("monday"));
+    project.ok("smtw migrate");
+    assert_eq!(project.ok(HISTORY), before);
+    project.ok(&format!("cmp '{FIXTURE}/ledger.json' .smtw/ledger.json"));
+}
+
+#[test]
+fn a_variable_that_differs_from_its_alias_denies_writes() {
+    let project = legacy();
+    let call = json!({"tool_name": "Write", "tool_input": {"file_path": project.root.join("a.py"), "content": ""}, "tool_use_id": "1"});
+    let payload = project.agent().payload("PreToolUse", call).to_string();
+    let answer = |alias| {
+        let env = [("PAYLOAD", payload.as_str()), ("SMTW_SCORECARD", "0"), ("FABLE_LITE_SCORECARD", alias)];
+        project.sh_with(r#"printf %s "$PAYLOAD" | smtw hook claude_code"#, &env).output
+    };
+    assert!(answer("").contains("deny") && answer("1").contains("unset FABLE_LITE_SCORECARD"));
+    assert!(!answer("0").contains("deny"));
+}

@@ -10,6 +10,9 @@ use super::layout::{inspect, staging_folders};
 use super::marker::{self, Marker};
 use super::{LEGACY, Layout, NATIVE, STAGING_PREFIX};
 use crate::history::old_ledger;
+use crate::ledger::Turn;
+use crate::project::Project;
+use crate::supervise;
 use crate::util::{clock, files, text};
 use anyhow::{Context, Result};
 use locks::Locks;
@@ -125,13 +128,17 @@ fn live_work(root: &Path) -> Option<Outcome> {
             return Some(Outcome::new(Status::Deferred, "ledger_unreadable", detail));
         }
     };
-    let turns = old.turns;
+    let project = Project { root: root.to_owned(), state: root.join(LEGACY), config: Default::default() };
+    let ours: Vec<Turn> = supervise::live_sessions(&project).into_iter().map(|(_, turn)| turn).collect();
+    let has_open_call = old.open_invocations > 0 || ours.iter().any(|turn| !turn.open_calls.is_empty());
+    let mut turns = old.turns;
+    turns.extend(ours.iter().map(|turn| turn.who.clone().unwrap_or_default().to_string()));
     let active_turn = match &turns[..] {
         [] => return None,
         [only] => only.clone(),
         several => format!("{} active", several.len()),
     };
-    let code = if old.open_invocations > 0 { "open_invocation" } else { "active_turn" };
+    let code = if has_open_call { "open_invocation" } else { "active_turn" };
     let detail = format!(
         "{} may still be at work. Try again once that session has ended, or has been idle for 24 hours. Supervision \
          goes on from {LEGACY} meanwhile.",

@@ -1,0 +1,49 @@
+//! Which files the work under judgement changed.
+
+use crate::history::review::Reviewed;
+use crate::ledger::{Turn, Work};
+use crate::project::Project;
+use crate::state::{LEGACY, NATIVE};
+use crate::util::clock::{self, Micros};
+use crate::util::git;
+use std::collections::BTreeSet;
+
+/// Whether `--agent` means this session: by its agent, host, id or whole identity.
+pub fn is_of(agent: &str, turn: &Turn) -> bool {
+    let Some(who) = &turn.who else { return false };
+    let host = match agent.to_lowercase().as_str() {
+        "claude" | "claude-ultracode" => "claude_code".to_owned(),
+        "agy" => "antigravity".to_owned(),
+        other => other.to_owned(),
+    };
+    who.host == host || who.agent.eq_ignore_ascii_case(agent) || who.session == agent || who.to_string() == agent
+}
+
+/// What a session changed since that time, and has not put back.
+pub fn by_session(work: &Work, since: Micros) -> impl Iterator<Item = &str> {
+    let changed =
+        work.changed().filter(move |(_, file)| file.versions.iter().any(|it| it.by.is_owed() && it.when >= since));
+    changed.map(|(path, _)| path)
+}
+
+/// Uncommitted files that no session in `sessions` wrote. Deleted ones have no time, so they always count.
+pub fn unrecorded(project: &Project, sessions: &[&Reviewed], since: Micros) -> BTreeSet<String> {
+    let is_recent = |path: &str| {
+        let modified = project.root.join(path).symlink_metadata().and_then(|file| file.modified());
+        modified.map_or(true, |time| clock::micros(time) >= since)
+    };
+    let is_recorded = |path: &str| {
+        let mut latest = sessions.iter().filter_map(|session| session.work.files.get(path)?.versions.last());
+        latest.any(|version| version.by.is_own())
+    };
+    let is_ours = |path: &str| {
+        let top = path.split('/').next().unwrap_or(path);
+        top.starts_with(NATIVE) || top == LEGACY || crate::hosts::is_settings_file(&project.root.join(path))
+    };
+    let list = |arguments: &[&str]| git::list(&project.root, arguments);
+    // Before the first commit, everything in the index is new.
+    let tracked = list(&["diff", "--name-only", "--no-renames", "-z", "--relative", "HEAD", "--"])
+        .or_else(|_| list(&["ls-files", "-z"]));
+    let paths = [tracked, list(&["ls-files", "-z", "--others", "--exclude-standard"])].into_iter().flatten().flatten();
+    paths.filter(|path| !is_ours(path) && is_recent(path) && !is_recorded(path)).collect()
+}
