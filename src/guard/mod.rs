@@ -1,9 +1,36 @@
 //! Whose unrecoverable bytes would this call destroy?
+//!
+//! A line that might destroy something is rehearsed over a picture of the files. That gives the bytes which it would
+//! lose, and only those are weighed, by asking git and the ledgers.
+
+mod containers;
+mod edits;
+mod fault;
+mod find;
+mod git;
+mod listings;
+mod message;
+mod overlay;
+mod people;
+mod places;
+mod protected;
+mod rehearsal;
+mod screen;
+mod sed;
+#[cfg(test)]
+mod tests;
+mod transfers;
+mod weigh;
+mod writes;
+
+pub use edits::judge_edit;
 
 use crate::project::Project;
 use crate::shell::{Step, Unreadable};
 use crate::tree::ContentId;
 use crate::util::lang::Lang;
+use fault::{Fault, Kind};
+use rehearsal::Rehearsal;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,9 +84,17 @@ pub struct Denial {
 }
 
 pub fn judge_shell(project: &Project, line: &Result<Vec<Step>, Unreadable>, owners: &dyn Owners, lang: Lang) -> Ruling {
-    todo!()
-}
-
-pub fn judge_edit(project: &Project, edits: &[crate::hosts::FileEdit], owners: &dyn Owners, lang: Lang) -> Ruling {
-    todo!()
+    let steps = match line {
+        Ok(steps) => steps,
+        Err(Unreadable(why)) => {
+            let fault = Fault { kind: Kind::Unreadable(why.clone()), target: String::new(), command: "".into() };
+            return Ruling::Deny(message::denial(&[fault], None, Vec::new(), lang));
+        }
+    };
+    let Some(first) = steps.first().filter(|_| screen::deserves_a_look(project, steps, owners)) else {
+        return Ruling::Allow { save: Vec::new() };
+    };
+    let mut rehearsal = Rehearsal::new(project, &first.line, owners);
+    rehearsal.follow(&first.line);
+    rehearsal.rule(lang)
 }

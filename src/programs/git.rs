@@ -10,7 +10,7 @@ const KEEP_THE_TREE: &str = "status diff log show add branch tag fetch push remo
     ls-tree ls-remote grep blame annotate describe shortlog reflog cat-file merge-base merge-tree name-rev show-ref \
     show-branch for-each-ref symbolic-ref update-ref update-index check-ignore check-attr diff-tree diff-index \
     diff-files range-diff cherry whatchanged count-objects fsck gc prune repack maintenance notes help version var \
-    hash-object write-tree commit-tree verify-commit verify-tag init";
+    hash-object write-tree commit-tree verify-commit verify-tag";
 
 pub struct Git {
     /// After any `-C`. `None` if it is unknown.
@@ -102,6 +102,7 @@ impl Git {
             "restore" | "rm" | "reset" => Reach::Nothing,
             "stash" if listed("list show drop clear create store", verb) => Reach::Nothing,
             "worktree" if listed("list prune lock unlock", verb) => Reach::Nothing,
+            "worktree" if verb == "add" => Reach::Creates,
             "submodule" if listed("status summary", verb) || verb.is_empty() => Reach::Nothing,
             "submodule" if verb == "foreach" => Reach::Anything,
             "bisect" if verb == "run" => Reach::Anything,
@@ -109,8 +110,8 @@ impl Git {
             "cherry-pick" | "revert" if options.has("-n --no-commit") => Reach::Anything,
             "rebase" if options.has("-x --exec") => Reach::Anything,
             "switch" | "pull" | "merge" | "rebase" | "stash" | "cherry-pick" | "revert" | "bisect" | "worktree"
-            | "submodule" | "sparse-checkout" | "clone" | "lfs" => Reach::GitMoves,
-            "archive" | "format-patch" | "bundle" => Reach::Creates,
+            | "submodule" | "sparse-checkout" | "lfs" => Reach::GitMoves,
+            "init" | "clone" | "archive" | "format-patch" | "bundle" => Reach::Creates,
             _ => Reach::Anything,
         }
         .into()

@@ -12,7 +12,7 @@ mod writers;
 pub use git::Git;
 pub use inline::shell_lines;
 pub use risk::risk;
-pub use table::only_reads;
+pub use table::{only_reads, tool};
 pub use writers::{Action, Transfer, TransferKind, remote_host};
 
 use crate::shell::{Place, Step, Word};

@@ -13,10 +13,11 @@ mod tests;
 mod world;
 mod wrappers;
 
-pub use follow::StepSet;
+pub use bash::unescape;
+pub use follow::{StepSet, is_shell, is_shell_script};
 pub use options::{Options, listed};
 pub use step::{Dialect, Line, Place, Redirect, Step, UNKNOWN, Unreadable, Word};
-pub use world::{Entry, Presence, World, matches_name};
+pub use world::{Entry, Presence, World, compile_pattern, matches_name};
 
 use std::path::Path;
 

@@ -61,6 +61,10 @@ impl Options {
         self.given.iter().any(|(name, _)| listed(names, name))
     }
 
+    pub fn count(&self, names: &str) -> usize {
+        self.given.iter().filter(|(name, _)| listed(names, name)).count()
+    }
+
     /// Whether every option given is one of these.
     pub fn only(&self, names: &str) -> bool {
         self.given.iter().all(|(name, _)| listed(names, name))

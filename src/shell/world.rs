@@ -100,10 +100,10 @@ impl Entry {
 
 /// Whether text fits a shell pattern, in which `*` matches `/` too. `None` for a pattern that we cannot apply.
 pub fn matches_name(pattern: &str, text: &str) -> Option<bool> {
-    compile(pattern).map(|pattern| pattern.matches(text))
+    compile_pattern(pattern).map(|pattern| pattern.matches(text))
 }
 
-pub(super) fn compile(pattern: &str) -> Option<glob::Pattern> {
+pub fn compile_pattern(pattern: &str) -> Option<glob::Pattern> {
     // The matcher backtracks, so a pattern of many stars is left unknown.
     if pattern.matches('*').count() > 8 || pattern.len() > 1024 || pattern.contains("[:") {
         return None;

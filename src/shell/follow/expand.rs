@@ -3,7 +3,7 @@
 use super::route::{NONZERO, Route, ZERO, is_known, unknown};
 use super::{Context, Followed, Follower, Sink};
 use crate::shell::syntax::{Parameter, Part, Script, Text};
-use crate::shell::world::compile;
+use crate::shell::world::compile_pattern;
 use crate::shell::{Place, UNKNOWN, Word};
 use std::path::Path;
 use std::rc::Rc;
@@ -254,7 +254,7 @@ fn edit(value: &str, operator: &str, pattern: &str) -> Option<String> {
         let plain = !old.is_empty() && !pattern.contains(['*', '?', '[', '#', '%']) && !new.contains('/');
         return plain.then(|| value.replacen(old, new, if operator == "/" { 1 } else { usize::MAX }));
     }
-    let pattern = compile(pattern)?;
+    let pattern = compile_pattern(pattern)?;
     let mut cuts = (0..=value.len()).filter(|at| value.is_char_boundary(*at));
     let rest = match operator {
         "#" => cuts.find(|at| pattern.matches(&value[..*at])).map(|at| &value[at..]),

@@ -15,6 +15,7 @@ mod route;
 mod simple;
 mod wildcards;
 
+pub use nested::{is_shell, is_shell_script};
 pub use route::StepSet;
 
 use super::syntax::{Command, Kind, List, Pipeline, Script};

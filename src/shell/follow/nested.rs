@@ -11,7 +11,15 @@ use crate::shell::{Dialect, Place, bash, limits, listed};
 use std::path::PathBuf;
 use std::rc::Rc;
 
-const SHELLS: &str = "sh bash zsh dash ksh ash";
+pub fn is_shell(program: &str) -> bool {
+    listed("sh bash zsh dash ksh ash", program)
+}
+
+/// Whether a shell is what runs a file with this text, when the file is started as a program.
+pub fn is_shell_script(text: &str) -> bool {
+    let interpreter = text.lines().next().and_then(|line| line.strip_prefix("#!"));
+    interpreter.is_none_or(|line| line.split([' ', '/']).any(|word| is_shell(word.trim())))
+}
 
 pub struct Nested {
     text: String,
@@ -49,7 +57,7 @@ impl Follower<'_> {
     pub(super) fn nested_shell(&mut self, call: &Call, route: &Route) -> Option<Nested> {
         let (program, args) = (call.program(), call.args());
         let arguments = |args: &[&str]| Some(args.iter().map(|arg| Rc::from(*arg)).collect::<Vec<_>>());
-        if listed(SHELLS, program) {
+        if is_shell(program) {
             let mut shell = Shell::default();
             let (options, operands) = args.split_at(set_options(&mut shell, &args));
             let has = |letter| {
@@ -76,10 +84,8 @@ impl Follower<'_> {
         }
         let path = Some(&call.fields[0].text).filter(|path| path.contains('/'))?;
         let nested = self.script_file(path, call, route)?;
-        let interpreter = nested.text.lines().next().and_then(|line| line.strip_prefix("#!"));
-        let is_shell = interpreter.is_none_or(|line| line.split([' ', '/']).any(|word| listed(SHELLS, word.trim())));
         let shell = Shell { arguments: arguments(&[&[&path[..]], &args[..]].concat()), ..Shell::default() };
-        is_shell.then_some(Nested { shell, ..nested })
+        is_shell_script(&nested.text).then_some(Nested { shell, ..nested })
     }
 
     fn script_file(&mut self, path: &str, call: &Call, route: &Route) -> Option<Nested> {

@@ -3,7 +3,7 @@
 use super::expand::Field;
 use super::route::{Route, is_known, unknown};
 use super::{Context, Followed, Follower};
-use crate::shell::world::compile;
+use crate::shell::world::compile_pattern;
 use crate::shell::{Entry, Place};
 
 impl Follower<'_> {
@@ -45,7 +45,7 @@ impl Follower<'_> {
                 continue;
             }
             past_wildcard = true;
-            let (wanted, descends) = (compile(name)?, *name == "**" && !is_last);
+            let (wanted, descends) = (compile_pattern(name)?, *name == "**" && !is_last);
             let mut todo = if descends { paths.clone() } else { std::mem::take(&mut paths) };
             while let Some(folder) = todo.pop() {
                 for Entry { name: found, is_folder } in self.world.list(&Self::locate(route, &folder)?)? {
