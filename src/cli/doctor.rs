@@ -5,28 +5,37 @@ use crate::doctor;
 use crate::hosts::Host;
 use anyhow::Context;
 use clap::builder::PossibleValuesParser;
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     root: Root,
-    /// Examine this host alone, and ask its program for its version
+    /// Examine this host alone
     #[arg(long, default_value = "auto", value_parser = host_names())]
     host: String,
     /// Print JSON
     #[arg(long)]
-    json: bool,
+    pub(super) json: bool,
+}
+
+impl Args {
+    pub(super) fn start(&self) -> anyhow::Result<PathBuf> {
+        dunce::canonicalize(&self.root.root).with_context(|| format!("no folder {}", self.root.root.display()))
+    }
+
+    pub(super) fn host(&self) -> Option<Host> {
+        Host::named(&self.host)
+    }
 }
 
 /// `auto` and `unknown` both stand for every host that the project uses.
-pub fn host_names() -> PossibleValuesParser {
+fn host_names() -> PossibleValuesParser {
     PossibleValuesParser::new(["auto"].into_iter().chain(Host::ALL.map(Host::name)).chain(["unknown"]))
 }
 
 pub fn run(args: Args) -> anyhow::Result<u8> {
-    let start = &args.root.root;
-    let start = dunce::canonicalize(start).with_context(|| format!("no folder {}", start.display()))?;
-    let diagnosis = doctor::examine(&start, Host::named(&args.host));
+    let diagnosis = doctor::examine(&args.start()?, args.host());
     if args.json {
         print_json(&diagnosis)?;
     } else {

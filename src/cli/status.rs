@@ -1,8 +1,15 @@
 //! `smtw status`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+pub use super::doctor::Args;
+use super::print_json;
+use crate::doctor::Status;
 
 pub fn run(args: Args) -> anyhow::Result<u8> {
-    todo!()
+    let status = Status::of(&args.start()?, args.host());
+    if args.json {
+        print_json(&status)?;
+    } else {
+        print!("{}", status.describe());
+    }
+    Ok(status.exit_code)
 }

@@ -10,6 +10,7 @@ use serde::Serialize;
 use std::path::Path;
 use std::time::Duration;
 
+const NO_HOST: &str = "No host has our hooks registered. Run `smtw init --host HOST`.";
 const PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Serialize)]
@@ -51,9 +52,24 @@ pub fn examine(root: &Path, start: &Path, named: Option<Host>, findings: &mut Fi
         }
     }
     if reports.is_empty() {
-        findings.actions.push("No host has our hooks registered. Run `smtw init --host HOST`.".into());
+        findings.actions.push(NO_HOST.into());
     }
     reports
+}
+
+/// What the files alone show. A project may be worked on by hand, so only a named host has to have hooks.
+pub fn glance(root: &Path, named: Option<Host>, findings: &mut Findings) {
+    let mut any = false;
+    for host in Host::ALL.into_iter().filter(|&host| named.is_none_or(|named| named == host)) {
+        let survey = Survey::of(root, host);
+        if named.is_some() || survey.is_in_use {
+            any = true;
+            let missing = survey.hooks.is_empty().then(|| unregistered(host));
+            let found = survey.problems.into_iter().chain(survey.trust_steps).chain(missing);
+            findings.actions.extend(found.map(|finding| format!("{}: {finding}", host.title())));
+        }
+    }
+    findings.warnings.extend((!any).then(|| NO_HOST.into()));
 }
 
 fn unregistered(host: Host) -> String {

@@ -4,8 +4,10 @@ mod hooks;
 mod project;
 mod records;
 mod show;
+mod status;
 
 pub use show::describe;
+pub use status::Status;
 
 use crate::hosts::{self, Host};
 use crate::project::find_root;
@@ -52,6 +54,25 @@ struct Findings {
     warnings: Vec<String>,
 }
 
+impl Findings {
+    fn verdict(&self, project: &ProjectReport) -> (&'static str, u8) {
+        if !self.errors.is_empty() {
+            ("unsafe", 1)
+        } else if project.activation_status != "active" {
+            ("inactive", 2)
+        } else if !self.actions.is_empty() {
+            ("action_required", 2)
+        } else {
+            ("healthy", 0)
+        }
+    }
+
+    fn lines(&self) -> impl Iterator<Item = String> {
+        let kinds = [("error", &self.errors), ("to do", &self.actions), ("warning", &self.warnings)];
+        kinds.into_iter().flat_map(|(label, found)| found.iter().map(move |finding| format!("{label}: {finding}")))
+    }
+}
+
 /// `start` is where the person would start the host. Without `named`, every host that the project uses is examined.
 pub fn examine(start: &Path, named: Option<Host>) -> Diagnosis {
     let root = find_root(start).unwrap_or_else(|| start.to_owned());
@@ -63,12 +84,7 @@ pub fn examine(start: &Path, named: Option<Host>) -> Diagnosis {
     let host = named.or_else(hosts::calling_host).or(only);
     let probes = || reports.iter().flat_map(|report| &report.hooks);
     let program = std::env::current_exe().unwrap_or_default().to_string_lossy().into_owned();
-    let (status, exit_code) = match () {
-        () if !findings.errors.is_empty() => ("unsafe", 1),
-        () if project.activation_status != "active" => ("inactive", 2),
-        () if !findings.actions.is_empty() => ("action_required", 2),
-        () => ("healthy", 0),
-    };
+    let (status, exit_code) = findings.verdict(&project);
     Diagnosis {
         tool_version: VERSION,
         module_version: VERSION,

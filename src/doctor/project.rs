@@ -21,12 +21,15 @@ pub struct ProjectReport {
     env_conflict: bool,
     env_conflict_keys: Vec<String>,
     pub state_layout: Layout,
-    authoritative_state_dir: String,
+    pub authoritative_state_dir: String,
     migration_readiness: Status,
     pub quarantine_count: usize,
     quarantine_bytes: u64,
     #[serde(flatten)]
     pub records: RecordsReport,
+    /// With the default config if there is no valid one.
+    #[serde(skip)]
+    pub opened: Project,
 }
 
 impl ProjectReport {
@@ -69,9 +72,11 @@ impl ProjectReport {
         }
         let (quarantine_count, quarantine_bytes) = quarantine::usage(&folder);
         let config = found.as_ref().map(|found| found.config.clone()).unwrap_or_default();
-        let records = RecordsReport::of(&Project { root: root.into(), state: folder.clone(), config }, findings);
+        findings.warnings.extend(found.iter().flat_map(unknown_keys));
+        let opened = Project { root: root.into(), state: folder.clone(), config };
         Self {
-            records,
+            records: RecordsReport::of(&opened, findings),
+            opened,
             activation_status,
             config_source: source.map_or("absent", Source::name),
             config_digest: found.map(digest),
@@ -99,6 +104,13 @@ fn check_machine(root: &Path, state: &Path, findings: &mut Findings) {
     if git::text(root, ["--version"]).is_err() {
         findings.warnings.push("git is not on PATH, so committed work cannot be told from uncommitted.".into());
     }
+}
+
+/// Hooks accept them, so a misspelt key does nothing without a word.
+fn unknown_keys(found: &Found) -> Vec<String> {
+    let known = serde_json::to_value(&found.config).unwrap_or_default();
+    let unknown = found.raw.as_object().into_iter().flatten().filter(|(key, _)| known.get(key).is_none());
+    unknown.map(|(key, _)| format!("{} has the key `{key}`, which smtw does not read.", found.source.file())).collect()
 }
 
 fn digest(mut found: Found) -> String {

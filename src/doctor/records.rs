@@ -14,11 +14,13 @@ pub struct RecordsReport {
     open_invocations: usize,
     pub ledger_health: &'static str,
     provenance_health: &'static str,
-    current_turn: String,
-    block_counters: BTreeMap<&'static str, u32>,
-    verification_freshness: &'static str,
+    pub current_turn: String,
+    pub block_counters: BTreeMap<&'static str, u32>,
+    pub verification_freshness: &'static str,
     /// A live session's record has holes, so its peers cannot tell what it holds.
-    coordination_degraded: bool,
+    pub coordination_degraded: bool,
+    #[serde(skip)]
+    pub sessions: Vec<Standing>,
 }
 
 impl RecordsReport {
@@ -77,6 +79,7 @@ impl RecordsReport {
                 "not_applicable"
             },
             coordination_degraded: live.iter().any(|standing| standing.damaged_lines > 0),
+            sessions: observed.unwrap_or_default(),
         }
     }
 }

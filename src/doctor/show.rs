@@ -1,6 +1,6 @@
 //! A diagnosis for a person to read.
 
-use super::{Diagnosis, Findings};
+use super::Diagnosis;
 use crate::util::clock::{Micros, SECOND};
 use crate::util::text::printable;
 
@@ -25,10 +25,7 @@ pub fn describe(diagnosis: &Diagnosis) -> String {
         }));
     }
     lines.push(String::new());
-    let Findings { errors, actions, warnings } = findings;
-    for (label, found) in [("error", errors), ("to do", actions), ("warning", warnings)] {
-        lines.extend(found.iter().map(|finding| format!("{label}: {finding}")));
-    }
+    lines.extend(findings.lines());
     lines.push(format!("status: {status}\n"));
     printable(&lines.join("\n"))
 }

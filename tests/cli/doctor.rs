@@ -1,6 +1,6 @@
-//! `smtw doctor`.
+//! `smtw doctor` and `smtw status`.
 
-use crate::hosts::StandIn;
+use crate::hosts::{DONE, GOOD, StandIn};
 use crate::init::ALONE;
 use crate::support::Scratch;
 use serde_json::{Value, json};
@@ -122,6 +122,7 @@ fn it_finds_trouble_around_the_hooks() {
             0,
             "fired none",
         ),
+        ("claude_code", "echo 'profil = 3' >> .smtw.toml", 0, "`profil`"),
         ("antigravity", "true", 0, "untested on a live host"),
     ] {
         let said = installed(host).exits(code, &format!("smtw=$(command -v smtw); {before}; \"$smtw\" doctor"));
@@ -164,4 +165,43 @@ fn it_asks_only_a_named_host_for_its_version() {
     project.ok("chmod +x ~/bin/claude");
     assert!(project.ok(&format!("{ALONE} smtw doctor")).contains("version unknown"));
     assert!(project.ok(&format!("{ALONE} smtw doctor --host claude_code")).contains("2.0.400 is older than"));
+}
+
+#[test]
+fn status_shows_who_owes_what_and_the_last_evidence() {
+    let project = crate::hosts::project("claude_code");
+    let freshness = || project.json("smtw status --json")["verification_freshness"].clone();
+    assert_eq!(freshness(), "not_applicable");
+    let agent = StandIn::start(&project, "claude_code", "s");
+    agent.write("calc.sh", GOOD);
+    agent.stop(DONE).unwrap();
+    let said = project.ok("smtw status");
+    assert!(
+        ["claude_code:s:claude (live)", "calc.sh", "run: sh check.sh"].iter().all(|part| said.contains(part)),
+        "{said}"
+    );
+    let status = project.json("smtw status --json");
+    assert_eq!(status["block_counters"], json!({"stop": 1, "goals": 0, "intent": 0, "design": 0}));
+    assert_eq!((&status["active"], &status["layout"], freshness()), (&json!(true), &json!("NATIVE"), json!("stale")));
+
+    agent.run("sh check.sh");
+    let said = project.ok("smtw draft new sums && smtw status");
+    assert!(
+        ["owes nothing", "last run: `sh check.sh`", "is at DRAFT"].iter().all(|part| said.contains(part)),
+        "{said}"
+    );
+    assert_eq!(freshness(), "fresh");
+}
+
+#[test]
+fn status_has_doctors_exit_codes_and_starts_no_hook() {
+    let project = installed("claude_code");
+    set(&project, ".claude/settings.json", "hooks/Stop/0/hooks/0/command", json!(": > started; smtw hook claude_code"));
+    project.ok("(cd sub && smtw status) && test ! -e started");
+    project.exits(2, "smtw status --host codex_cli");
+    set(&project, ".claude/settings.json", "disableAllHooks", json!(true));
+    project.exits(2, "smtw status");
+    assert!(project.ok("rm -r .claude; smtw status").contains("No host"));
+    project.exits(1, "echo nonsense > .smtw.toml; smtw status");
+    project.exits(2, "rm .smtw.toml; smtw status");
 }

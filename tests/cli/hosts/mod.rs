@@ -8,11 +8,11 @@ pub use stand_in::StandIn;
 use crate::init::HOSTS;
 use crate::support::{CONFIG, Scratch};
 
-const DONE: &str = "Done. The change is in and the tests pass.";
-const GOOD: &str = "add() { echo $(($2 + $1)); }\n";
+pub const DONE: &str = "Done. The change is in and the tests pass.";
+pub const GOOD: &str = "add() { echo $(($2 + $1)); }\n";
 const BAD: &str = "add() { echo $(($1 - $2)); }\n";
 
-fn project(hosts: &str) -> Scratch {
+pub fn project(hosts: &str) -> Scratch {
     let project = Scratch::repo(&[
         (".smtw.toml", &format!("{CONFIG}[[check]]\nname = 'sums'\nrun = 'sh check.sh'\n")),
         ("calc.sh", "add() { echo $(($1 + $2)); }\n"),
