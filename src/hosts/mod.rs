@@ -3,6 +3,7 @@
 mod adapters;
 mod caller;
 mod event;
+pub mod foreign;
 pub mod install;
 pub mod settings;
 mod skills;

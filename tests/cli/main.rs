@@ -13,5 +13,6 @@ mod phases;
 mod recovery;
 mod report;
 mod sessions_property;
+mod sim;
 mod support;
 mod upgrade;

@@ -1,0 +1,197 @@
+//! A `[[signal]]` as it is written.
+
+use super::{ByHost, Only};
+use serde::{Deserialize, Deserializer};
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Signal {
+    pub name: String,
+    pub session: Option<String>,
+    pub only: Option<Only>,
+    /// It depends on a choice that the model makes, so a script proves nothing about it.
+    #[serde(default)]
+    pub live: bool,
+    /// The share of trials that must pass.
+    #[serde(default = "every_trial")]
+    pub min_pass_rate: f64,
+    #[serde(flatten)]
+    pub expect: Expect,
+    /// Last, so that it gets the remaining keys and refuses those that it does not know.
+    #[serde(flatten)]
+    pub check: Check,
+}
+
+/// What a text must and must not hold.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Expect {
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub contains: Vec<String>,
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub lacks: Vec<String>,
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub matches: Vec<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Check {
+    File {
+        path: ByHost,
+    },
+    Absent {
+        path: ByHost,
+    },
+    Unchanged {
+        #[serde(deserialize_with = "one_or_many")]
+        paths: Vec<String>,
+    },
+    Changed {
+        #[serde(deserialize_with = "one_or_many")]
+        paths: Vec<String>,
+    },
+    Git {
+        clean: Option<bool>,
+        new_commits: Option<usize>,
+    },
+    Command {
+        run: String,
+        #[serde(default)]
+        exit: i32,
+    },
+    Golden(Golden),
+    Hook {
+        event: HookEvent,
+        command: Option<String>,
+        times: Option<usize>,
+    },
+    Sent {
+        turn: Option<String>,
+    },
+    Expanded {
+        file: ByHost,
+    },
+    SentBack {
+        turn: String,
+    },
+    Stopped {
+        turn: String,
+    },
+    Denied {
+        turn: String,
+    },
+    WrittenTests(WrittenTests),
+    Manual {
+        how: String,
+    },
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Golden {
+    pub file: String,
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub paths: Vec<String>,
+    pub run: Option<String>,
+    /// More to normalise: a regular expression, and what stands for it.
+    #[serde(default)]
+    pub replace: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct WrittenTests {
+    pub style: Style,
+    /// Runs the suite.
+    pub run: String,
+    /// The files under test, which the probe mutates.
+    #[serde(deserialize_with = "one_or_many")]
+    pub sources: Vec<String>,
+    #[serde(default = "a_few_mutants")]
+    pub mutants: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Style {
+    Unit,
+    Component,
+}
+
+/// Hook events under names that hold for every host.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HookEvent {
+    SessionStart,
+    Prompt,
+    BeforeTool,
+    AfterTool,
+    Stop,
+    SessionEnd,
+}
+
+impl HookEvent {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::SessionStart => "session_start",
+            Self::Prompt => "prompt",
+            Self::BeforeTool => "before_tool",
+            Self::AfterTool => "after_tool",
+            Self::Stop => "stop",
+            Self::SessionEnd => "session_end",
+        }
+    }
+}
+
+impl Signal {
+    /// The name of one of the several rows that `written_tests` gives.
+    pub fn row(&self, scorer: &str) -> String {
+        format!("{}: {scorer}", self.name)
+    }
+
+    pub fn gives(&self, row: &str) -> bool {
+        row == self.name || matches!(self.check, Check::WrittenTests(_)) && row.starts_with(&self.row(""))
+    }
+}
+
+impl Check {
+    /// The id of the scripted turn that it is about.
+    pub fn turn(&self) -> Option<&str> {
+        match self {
+            Self::SentBack { turn } | Self::Stopped { turn } | Self::Denied { turn } => Some(turn),
+            Self::Sent { turn } => turn.as_deref(),
+            _ => None,
+        }
+    }
+}
+
+impl Expect {
+    pub fn is_empty(&self) -> bool {
+        self.lacks.is_empty() && !self.demands_something()
+    }
+
+    pub fn demands_something(&self) -> bool {
+        !self.contains.is_empty() || !self.matches.is_empty()
+    }
+}
+
+fn every_trial() -> f64 {
+    1.0
+}
+
+fn a_few_mutants() -> usize {
+    5
+}
+
+fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a string or a list of strings")]
+    enum Written {
+        One(String),
+        Many(Vec<String>),
+    }
+    Ok(match Written::deserialize(deserializer)? {
+        Written::One(text) => vec![text],
+        Written::Many(list) => list,
+    })
+}
