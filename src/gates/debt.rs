@@ -168,18 +168,18 @@ impl<'a> Judge<'a, '_> {
     fn stale(&self, index: usize) -> &[&'a str] {
         self.stale[index].get_or_init(|| {
             let run = &self.work.runs[index];
-            let is_stale = |path: &str, file: &FileHistory| {
-                let seen = file.seen_count(run);
-                // Someone changed it while the run was going.
-                let raced = file
-                    .versions
-                    .get(seen)
-                    .is_some_and(|next| next.by == Author::Other && next.position < run.position);
-                file.seen_by(run, path) == ContentId::UNKNOWN || raced || self.differs_from(path, file, seen, true)
-            };
-            let in_reach = self.touched.iter().filter(|(path, _)| run.ran.run.reaches(path));
-            in_reach.filter(|(path, file)| is_stale(path, file)).map(|(path, _)| *path).collect()
+            let in_reach = self.touched.iter().map(|(path, _)| *path).filter(|path| run.ran.run.reaches(path));
+            in_reach.filter(|path| self.has_moved_on(path, run)).collect()
         })
+    }
+
+    /// Whether the session has made the file differ from what the run saw.
+    fn has_moved_on(&self, path: &str, run: &Evidence) -> bool {
+        let file = &self.work.files[path];
+        let seen = file.seen_count(run);
+        let raced =
+            file.versions.get(seen).is_some_and(|next| next.by == Author::Other && next.position < run.position);
+        file.seen_by(run, path) == ContentId::UNKNOWN || raced || self.differs_from(path, file, seen, true)
     }
 
     /// The run that covers a file for a check, with the failures that were set aside. Without a check, any pass will do.
@@ -192,9 +192,12 @@ impl<'a> Judge<'a, '_> {
             self.work.runs.iter().enumerate().rev().filter(|(_, run)| serves(run)).collect();
         let mut nearest = None;
         for &(index, run) in &runs {
-            let why = if !self.stale(index).is_empty() && run.passed() {
-                Why::Stale(run, self.stale(index).to_vec())
-            } else if !self.stale(index).is_empty() || !run.passed() && !self.names_its_failures(run) {
+            // A run can be the nearest check of a file in another language, which is out of its reach.
+            let mut stale = self.stale(index).to_vec();
+            stale.extend((stale.is_empty() && self.has_moved_on(path, run)).then_some(path));
+            let why = if !stale.is_empty() && run.passed() {
+                Why::Stale(run, stale)
+            } else if !stale.is_empty() || !run.passed() && !self.names_its_failures(run) {
                 Why::NoPass(run)
             } else if let Some(tests) = self.missed_own_tests(path, run) {
                 if run.passed() { Why::MissedOwnTests(run, tests) } else { Why::NoPass(run) }
@@ -264,6 +267,7 @@ impl<'a> Judge<'a, '_> {
                 None => as_wide && (run.passed() || self.names_its_failures(run)),
                 Some(test) => match this.tests.iter().find(|again| again.id == test.id) {
                     Some(again) if again.outcome != Outcome::Skipped => again.outcome == Outcome::Passed,
+                    _ if as_wide && this.dir == that.dir && this.selectors == that.selectors && run.passed() => true,
                     _ => this.reran(test) && (run.passed() || as_wide && self.names_its_failures(run)),
                 },
             }
