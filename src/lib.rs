@@ -17,6 +17,9 @@ mod delegation;
 mod demo;
 
 mod doctor;
+#[cfg(test)]
+mod fuzz;
+
 mod gates;
 
 mod guard;

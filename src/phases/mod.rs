@@ -4,7 +4,7 @@ mod audit;
 mod belonging;
 mod case;
 mod change;
-mod draft;
+pub mod draft;
 mod finding;
 pub mod lifecycle;
 mod phase;

@@ -1,0 +1,212 @@
+//! Mutation fuzzing of the parsers that we wrote. The test run is short and seeded; for a long one:
+//! `SMTW_FUZZ_SECONDS=600 cargo test --lib fuzz -- --nocapture`. The command lines are only read, never run.
+
+use crate::hosts::{Host, Payload};
+use crate::project::Project;
+use crate::shell::{self, Dialect};
+use crate::util::redact::redact;
+use crate::{checks, language, phases, programs};
+use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+const SHORT_RUN: u64 = 300;
+const LONGEST_INPUT: usize = 20_000;
+/// Only a long run looks at the time, to find inputs that blow up.
+const TOO_SLOW: Duration = Duration::from_secs(5);
+
+const PIECES: &[&str] = &[
+    "\"",
+    "'",
+    "`",
+    "\\",
+    "$(",
+    "${",
+    "$((",
+    "(",
+    ")",
+    "{",
+    "}",
+    "[",
+    "]",
+    "<<",
+    "<",
+    ">",
+    "|",
+    "&",
+    ";",
+    "#",
+    "*",
+    "..",
+    ":",
+    "::",
+    "=",
+    "-",
+    "--",
+    "/",
+    ".",
+    ",",
+    "?",
+    "\n",
+    "\r\n",
+    " ",
+    "\t",
+    "\0",
+    "한",
+    "é",
+    "İ",
+    "✓",
+    "\u{feff}",
+    "’",
+    "\x1b[31m",
+    "0",
+    "-1",
+    "4294967295",
+    "99999999999999999999",
+    "null",
+    "[]",
+    "{}",
+    "```",
+    "### ",
+];
+
+struct Random(u64);
+
+impl Random {
+    fn below(&mut self, limit: usize) -> usize {
+        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (self.0 >> 33) as usize % limit.max(1)
+    }
+
+    fn span(&mut self, text: &str) -> std::ops::Range<usize> {
+        let start = text.floor_char_boundary(self.below(text.len() + 1));
+        let longest = [2, 12, 80, text.len()][self.below(4)];
+        start..text.floor_char_boundary(start + self.below(longest + 1))
+    }
+
+    fn mutate(&mut self, corpus: &[String]) -> String {
+        let mut text = corpus[self.below(corpus.len())].clone();
+        for _ in 0..=self.below(4) {
+            let (span, other) = (self.span(&text), &corpus[self.below(corpus.len())]);
+            let replacement = match self.below(6) {
+                0 => String::new(),
+                1 => other[self.span(other)].to_owned(),
+                2 => text[span.clone()].repeat((2 + self.below(300)).min(1 + LONGEST_INPUT / (span.len() + 1))),
+                3 => format!("{}{}", PIECES[self.below(PIECES.len())], &text[span.clone()]),
+                _ => PIECES[self.below(PIECES.len())].to_owned(),
+            };
+            text.replace_range(span, &replacement);
+            text.truncate(text.floor_char_boundary(LONGEST_INPUT));
+        }
+        text
+    }
+}
+
+/// An input whose result has a new shape joins the corpus, which leads later ones deeper.
+fn fuzz<Shape: Hash>(name: &str, mut corpus: Vec<String>, parse: impl Fn(&str) -> Shape) {
+    assert!(!corpus.is_empty());
+    let limit = std::env::var("SMTW_FUZZ_SECONDS").ok().map(|seconds| Duration::from_secs(seconds.parse().unwrap()));
+    let (began, mut random, mut shapes, mut faults) = (Instant::now(), Random(7), HashSet::new(), Vec::new());
+    let mut runs = 0;
+    while faults.len() < 10 && limit.map_or(runs < SHORT_RUN, |limit| began.elapsed() < limit) {
+        let (input, started) = (random.mutate(&corpus), Instant::now());
+        let mut shape = DefaultHasher::new();
+        let finished = catch_unwind(AssertUnwindSafe(|| parse(&input).hash(&mut shape))).is_ok();
+        if !finished || limit.is_some() && started.elapsed() > TOO_SLOW {
+            faults.push(format!("after {:?}: {input:?}", started.elapsed()));
+        } else if input.len() < 4000 && corpus.len() < 5000 && shapes.insert(shape.finish()) {
+            corpus.push(input);
+        }
+        runs += 1;
+    }
+    println!("{name}: {runs} inputs in {:.0?}, {} shapes", began.elapsed(), shapes.len());
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+fn fixtures(folder: &str) -> Vec<String> {
+    let files = walkdir::WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(folder))
+        .sort_by_file_name();
+    files.into_iter().flatten().filter_map(|file| std::fs::read_to_string(file.path()).ok()).collect()
+}
+
+fn scratch_project() -> (tempfile::TempDir, Project) {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join(".git")).unwrap();
+    let project = Project::open(folder.path()).unwrap();
+    (folder, project)
+}
+
+#[test]
+fn shell_lines() {
+    let (_folder, project) = scratch_project();
+    let lines = fixtures("fuzz/lines.txt").concat().split("\n----\n").map(str::to_owned).collect();
+    fuzz("shell lines", lines, |line| {
+        redact(line);
+        [Dialect::Posix, Dialect::PowerShell, Dialect::Cmd].map(|dialect| {
+            let steps = shell::read(line, dialect, &project.root).unwrap_or_default();
+            let each = steps.iter().take(50).map(|step| {
+                (
+                    programs::effect(step).reach as u8,
+                    programs::risk(step).is_some(),
+                    checks::recognise(&project, step).len(),
+                )
+            });
+            (each.collect::<std::collections::BTreeSet<_>>(), steps.len().min(20))
+        })
+    });
+}
+
+#[test]
+fn runner_output() {
+    const LINES: &str = "pytest|python -m unittest|tox|nox|cargo test|cargo nextest run|node --test|jest|vitest run|mocha|\
+                         playwright test|go test ./...|rspec|phpunit|mvn test|gradle test|dotnet test|ctest|prove|bun test|deno test";
+    let (_folder, project) = scratch_project();
+    let read = |line: &str| {
+        let steps = shell::read(line, Dialect::Posix, &project.root).unwrap();
+        let found: Vec<_> =
+            checks::recognise(&project, &steps[0]).into_iter().map(|invocation| (0, invocation)).collect();
+        assert!(!found.is_empty(), "{line}");
+        (steps, found)
+    };
+    let lines: Vec<_> = LINES.split('|').map(read).collect();
+    fuzz("runner output", fixtures("runners"), |output| {
+        let shown = checks::Shown { exit: [None, Some(0), Some(1)][output.len() % 3], output, began: None };
+        let runs = lines.iter().flat_map(|(steps, found)| checks::judge(&project, steps, found, shown));
+        runs.map(|(_, run)| (run.verdict as u8, run.tests.len().min(3))).collect::<Vec<_>>()
+    });
+}
+
+#[test]
+fn messages_and_prompts() {
+    let texts = fixtures("language").concat().lines().map(|line| line.replace("\\n", "\n")).collect();
+    fuzz("messages and prompts", texts, |text| {
+        let request = language::read_prompt(text);
+        format!(
+            "{:?}{:?}{}{}",
+            language::read_message(text),
+            request.lang,
+            request.forbids_checks,
+            text.len().min(400) / 40
+        )
+    });
+}
+
+#[test]
+fn drafts() {
+    fuzz("drafts", fixtures("fuzz/draft.md"), |text| match phases::draft::read(text) {
+        Ok(draft) => (draft.criteria.len().min(9), draft.tasks.len().min(9), text.len() / 100),
+        Err(problems) => (99, problems.len().min(9), text.len() / 100),
+    });
+}
+
+#[test]
+fn host_payloads() {
+    fuzz("host payloads", fixtures("hosts"), |text| {
+        Host::ALL.map(|host| {
+            let event = Payload::parse(host, None, text.as_bytes()).and_then(|payload| payload.event());
+            event.ok().map(|event| (std::mem::discriminant(&event.kind), text.len() / 100))
+        })
+    });
+}
