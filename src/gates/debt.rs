@@ -52,7 +52,7 @@ pub enum Why<'a> {
     NotRun,
     /// The run was no pass.
     NoPass(&'a Evidence),
-    /// The run passed, and these files have changed since.
+    /// These files have changed since the latest run.
     Stale(&'a Evidence, Vec<&'a str>),
     /// A narrowed run passed, without running again what failed in this earlier one.
     NotRerun(&'a Evidence),
@@ -195,26 +195,26 @@ impl<'a> Judge<'a, '_> {
             // A run can be the nearest check of a file in another language, which is out of its reach.
             let mut stale = self.stale(index).to_vec();
             stale.extend((stale.is_empty() && self.has_moved_on(path, run)).then_some(path));
-            let why = if !stale.is_empty() && run.passed() {
+            let why = if !stale.is_empty() {
                 Why::Stale(run, stale)
-            } else if !stale.is_empty() || !run.passed() && !self.names_its_failures(run) {
+            } else if !run.passed() && !self.names_its_failures(run) {
                 Why::NoPass(run)
-            } else if let Some(tests) = self.missed_own_tests(path, run) {
-                if run.passed() { Why::MissedOwnTests(run, tests) } else { Why::NoPass(run) }
             } else {
                 let mut excused = Vec::new();
                 let mut reds = runs.iter().filter(|(_, other)| other.is_red());
-                match reds.find(|&&(red, _)| !self.is_dealt_with(red, &mut excused)) {
-                    None => return Ok((run, excused)),
-                    Some(&(_, red)) if red.position < run.position && run.passed() => Why::NotRerun(red),
-                    Some(&(_, red)) => Why::NoPass(red),
+                match (reds.find(|&&(red, _)| !self.is_dealt_with(red, &mut excused)), self.missed_own_tests(path, run))
+                {
+                    (None, None) => return Ok((run, excused)),
+                    (None, Some(tests)) if run.passed() => Why::MissedOwnTests(run, tests),
+                    (None, Some(_)) => Why::NoPass(run),
+                    (Some(&(_, red)), _) if red.position < run.position && run.passed() => Why::NotRerun(red),
+                    (Some(&(_, red)), _) => Why::NoPass(red),
                 }
             };
             nearest.get_or_insert(why);
         }
-        let edited_since = |run: &Evidence| self.work.files[path].owed().next().is_some_and(|first| !run.saw(first));
         Err(nearest
-            .filter(|why| !matches!(why, Why::NoPass(run) if edited_since(run) && !run.is_red()))
+            .filter(|why| !matches!(why, Why::Stale(run, _) if !run.passed() && !run.is_red()))
             .unwrap_or(Why::NotRun))
     }
 

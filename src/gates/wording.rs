@@ -112,6 +112,14 @@ pub fn why(owed: &Owed, lang: Lang) -> String {
                 "`{line}`은(는) 변경이 마운트되지도 다시 빌드되지도 않은 컨테이너에서 실행되었습니다"
             )
         }
+        Why::Stale(run, files) if !run.passed() => {
+            let (seen, files) = (no_pass(run, lang), few(files, 3));
+            say!(
+                lang,
+                "{seen}, and has not run again since {files} changed",
+                "{seen}. {files} 변경 뒤로는 다시 실행하지 않았습니다"
+            )
+        }
         Why::Stale(run, files) => {
             let (line, files) = (line_of(run), few(files, 3));
             say!(lang, "{files} changed after `{line}` passed", "`{line}` 통과 뒤에 {files}이(가) 바뀌었습니다")

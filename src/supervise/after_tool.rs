@@ -158,7 +158,7 @@ fn named_changes(session: &Session, order: &Order) -> Vec<Change> {
             });
         }
     }
-    super::survey::trace_moves(&mut changes);
+    super::survey::trace_moves(&mut changes, []);
     // A file that was moved and then edited in the same call still holds what was moved.
     let is_move = order.line.is_none_or(|line| (0..line.effects.len()).any(|index| line.has_word(index, "mv")));
     let lost = changes

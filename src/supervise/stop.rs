@@ -1,7 +1,7 @@
 //! May this agent stop?
 
 use super::activity::Line;
-use super::session::stored;
+use super::session::{joined, stored};
 use super::{Knowledge, Session, after_tool, discipline, integrity, lifecycle, phases, policy_latch, survey};
 use crate::checks::{Strength, Verdict};
 use crate::gates::debt::{self, Debt};
@@ -14,6 +14,7 @@ use crate::ledger::{Record, Work};
 use crate::policy::{self, Gate, Level, Tier};
 use crate::shell::Dialect;
 use crate::util::text::clip;
+use crate::{history, state};
 use anyhow::Result;
 use std::cell::OnceCell;
 
@@ -76,6 +77,11 @@ pub fn judge(session: &mut Session, event: &Event, stop: &Stop) -> Result<()> {
         refusal,
         heard: stop.message.len(),
     });
+    if refusal.is_none() && !event.is_subagent && state::env("SCORECARD").is_some_and(|value| value == "1") {
+        session.flush()?;
+        let summary = history::session_summary(&session.ledger, session.lang());
+        session.answer.notice = joined(session.answer.notice.take(), Some(summary));
+    }
     Ok(())
 }
 

@@ -157,7 +157,11 @@ impl Attribution<'_> {
                 changes.push(Change { path, before, after, by, when, before_when: None, from: None });
             }
         }
-        trace_moves(&mut changes);
+        // A move can span calls and scans, so any content that has left a path may be what arrived.
+        let now_gone = self.work.files.iter().filter(|(_, file)| !file.now().exists() && !file.versions.is_empty());
+        let last_held = now_gone.map(|(path, file)| (file.before(file.versions.len() - 1), path.clone()));
+        let replaced = self.scan.differences.iter().map(|difference| (difference.before, difference.path.clone()));
+        trace_moves(&mut changes, last_held.chain(replaced));
         let from_git = changes.iter().filter(|change| change.by == Author::Git).count();
         let is_listed = |change: &Change| {
             change.by != Author::Git || from_git <= MOST_FROM_GIT || self.work.files.contains_key(&change.path)
@@ -251,12 +255,9 @@ fn claim<'w>(work: &'w Work, difference: &Difference) -> Option<(Author, &'w Win
 }
 
 /// Marks content that left one path and appeared at another.
-pub fn trace_moves(changes: &mut [Change]) {
-    let left: HashMap<ContentId, String> = changes
-        .iter()
-        .filter(|change| change.before.exists())
-        .map(|change| (change.before, change.path.clone()))
-        .collect();
+pub fn trace_moves(changes: &mut [Change], left_elsewhere: impl IntoIterator<Item = (ContentId, String)>) {
+    let left_here = changes.iter().map(|change| (change.before, change.path.clone()));
+    let left: HashMap<ContentId, String> = left_elsewhere.into_iter().chain(left_here).collect();
     for change in changes.iter_mut().filter(|change| change.after.exists()) {
         change.from = left.get(&change.after).filter(|&from| *from != change.path).cloned();
     }

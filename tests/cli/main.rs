@@ -1,9 +1,9 @@
 //! Black-box tests of the binary, in one program so that they link once.
 
 mod agent;
+mod delegation;
 mod discipline;
 mod doctor;
-mod delegation;
 mod done_gate;
 mod faults;
 mod hosts;
