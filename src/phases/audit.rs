@@ -74,7 +74,8 @@ fn reprove(project: &Project, phase: &Phase, merge_base: &str, is_alone: bool) -
         summary.iter().flat_map(|summary| summary.waivers.clone()).filter(|it| !is_sealed(&it.target)).collect();
 
     let mut witness = Unrecorded;
-    let mut hearing = Hearing::new(&case, terms, Runner::new(project, &mut witness, false));
+    let progress = Progress::load(phase).ok().flatten().unwrap_or_default();
+    let mut hearing = Hearing::new(&case, &progress, terms, Runner::new(project, &mut witness, false));
     hearing.prove(|_| true)?;
     failures.extend(hearing.refusing().map(|finding| (finding.label(), finding.cause.clone())));
     Ok(failures)

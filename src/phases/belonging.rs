@@ -7,8 +7,6 @@ use super::proof::{self, words};
 use super::{change, settle};
 use crate::project::Project;
 use crate::testmodel;
-use crate::util::files;
-use std::collections::BTreeSet;
 
 pub struct Edit<'a> {
     pub path: &'a str,
@@ -34,9 +32,7 @@ pub fn belongs_to<'a>(
         return true;
     }
     let bindings = proof::bind_among(project, phase, &draft, &change::list_files(project).0, |_| false);
-    let tests: BTreeSet<&str> = bindings.iter().flat_map(|it| &it.tests).map(|test| test.file.as_str()).collect();
-    let sources: Vec<_> =
-        tests.iter().filter_map(|test| Some((*test, files::read_text(&project.root.join(test)).ok()?))).collect();
+    let sources = proof::test_sources(project, &bindings);
     edits.into_iter().any(|edit| {
         let is_tested =
             sources.iter().any(|(test, source)| *test == edit.path || testmodel::imports(test, source, edit.path));

@@ -154,6 +154,12 @@ impl Phase {
             Err(error) if error.kind() == std::io::ErrorKind::InvalidData => {
                 return Ok(Err(vec![Problem { line: 1, message: "this is not UTF-8 text; save it as UTF-8".into() }]));
             }
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                return Ok(Err(vec![Problem {
+                    line: 1,
+                    message: "it is gone; restore it, or run `smtw draft discard`".into(),
+                }]));
+            }
             read => read.with_context(|| format!("could not read {file}"))?,
         };
         let named =

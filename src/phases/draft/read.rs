@@ -37,10 +37,11 @@ struct Reader {
 }
 
 pub fn read(text: &str) -> Result<Draft, Vec<Problem>> {
-    if text.contains('\0') {
-        return Err(vec![Problem { line: 1, message: "this is not plain text; save it as UTF-8".into() }]);
-    }
     let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ").replace('\u{feff}', "");
+    if let Some((at, code)) = text.char_indices().find(|&(_, c)| c.is_control() && !c.is_whitespace()) {
+        let message = format!("the control character {code:?} is not text; remove it, or save the file as UTF-8");
+        return Err(vec![Problem { line: text[..at].matches('\n').count() + 1, message }]);
+    }
     let (front, body) = split_front_matter(&text);
     let (lines, problems) = markdown::flatten(&body);
     let (draft, defined, mentioned, given) = Default::default();

@@ -114,6 +114,7 @@ fn what_is_ambiguous_is_named_with_its_line() {
         ("AC-2", "AC-1.1", 11, "whole number"),
         ("AC-2", "AC-2b", 11, "whole number"),
         ("AC-2: ", "", 11, "no id"),
+        ("### AC-2", "\u{1b}[32m### AC-2", 11, "control character"),
         ("### AC-2", "###AC-2", 11, "not a heading"),
         ("### AC-2", "- AC-2", 11, "not a heading"),
         ("### AC-2:", "**AC-2:**", 11, "not a heading"),

@@ -7,6 +7,7 @@ use crate::phases::phase::Phase;
 use crate::project::Project;
 use crate::testmodel::{self, Language, Test};
 use crate::util::files;
+use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, Default)]
 pub struct Binding {
@@ -59,6 +60,12 @@ pub fn bind_among(
     draft.criteria.iter().map(|criterion| bind_one(criterion, tokens(phase, draft, criterion), &files)).collect()
 }
 
+/// Each file that holds a bound test, with its text.
+pub fn test_sources<'a>(project: &Project, bindings: &'a [Binding]) -> Vec<(&'a str, String)> {
+    let paths: BTreeSet<&str> = bindings.iter().flat_map(|it| &it.tests).map(|test| test.file.as_str()).collect();
+    paths.into_iter().filter_map(|path| Some((path, files::read_text(&project.root.join(path)).ok()?))).collect()
+}
+
 fn tokens(phase: &Phase, draft: &Draft, criterion: &Criterion) -> Vec<String> {
     // A Cadence folder can hold several drafts, each with its own AC-1.
     let number = Some(phase.number()).filter(|number| !number.is_empty() && !phase.name.contains('/'));
@@ -97,7 +104,7 @@ fn bind_one(criterion: &Criterion, tokens: Vec<String>, files: &[(String, Vec<Te
         test.suites.iter().chain([&test.text]).any(|text| tokens.iter().any(|token| holds_token(text, token)))
     };
     binding.tests.extend(select(None, &|_, test| has_token(test)).unwrap_or_default());
-    let mut seen = std::collections::BTreeSet::new();
+    let mut seen = BTreeSet::new();
     binding.tests.retain(|it| seen.insert((it.file.clone(), it.test.line, it.case().map(str::to_owned))));
     Binding { tokens, ..binding }
 }

@@ -6,12 +6,13 @@ mod criteria;
 mod fairness;
 mod mutation;
 mod results;
+mod rollback;
 mod runner;
 mod scratch;
 mod suite;
 mod trial;
 
-pub use binding::{Binding, bind, bind_among, words};
+pub use binding::{Binding, bind, bind_among, test_sources, words};
 pub use command::task_commands;
 pub use criteria::{Proof, Strength, Without, judge};
 pub use fairness::telling_line;

@@ -51,7 +51,10 @@ impl<'a> ScratchCopy<'a> {
         let options = process::Options { timeout: Some(timeout), ..Default::default() };
         let (runs, mut finished) = checks::execute(&self.project, line, &self.env, &options)?;
         ensure!(finished.ending != Ending::Interrupted, "interrupted");
-        finished.output = finished.output.replace(&*self.project.root.to_string_lossy(), ".");
+        // Parts of it go into the records, which hold no absolute path.
+        for root in [&self.project.root, &self.real.root] {
+            finished.output = finished.output.replace(&*root.to_string_lossy(), ".");
+        }
         Ok((runs, finished))
     }
 

@@ -4,30 +4,18 @@ use super::criteria::{Proof, TestProof, Without};
 use super::fairness;
 use super::mutation::{Judges, Mutants, Probe, Target};
 use super::results::{Subject, is_template};
+use super::rollback::{Rollback, Tests};
 use super::scratch::ScratchCopy;
 use crate::checks::{self, Check, Run, Selection, Verdict};
 use crate::phases::case::Case;
-use crate::phases::change::{self, ChangedFile};
+use crate::phases::change;
+use crate::policy;
 use crate::runners::Outcome;
 use crate::util::files;
 use crate::util::process::{Ending, Finished};
-use crate::{policy, testmodel};
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
-
-/// A new project's tests cannot even start without these.
-const MANIFESTS: [&str; 9] = [
-    "Cargo.toml",
-    "package.json",
-    "pyproject.toml",
-    "pytest.ini",
-    "go.mod",
-    "pom.xml",
-    "tsconfig.json",
-    "vitest.config",
-    "jest.config",
-];
 
 /// What a trial showed, or why it was not fair.
 type Shown = Result<Without, String>;
@@ -101,12 +89,13 @@ impl<'a> Trials<'a> {
             return Ok(vec![Some("there is no base commit to go back to".into()); proofs.len()]);
         }
         let tests: Vec<&TestProof> = proofs.iter().flat_map(|proof| &proof.tests).collect();
+        let rollback = Rollback::new(self.case);
         let mut shown: BTreeMap<String, Shown> = BTreeMap::new();
         for (check, command) in self.commands(&tests) {
             let group: Vec<&TestProof> = tests.iter().copied().filter(|test| test.check == check).collect();
             let outcomes = match self.control(&command)? {
                 Some(unfair) => vec![Err(unfair); group.len()],
-                None => self.try_tests(&group)?,
+                None => self.try_tests(&rollback, &group)?,
             };
             shown.extend(group.iter().map(|test| test.subject.id()).zip(outcomes));
         }
@@ -115,7 +104,7 @@ impl<'a> Trials<'a> {
         for proof in proofs {
             let mut outcomes: Vec<Shown> = proof.tests.iter().map(|test| shown[&test.subject.id()].clone()).collect();
             for (command, _) in &proof.checks {
-                outcomes.push(self.try_command(command)?);
+                outcomes.push(self.try_command(&rollback, command)?);
             }
             if !proof.tests.is_empty() && outcomes.iter().all(|outcome| *outcome == Ok(Without::Passes)) {
                 let leak = self.leak(&proof.tests.iter().collect::<Vec<_>>())?;
@@ -133,61 +122,46 @@ impl<'a> Trials<'a> {
     }
 
     /// Tries tests of one check together, and apart wherever one that does not load may have stopped the rest.
-    fn try_tests(&mut self, group: &[&TestProof]) -> Result<Vec<Shown>> {
-        let mut outcomes = self.try_together(group, false)?;
+    fn try_tests(&mut self, rollback: &Rollback, group: &[&TestProof]) -> Result<Vec<Shown>> {
+        let mut outcomes = self.try_together(rollback, group, Tests::Present)?;
         let files: BTreeSet<&Option<String>> = group.iter().map(|test| &test.file).collect();
-        let mut retry = |trials: &mut Self, is_chosen: &dyn Fn(&TestProof) -> bool, old_tests: bool| -> Result<()> {
-            let unloaded =
-                (0..group.len()).filter(|&at| outcomes[at] == Ok(Without::DoesNotLoad) && is_chosen(group[at]));
-            let (places, tests): (Vec<usize>, Vec<&TestProof>) = unloaded.map(|at| (at, group[at])).unzip();
-            if !tests.is_empty() {
-                places
-                    .into_iter()
-                    .zip(trials.try_together(&tests, old_tests)?)
-                    .for_each(|(at, outcome)| outcomes[at] = outcome);
+        for beside in [Tests::Present, Tests::Old, Tests::Trimmed] {
+            for file in &files {
+                let may_load =
+                    |test: &TestProof| beside == Tests::Present && files.len() > 1 || rollback.may_load(test, beside);
+                let is_chosen = |&at: &usize| {
+                    outcomes[at] == Ok(Without::DoesNotLoad) && group[at].file == **file && may_load(group[at])
+                };
+                let (places, tests): (Vec<usize>, Vec<&TestProof>) =
+                    (0..group.len()).filter(is_chosen).map(|at| (at, group[at])).unzip();
+                if !tests.is_empty() {
+                    let again = places.into_iter().zip(self.try_together(rollback, &tests, beside)?);
+                    again
+                        .filter(|(_, outcome)| beside == Tests::Present || outcome.is_ok())
+                        .for_each(|(at, outcome)| outcomes[at] = outcome);
+                }
             }
-            Ok(())
-        };
-        for file in files.iter().filter(|_| files.len() > 1) {
-            retry(self, &|test| test.file == **file, false)?;
         }
-        // An old test shows nothing by sharing a file with a new one that does not compile.
-        let case = self.case;
-        retry(self, &|test| is_unchanged(case, test), true)?;
         Ok(outcomes)
     }
 
-    fn try_together(&mut self, tests: &[&TestProof], old_tests: bool) -> Result<Vec<Shown>> {
+    fn try_together(&mut self, rollback: &Rollback, tests: &[&TestProof], beside: Tests) -> Result<Vec<Shown>> {
         let (case, patience) = (self.case, self.patience());
         let command = self.commands(tests).into_values().collect::<String>();
         let on_trial: Vec<&str> = tests.iter().filter_map(|test| test.file.as_deref()).collect();
         let copy = self.fresh()?;
-        for file in &case.change.files {
-            let is_setup = file.old.is_none() && is_manifest(&file.path);
-            if old_tests && !is_setup {
-                copy.take_back(file)?
-            } else if !is_setup {
-                take_back_code(case, copy, file, &on_trial)?
-            }
-        }
+        rollback.for_tests(copy, &on_trial, beside)?;
         let (runs, finished) = copy.execute(&command, patience)?;
         Ok(tests.iter().map(|test| read_trial(case, test, &runs, &finished)).collect())
     }
 
-    fn try_command(&mut self, command: &str) -> Result<Shown> {
+    fn try_command(&mut self, rollback: &Rollback, command: &str) -> Result<Shown> {
         if let Some(unfair) = self.control(command)? {
             return Ok(Err(unfair));
         }
         let (case, patience) = (self.case, self.patience());
-        let inline: Vec<&str> = case
-            .change
-            .files
-            .iter()
-            .map(|file| file.path.as_str())
-            .filter(|path| path.ends_with(".rs") && command.contains("test"))
-            .collect();
         let copy = self.fresh()?;
-        case.change.files.iter().try_for_each(|file| take_back_code(case, copy, file, &inline))?;
+        rollback.for_command(copy, command)?;
         let (runs, finished) = copy.execute(command, patience)?;
         Ok(match fairness::passed(&runs, &finished) {
             true if command.contains(&*case.project.root.to_string_lossy()) => {
@@ -221,7 +195,7 @@ impl<'a> Trials<'a> {
     }
 
     /// `None`: the changed lines offer nothing to mutate.
-    pub fn mutate(&mut self, proofs: &[&Proof]) -> Result<Option<Probe>> {
+    pub fn mutate(&mut self, proofs: &[&Proof], unrelated: &[String]) -> Result<Option<Probe>> {
         let (case, tests) = (self.case, proofs.iter().flat_map(|proof| &proof.tests).collect::<Vec<_>>());
         let unfair = |why: String| Ok(Some(Probe { unfair: Some(why), ..Probe::default() }));
         if case.change.base.is_none() {
@@ -233,7 +207,7 @@ impl<'a> Trials<'a> {
                 && !policy::is_never_owed(path)
                 && (path.ends_with(".rs") || !files.contains(&path))
         };
-        let code = case.change.files.iter().filter(|file| is_code(&file.path));
+        let code = case.change.files.iter().filter(|file| is_code(&file.path) && !unrelated.contains(&file.path));
         let targets: Vec<Target> =
             code.map(|file| Target { path: file.path.clone(), lines: Some(file.new_lines()) }).collect();
         let mutants = Mutants::of(case.project, &targets, case.project.config.settle.mutation_budget());
@@ -250,55 +224,6 @@ impl<'a> Trials<'a> {
         let judges = Judges { commands: &commands, tests: &files, control: self.slowest };
         mutants.try_in(self.fresh()?, case.project, &judges).map(Some)
     }
-}
-
-fn is_manifest(path: &str) -> bool {
-    change::is_lockfile(path)
-        || path.rsplit('/').next().is_some_and(|name| MANIFESTS.iter().any(|manifest| name.starts_with(manifest)))
-}
-
-/// Takes back a file's part of the change, but leaves the tests as they are now.
-fn take_back_code(case: &Case, copy: &mut ScratchCopy, file: &ChangedFile, on_trial: &[&str]) -> Result<()> {
-    let (path, is_on_trial) = (file.path.as_str(), on_trial.contains(&file.path.as_str()));
-    let has_inline_tests =
-        path.ends_with(".rs") || file.texts.as_ref().is_some_and(|(_, new)| new.contains("import.meta.vitest"));
-    if change::is_test_material(path) || is_on_trial && !has_inline_tests {
-        return Ok(());
-    }
-    copy.take_back(file)?;
-    match (&file.old, &file.texts) {
-        (Some(_), Some((old, new))) if has_inline_tests => {
-            // A file with no test of its own may still declare the test module, or hold its helpers.
-            let is_needed = is_on_trial || testmodel::read(path, new).is_some_and(|read| read.tests.is_empty());
-            let grafted = testmodel::graft_inline_tests(path, old, new).filter(|_| is_needed);
-            grafted.map_or(Ok(()), |grafted| copy.write(path, grafted.as_bytes()))
-        }
-        // Python would go on to find a missing module through an editable install.
-        (None, _)
-            if path.ends_with(".py")
-                && !fairness::imported(case.project, on_trial, [&file.path].into_iter()).is_empty() =>
-        {
-            copy.write(path, b"raise ModuleNotFoundError('this module is not in the base commit')\n")
-        }
-        _ => Ok(()),
-    }
-}
-
-/// Whether the base commit has this very test, comments aside.
-fn is_unchanged(case: &Case, proof: &TestProof) -> bool {
-    let Subject::Read(bound) = &proof.subject else { return false };
-    let Some(file) = case.change.file(&bound.file) else { return false };
-    let code = |text: &str| -> Vec<String> {
-        text.lines()
-            .map(str::trim)
-            .filter(|line| !line.starts_with("//") && !line.starts_with("# "))
-            .map(Into::into)
-            .collect()
-    };
-    let old = file.texts.as_ref().and_then(|(old, _)| testmodel::read(&file.path, old));
-    old.is_some_and(|old| {
-        old.tests.iter().any(|test| test.suites == bound.test.suites && code(&test.text) == code(&bound.test.text))
-    })
 }
 
 /// The same tests passed in the same copy with the change, so whatever stops them now is its absence.

@@ -1,17 +1,12 @@
 //! `settle --commit`: the feature, then the record of settling it.
 
-use super::scope;
 use crate::phases::case::Case;
-use crate::phases::change::ChangedFile;
-use crate::phases::progress::Progress;
-use crate::phases::proof::Binding;
-use crate::testmodel;
+use crate::phases::change;
+use crate::util::git;
 use crate::util::process::{self, Ending, Options};
 use crate::util::text::one_line;
-use crate::util::{files, git};
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
-use std::collections::BTreeSet;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Commits {
@@ -22,34 +17,13 @@ pub struct Commits {
 }
 
 impl Commits {
-    pub fn feature(&mut self, case: &Case, progress: &Progress, bindings: &[Binding]) -> Result<()> {
-        let tests: BTreeSet<&str> =
-            bindings.iter().flat_map(|binding| &binding.tests).map(|test| test.file.as_str()).collect();
-        let is_imported = |path: &str| {
-            let imports = |test: &&str| {
-                files::read_text(&case.project.root.join(test))
-                    .is_ok_and(|source| testmodel::imports(test, &source, path))
-            };
-            tests.iter().any(imports)
-        };
-        let is_old = |file: &ChangedFile| scope::was_already_changed(progress, file);
-        // If nothing has changed since approval, the work came first and the draft after it.
-        let began_after_approval = !case.change.files.iter().all(is_old);
-        let is_unrelated = |file: &&ChangedFile| {
-            began_after_approval
-                && is_old(file)
-                && !tests.contains(file.path.as_str())
-                && !scope::is_declared(&case.draft, &file.path)
-                && !is_imported(&file.path)
-        };
-        let (left_out, feature): (Vec<_>, Vec<_>) = case.change.files.iter().partition(is_unrelated);
-        self.left_out = left_out.iter().map(|file| file.path.clone()).collect();
-        // A file that was changed in a commit and then put back is no part of the change, but differs from HEAD.
+    pub fn feature(&mut self, case: &Case, unrelated: &[String]) -> Result<()> {
         let mut paths = uncommitted(case)?;
-        paths.retain(|path| {
-            feature.iter().any(|file| file.path == *path)
-                || !self.left_out.contains(path) && !crate::phases::change::is_record(path) && is_tracked(case, path)
-        });
+        self.left_out = paths.iter().filter(|path| unrelated.contains(path)).cloned().collect();
+        // A file that was changed in a commit and then put back is no part of the change, but differs from HEAD.
+        let was_judged =
+            |path: &str| case.change.file(path).is_some() || !change::is_record(path) && is_tracked(case, path);
+        paths.retain(|path| !unrelated.contains(path) && was_judged(path));
         self.commit(case, &paths, &one_line(&case.draft.title, 200))
     }
 
@@ -93,7 +67,7 @@ impl Commits {
 
 fn uncommitted(case: &Case) -> Result<Vec<String>> {
     let root = &case.project.root;
-    let head = crate::phases::change::head(case.project).context("`--commit` needs a git repository")?;
+    let head = change::head(case.project).context("`--commit` needs a git repository")?;
     let mut paths = git::list(
         root,
         ["diff", "--name-only", "-z", "--no-renames", "--relative", "--ignore-submodules", &head, "--"],

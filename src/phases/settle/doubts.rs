@@ -86,7 +86,7 @@ impl Hearing<'_> {
             return Ok(());
         }
         let _step = self.runner.step("trying the bound tests against mutants of the change");
-        let Some(probe) = trials.mutate(&proofs)? else {
+        let Some(probe) = trials.mutate(&proofs, &self.unrelated)? else {
             self.skipped.push((gate, "the changed lines offer no mutant".into()));
             return Ok(());
         };
@@ -102,8 +102,8 @@ impl Hearing<'_> {
             )
             .next(say!(
                 lang,
-                "add a case that fails on it to a criterion's test",
-                "이 결함에서 실패하는 사례를 기준의 테스트에 추가하세요"
+                "add a case that fails on it to a criterion's test; if it is no fault, a person can waive `mutation`",
+                "이 결함에서 실패하는 사례를 기준의 테스트에 추가하세요. 결함이 아니라면 사용자가 `mutation`을 면제할 수 있습니다"
             ))
             .detail(&it.diff)
         };
@@ -148,7 +148,8 @@ impl Hearing<'_> {
         if criteria.is_empty() {
             return self.skipped.push((gate, "no criterion has a test or command".into()));
         }
-        let brief = Brief::new(&case.draft, &criteria, &case.change);
+        let files = case.change.files.iter().filter(|file| !self.unrelated.contains(&file.path));
+        let brief = Brief::new(&case.draft, &criteria, files);
         let (size, limit) = (brief.diff_bytes, settings.max_diff_bytes());
         let opinions = if size == 0 {
             vec![Opinion::Unverified("there is no diff to read".into()); criteria.len()]

@@ -1,10 +1,12 @@
 //! The gates that run something, in order of cost. `settle` and `audit` both hold this hearing.
 
 use super::reported::verify_task;
+use super::scope;
 use super::waiver::Waiver;
 use crate::phases::case::Case;
 use crate::phases::finding::{Finding, Gate, Weight};
 use crate::phases::name_of;
+use crate::phases::progress::Progress;
 use crate::phases::proof::{self, Binding, Probe, Proof, Runner, Suite, Trials};
 use crate::phases::verifier::Consulted;
 use crate::policy::Level;
@@ -38,6 +40,8 @@ pub struct Hearing<'a> {
     /// These two go with the draft's criteria, in order.
     pub bindings: Vec<Binding>,
     pub proofs: Vec<Proof>,
+    /// Changed files that are no part of the phase.
+    pub unrelated: Vec<String>,
     pub findings: Vec<Finding>,
     pub skipped: Vec<(Gate, String)>,
     pub probe: Option<Probe>,
@@ -78,13 +82,15 @@ impl Terms {
 }
 
 impl<'a> Hearing<'a> {
-    pub fn new(case: &'a Case<'a>, terms: Terms, runner: Runner<'a>) -> Self {
+    pub fn new(case: &'a Case<'a>, progress: &Progress, terms: Terms, runner: Runner<'a>) -> Self {
+        let bindings = proof::bind(case);
         let (proofs, findings, skipped, endorsements) = Default::default();
         Self {
             case,
             terms,
             runner,
-            bindings: proof::bind(case),
+            unrelated: scope::unrelated(case, progress, &bindings),
+            bindings,
             proofs,
             findings,
             skipped,

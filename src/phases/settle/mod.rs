@@ -138,7 +138,7 @@ pub fn settle(project: &Project, phase: &Phase, request: &Request, witness: &mut
     }
 
     let terms = Terms { waivers, force_verifier: request.force_verifier, ..Terms::default() };
-    let mut hearing = Hearing::new(&case, terms, Runner::new(project, witness, request.shows_progress));
+    let mut hearing = Hearing::new(&case, &progress, terms, Runner::new(project, witness, request.shows_progress));
     hearing.enter(Gate::Approval, approval(&case, &progress));
     hearing.enter(Gate::Tasks, reported::open_tasks(&case, &progress));
     hearing.enter(Gate::Scope, scope::judge(&case, &progress));
@@ -175,7 +175,7 @@ pub fn settle(project: &Project, phase: &Phase, request: &Request, witness: &mut
 
     let mut commits = commit::Commits::default();
     if request.commit {
-        commits.feature(&case, &progress, &hearing.bindings)?;
+        commits.feature(&case, &hearing.unrelated)?;
     }
     let summary = Summary::of(&hearing, &progress, fingerprint, milliseconds);
     summary.write(phase)?;

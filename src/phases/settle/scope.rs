@@ -1,12 +1,13 @@
 //! Whether the change stayed within what the draft declared.
 
-use crate::checks;
 use crate::phases::case::Case;
 use crate::phases::change::{self, ChangedFile};
 use crate::phases::draft::Draft;
 use crate::phases::finding::{Finding, Gate, Weight};
 use crate::phases::progress::Progress;
+use crate::phases::proof::{self, Binding};
 use crate::util::text::{few, one_line};
+use crate::{checks, testmodel};
 
 const FORBIDDING: [&str; 12] =
     ["not ", "n't", "n’t", "never", "no ", "avoid", "untouched", "unchanged", "off limits", "금지", "않", "지 마"];
@@ -55,8 +56,24 @@ pub fn judge(case: &Case, progress: &Progress) -> Vec<Finding> {
     causes.into_iter().map(|cause| Finding::new(Gate::Scope, weight, cause).next(&next)).collect()
 }
 
+/// Uncommitted work from before the phase that has nothing to do with it. It is not mutated, sent or committed.
+pub fn unrelated(case: &Case, progress: &Progress, bindings: &[Binding]) -> Vec<String> {
+    let old: Vec<&ChangedFile> = case.change.files.iter().filter(|file| was_already_changed(progress, file)).collect();
+    // If nothing has changed since approval, the work came first and the draft after it.
+    if old.is_empty() || old.len() == case.change.files.len() {
+        return Vec::new();
+    }
+    let tests = proof::test_sources(case.project, bindings);
+    let is_tested =
+        |path: &str| tests.iter().any(|(test, source)| *test == path || testmodel::imports(test, source, path));
+    old.into_iter()
+        .map(|file| file.path.clone())
+        .filter(|path| !is_tested(path) && !is_declared(&case.draft, path))
+        .collect()
+}
+
 /// It was uncommitted at approval, and has not been touched since.
-pub fn was_already_changed(progress: &Progress, file: &ChangedFile) -> bool {
+fn was_already_changed(progress: &Progress, file: &ChangedFile) -> bool {
     progress.already_changed.get(&file.path) == Some(&file.id)
 }
 

@@ -1,6 +1,6 @@
 //! What the verifier is told, and what it is shown.
 
-use crate::phases::change::{self, Change, ChangedFile};
+use crate::phases::change::{self, ChangedFile};
 use crate::phases::draft::{Criterion, Draft};
 use crate::phases::proof::Binding;
 use crate::util::redact::redact;
@@ -30,8 +30,12 @@ pub struct Brief {
 }
 
 impl Brief {
-    pub fn new(draft: &Draft, criteria: &[(&Criterion, &Binding)], change: &Change) -> Self {
-        let diffs: Vec<String> = change.files.iter().map(diff_of).collect();
+    pub fn new<'a>(
+        draft: &Draft,
+        criteria: &[(&Criterion, &Binding)],
+        files: impl Iterator<Item = &'a ChangedFile>,
+    ) -> Self {
+        let diffs: Vec<String> = files.map(diff_of).collect();
         let describe = |(criterion, binding): &(&Criterion, &Binding)| {
             let sources = binding.tests.iter().map(|it| json!({"file": it.file, "source": redact(&it.test.text)}));
             json!({

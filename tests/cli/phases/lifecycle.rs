@@ -52,7 +52,7 @@ fn a_draft_that_changed_after_approval_is_refused() {
         world.refuses("", &[says]);
     }
     world.ok(&format!("rm {PHASE}/DRAFT.md"));
-    assert!(world.exits(2, "smtw settle").contains("DRAFT.md"));
+    world.refuses("", &["DRAFT.md:1: it is gone"]);
 }
 
 #[test]
@@ -210,10 +210,11 @@ fn a_cadence_folder_is_used_as_it_is() {
 
 #[test]
 fn a_drafts_text_stays_text() {
-    let world = built("", &GREETS.replace("it says hello", "<img src=x> [a](b) \u{1b}[2J"));
-    assert!(!world.ok("smtw draft check").contains('\u{1b}'));
+    let world =
+        built("", &GREETS.replace("Greeting", "a\u{202e}b").replace("it says hello", "<img src=x> [a](b) \u{202e}"));
+    assert!(!world.ok("smtw draft check").contains('\u{202e}'));
     world.settles("");
-    assert!(world.summary_page().contains(r"**AC-1**: &lt;img src=x&gt; \[a\](b) \\u{1b}"));
+    assert!(world.summary_page().contains(r"**AC-1**: &lt;img src=x&gt; \[a\](b) \\u{202e}"));
 }
 
 #[test]

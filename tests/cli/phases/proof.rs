@@ -72,6 +72,17 @@ fn no_hollow_test_settles_broken_code() {
     assert_each_refused(&world, &cases.map(|(_, says)| says));
 }
 
+#[test]
+fn a_test_of_old_code_gains_nothing_from_neighbours_that_need_the_change() {
+    let world = rust("standard", &["tests: adds_more", "tests: multiplies"]);
+    world.put(
+        "src/lib.rs",
+        &library(&format!("{ADD}{MUL}"), &format!("{}{MULTIPLIES}", ADDS.replace("adds", "adds_more"))),
+    );
+    world.put("tests/api.rs", "#[test]\nfn by_zero() { assert_eq!(calc::mul(3, 0), 0); }\n");
+    assert!(!world.refuses("", &["AC-1: src/lib.rs::tests::adds_more passes without the change"]).contains("AC-2"));
+}
+
 #[track_caller]
 fn assert_each_refused(world: &Scratch, causes: &[&str]) {
     let output = world.refuses("", &[]);
@@ -94,6 +105,9 @@ fn a_test_command_changed_to_true_hides_nothing() {
 #[test]
 fn a_surviving_mutant_is_shown_as_a_diff_until_a_test_kills_it() {
     let world = rust("complex", &["tests: is_adult"]);
+    // Work from before the phase, whose mutants would all survive.
+    world.put("src/earlier.rs", MUL);
+    world.ok(&format!("rm {PHASE}/PROGRESS.json && smtw draft approve"));
     let (code, weak) =
         ("pub fn adult(age: u32) -> bool {\n    age >= 18\n}\n", "assert!(adult(40)); assert!(!adult(3));");
     let put = |asserts: &str| {
@@ -193,9 +207,11 @@ fn one_files_import_error_proves_nothing_about_other_tests() {
         "tests: test_other",
         "tests: test_skipped",
         "tests: test_expected",
+        "tests: test_more",
         "tests: test_mul",
     ]);
-    let tests = "\n\ndef test_mul():\n    assert mul(3, 4) == 12\n\n\n@pytest.mark.skip\ndef test_skipped():\n    assert mul(1, 1) == 1\n\n\n\
+    let tests = "\n\ndef test_mul():\n    assert mul(3, 4) == 12\n\n\ndef test_more():\n    assert add(9, 3) == 12\n\n\n\
+        @pytest.mark.skip\ndef test_skipped():\n    assert mul(1, 1) == 1\n\n\n\
         @pytest.mark.xfail\ndef test_expected():\n    assert mul(1, 1) == 1\n";
     world.put(
         "tests/test_add.py",
@@ -204,7 +220,13 @@ fn one_files_import_error_proves_nothing_about_other_tests() {
     world.put("tests/test_other.py", "from shop.calc import add\n\n\ndef test_other():\n    assert add(8, 4) == 12\n");
     assert_each_refused(
         &world,
-        &["passes without the change", "passes without the change", "skipped", "allowed to fail"],
+        &[
+            "passes without the change",
+            "passes without the change",
+            "skipped",
+            "allowed to fail",
+            "passes without the change",
+        ],
     );
-    assert!(!world.refuses("", &[]).contains("AC-5"));
+    assert!(!world.refuses("", &[]).contains("AC-6"));
 }
