@@ -35,6 +35,8 @@ pub struct Rehearsal<'a> {
     pub command: Arc<str>,
     /// A step that may write anything has run, so a file that is absent now may be there by then.
     pub anything_may_exist: bool,
+    /// The files whose content has gone into a substitution, and so perhaps into a variable.
+    pub read_into_line: Vec<PathBuf>,
     /// For each script that is followed, its commands from before this session changed it.
     old_scripts: HashMap<PathBuf, Vec<Step>>,
     /// The step whose code started the line that is being followed, if one did.
@@ -57,6 +59,7 @@ impl<'a> Rehearsal<'a> {
             save: Vec::new(),
             command: "".into(),
             anything_may_exist: false,
+            read_into_line: Vec::new(),
             old_scripts: HashMap::new(),
             host_step: None,
             entries_seen: Cell::new(0),
@@ -143,10 +146,16 @@ impl<'a> Rehearsal<'a> {
     /// Returns whether the step will succeed, where that is sure.
     fn play(&mut self, step: &Step, printed: Option<&str>) -> Option<bool> {
         let opened = self.open_redirects(step, printed);
+        if step.captured && self.read_into_line.len() < 64 {
+            self.read_into_line.extend(self.inputs(step).collect::<Vec<_>>());
+        }
         let mounted = containers::on_this_machine(step);
         let step = mounted.as_ref().or((step.place == Place::Here).then_some(step))?;
         if let Some(command) = people::only_for_people(self.project, step) {
             self.fault(Kind::PeopleOnly, command);
+        }
+        if let Some(name) = printed.filter(|_| step.program() == "mktemp") {
+            self.make_temporary(step, name.trim_end());
         }
         let behaviour = programs::behaviour(step);
         let succeeds = match Git::of(step) {

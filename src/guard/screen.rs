@@ -52,7 +52,8 @@ fn is_harmless_write(project: &Project, step: &Step, target: &Word, keeps: bool)
     let Some(path) = step.locate(target) else { return keeps && !step.wrappers.iter().any(|name| name == "xargs") };
     // If a `cd` is going to fail, the path means another file.
     let is_new = || path.symlink_metadata().is_err() && step.cwd.as_ref().is_none_or(|cwd| cwd.is_dir());
-    (keeps || is_new())
+    let is_device = path.starts_with("/dev");
+    (keeps || is_new() && !is_device)
         && !protected::may_be_protected(project, &path)
         && !protected::may_be_protected(project, &files::resolve(&path))
 }

@@ -5,7 +5,7 @@ use super::overlay::{Made, Node, Shape};
 use super::protected::Outcome;
 use super::rehearsal::Rehearsal;
 use super::sed;
-use crate::shell::{Place, Step, UNKNOWN, Word, listed};
+use crate::shell::{Options, Place, Step, UNKNOWN, Word, listed};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -17,8 +17,17 @@ impl Rehearsal<'_> {
             return false;
         }
         self.check_open_calls(path);
-        if shape != Some(Shape::Absent) && self.protect(path, &Outcome::Gone) {
-            self.lose(path, How::Removed, path);
+        if shape != Some(Shape::Absent) {
+            if self.protect(path, &Outcome::Gone) {
+                self.lose(path, How::Removed, path);
+            }
+        } else if let Some(folder) = path.parent() {
+            // Nothing is there, but the command aims at a folder in which something may be at any moment.
+            if path.ends_with("*") && Some(folder) == self.places.home.as_deref() {
+                self.fault(Kind::Vital, self.shown(path));
+            } else if folder.starts_with(&self.project.state) {
+                self.protect_records(path);
+            }
         }
         self.files.put(path, vec![Node::Absent]);
         shape.is_some_and(|shape| shape != Shape::Absent)
@@ -51,6 +60,8 @@ impl Rehearsal<'_> {
         // A redirection empties the file before the program can read it.
         if !listed("echo printf sponge", step.program()) && !self.was_read_earlier(step, &path) {
             made.sources.retain(|source| *source != path);
+        } else if step.source.contains('$') || step.input.is_some() && step.program() == "sponge" {
+            made.sources.extend(self.read_into_line.iter().cloned());
         }
         let sure = self.can_create(&path);
         self.overwrite(&path, vec![Node::Made(Rc::new(made))]);
@@ -145,6 +156,14 @@ impl Rehearsal<'_> {
         sure
     }
 
+    pub fn make_temporary(&mut self, step: &Step, name: &str) {
+        let is_folder = Options::parse(step.args(), "-p").has("-d --directory");
+        if let Some(path) = self.path(step, &name.into(), false) {
+            let empty = Made { text: Some(String::new()), ..Made::default() };
+            self.files.put(&path, vec![if is_folder { Node::Folder } else { Node::Made(Rc::new(empty)) }]);
+        }
+    }
+
     /// From here on there is a folder at `path`, which may be one that was there already.
     pub fn ensure_folder(&mut self, path: &Path) {
         let missing: Vec<&Path> =
@@ -170,7 +189,7 @@ impl Rehearsal<'_> {
     }
 
     /// The files that a step may read.
-    fn inputs(&self, step: &Step) -> impl Iterator<Item = PathBuf> {
+    pub fn inputs(&self, step: &Step) -> impl Iterator<Item = PathBuf> {
         let reads_operands = !listed("echo printf git tee sponge truncate shred dd wc ls", step.program());
         let operands = step.args().iter().rev().take(if reads_operands { 16 } else { 0 });
         let operands = operands.filter(|arg| arg.text().len() < 1024).filter_map(|arg| self.path(step, arg, true));

@@ -63,7 +63,7 @@ impl Git {
             let is_branch =
                 |cwd: &PathBuf| cwd.ancestors().any(|dir| dir.join(".git/refs/heads").join(first).is_file());
             let is_file = |cwd: &PathBuf| cwd.join(first).symlink_metadata().is_ok() && !is_branch(cwd);
-            first.contains(['*', '?']) || first.starts_with(':') || self.cwd.as_ref().is_some_and(is_file)
+            first.contains(['*', '?']) || first.starts_with([':', '.']) || self.cwd.as_ref().is_some_and(is_file)
         };
         match self.options.dashes {
             Some(commits) => (operands[..commits].first(), &operands[commits..]),

@@ -6,10 +6,12 @@ mod bash;
 mod follow;
 mod limits;
 mod options;
+mod parser;
 mod step;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod windows;
 mod world;
 mod wrappers;
 

@@ -106,7 +106,9 @@ pub struct Unreadable(pub String);
 
 impl Line {
     pub fn new(text: &str, dialect: Dialect, cwd: &Path) -> Self {
-        let tmpdir = env::var_os(if cfg!(windows) { "TEMP" } else { "TMPDIR" }).filter(|dir| !dir.is_empty());
+        let tmpdir = env::var_os("TMPDIR").filter(|dir| !dir.is_empty());
+        // Windows always has a temp folder.
+        let tmpdir = tmpdir.or_else(|| (cfg!(windows) || dialect != Dialect::Posix).then(|| env::temp_dir().into()));
         Self { text: text.into(), dialect, cwd: cwd.into(), home: env::home_dir(), tmpdir: tmpdir.map(PathBuf::from) }
     }
 

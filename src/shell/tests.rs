@@ -2,7 +2,7 @@ use super::*;
 use proptest::prelude::*;
 use std::path::PathBuf;
 
-fn read_as(line: &str, dialect: Dialect) -> Result<Vec<Step>, Unreadable> {
+pub fn read_as(line: &str, dialect: Dialect) -> Result<Vec<Step>, Unreadable> {
     Line { text: line.into(), dialect, cwd: "/p".into(), home: Some("/h".into()), tmpdir: Some("/t".into()) }.read()
 }
 
@@ -15,7 +15,7 @@ fn step(line: &str, program: &str) -> Step {
 }
 
 /// The commands joined by `; `, with `?` for an unknown word.
-fn shown(steps: &[Step]) -> String {
+pub fn shown(steps: &[Step]) -> String {
     let command = |step: &Step| step.argv.iter().map(|word| word.known().unwrap_or("?")).collect::<Vec<_>>().join(" ");
     steps.iter().map(command).collect::<Vec<_>>().join("; ")
 }

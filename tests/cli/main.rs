@@ -6,6 +6,7 @@ mod discipline;
 mod doctor;
 mod done_gate;
 mod faults;
+mod guard;
 mod hosts;
 mod init;
 mod ownership;

@@ -2,6 +2,7 @@
 
 use crate::shell::limits::BRACE_WORDS;
 use crate::shell::syntax::{Part, Text, push_literal};
+use std::cell::Cell;
 
 /// A word of more pieces than this counts as several against the limit.
 const PIECES_PER_WORD: usize = 64;
@@ -13,10 +14,14 @@ enum Piece<'a> {
 }
 
 /// The words that `word` stands for, or one unknown word once `spent` passes the line's limit.
-pub fn expand(word: Text, spent: &mut usize) -> Vec<Text> {
+pub fn expand(word: Text, spent: &Cell<usize>) -> Vec<Text> {
     let has = |sign: &str| word.parts.iter().any(|part| matches!(part, Part::Bare(text) if text.contains(sign)));
     if !has("{") || !has(",") && !has("..") {
         return vec![word];
+    }
+    let unknown = || vec![Text { parts: vec![Part::Opaque(word.parts.clone())], source: word.source.clone() }];
+    if spent.get() > BRACE_WORDS {
+        return unknown();
     }
     let mut pieces = Vec::new();
     for part in &word.parts {
@@ -33,9 +38,9 @@ pub fn expand(word: Text, spent: &mut usize) -> Vec<Text> {
             words.push(Text { parts: join(&pieces), source: word.source.clone() });
             continue;
         };
-        *spent += choices.len() * cost;
-        if *spent > BRACE_WORDS {
-            return vec![Text { parts: vec![Part::Opaque(word.parts.clone())], source: word.source.clone() }];
+        spent.set(spent.get() + choices.len() * cost);
+        if spent.get() > BRACE_WORDS {
+            return unknown();
         }
         todo.extend(choices.iter().rev().map(|choice| [&pieces[..open], choice, &pieces[close + 1..]].concat()));
     }

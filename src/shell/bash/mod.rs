@@ -8,60 +8,33 @@ mod words;
 
 pub use words::unescape;
 
+use super::listed;
+use super::parser::Parsed;
 use super::syntax::{Assignment, Command, Kind, List, Part, Pipeline, Redirection, Script, Text, Value, is_name};
-use super::{Unreadable, limits, listed};
-
-type Parsed<T> = Result<T, Unreadable>;
+use std::cell::Cell;
+use std::rc::Rc;
 
 const CLOSERS: &str = "then elif else fi do done esac }";
 
-struct Parser<'a> {
-    text: &'a str,
-    at: usize,
-    depth: usize,
-    words: usize,
-    brace_words: usize,
+type Parser<'a> = super::parser::Parser<'a, Bash>;
+
+#[derive(Default)]
+struct Bash {
+    /// How many words brace expansion has made.
+    brace_words: Rc<Cell<usize>>,
     in_substitution: bool,
     pending: Vec<redirections::Heredoc>,
 }
 
 /// `depth`: how deeply this text is nested already.
 pub fn parse(text: &str, depth: usize) -> Parsed<Script> {
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    Parser::new(&text, depth).whole()
+    Parser::new(text, depth, Bash::default()).whole()
 }
 
 impl<'a> Parser<'a> {
-    fn new(text: &'a str, depth: usize) -> Self {
-        Self { text, at: 0, depth, words: 0, brace_words: 0, in_substitution: false, pending: Vec::new() }
-    }
-
     fn whole(&mut self) -> Parsed<Script> {
         let script = self.script()?;
         if self.peek().is_some() { self.unexpected() } else { Ok(script) }
-    }
-
-    fn rest(&self) -> &'a str {
-        &self.text[self.at..]
-    }
-
-    fn peek(&self) -> Option<char> {
-        self.rest().chars().next()
-    }
-
-    fn take(&mut self, length: usize) -> &'a str {
-        self.at += length;
-        &self.text[self.at - length..self.at]
-    }
-
-    fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> &'a str {
-        self.take(self.rest().find(|c| !wanted(c)).unwrap_or(self.rest().len()))
-    }
-
-    fn eat(&mut self, token: &str) -> bool {
-        let found = self.rest().starts_with(token);
-        self.at += if found { token.len() } else { 0 };
-        found
     }
 
     /// Skips blanks and a comment, up to the end of the line.
@@ -95,44 +68,12 @@ impl<'a> Parser<'a> {
 
     fn expect(&mut self, token: &str) -> Parsed<()> {
         self.blanks();
-        if self.eat(token) { Ok(()) } else { self.missing(token) }
+        self.close(token)
     }
 
-    fn missing<T>(&self, token: &str) -> Parsed<T> {
-        Err(Unreadable(format!("`{token}` is missing on line {}", self.line_number())))
-    }
-
-    fn unexpected<T>(&self) -> Parsed<T> {
-        let found = crate::util::text::one_line(self.rest().lines().next().unwrap_or(""), 24);
-        Err(Unreadable(match &found[..] {
-            "" => format!("line {} ends in the middle of a command", self.line_number()),
-            _ => format!("`{found}` is out of place on line {}", self.line_number()),
-        }))
-    }
-
-    fn line_number(&self) -> usize {
-        self.text[..self.at].matches('\n').count() + 1
-    }
-
-    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        self.depth += 1;
-        limits::check_nesting(self.depth)?;
-        let parsed = parse(self);
-        self.depth -= 1;
-        parsed
-    }
-
-    /// Parses text that was cut out of this one, under the same limits.
-    fn apart<T>(&mut self, text: &str, parse: impl FnOnce(&mut Parser) -> Parsed<T>) -> Parsed<T> {
-        let mut inner = Parser { words: self.words, brace_words: self.brace_words, ..Parser::new(text, self.depth) };
-        let parsed = inner.nested(parse);
-        (self.words, self.brace_words) = (inner.words, inner.brace_words);
-        parsed
-    }
-
-    fn count_word(&mut self) -> Parsed<()> {
-        self.words += 1;
-        limits::check_words(self.words)
+    /// The state for parsing a piece that was cut out of this text.
+    fn inner(&self) -> Bash {
+        Bash { brace_words: self.dialect.brace_words.clone(), ..Bash::default() }
     }
 
     /// Lists, up to whatever closes them.
@@ -263,7 +204,7 @@ impl<'a> Parser<'a> {
     }
 
     fn braces(&mut self, word: Text) -> Vec<Text> {
-        braces::expand(word, &mut self.brace_words)
+        braces::expand(word, &self.dialect.brace_words)
     }
 }
 

@@ -40,7 +40,12 @@ impl Parser<'_> {
                 let body = Rc::new(OnceCell::new());
                 let delimiter = target.source.replace(['\'', '"', '\\'], "");
                 let literal = delimiter.len() != target.source.len();
-                self.pending.push(Heredoc { delimiter, literal, strips_tabs: operator == "<<-", body: body.clone() });
+                self.dialect.pending.push(Heredoc {
+                    delimiter,
+                    literal,
+                    strips_tabs: operator == "<<-",
+                    body: body.clone(),
+                });
                 found.push(Redirection::Feed(body));
             }
             "<<<" => {
@@ -59,14 +64,14 @@ impl Parser<'_> {
 
     /// Reads the bodies that the line just ended has announced. As in bash, the end of the text ends a body too.
     pub(super) fn heredoc_bodies(&mut self) -> Parsed<()> {
-        for heredoc in std::mem::take(&mut self.pending) {
+        for heredoc in std::mem::take(&mut self.dialect.pending) {
             let mut body = String::new();
             while self.peek().is_some() {
                 if heredoc.strips_tabs {
                     self.take_while(|c| c == '\t');
                 }
                 let after = self.rest().strip_prefix(&heredoc.delimiter);
-                let closes = |after: &str| self.in_substitution && after.starts_with(')');
+                let closes = |after: &str| self.dialect.in_substitution && after.starts_with(')');
                 if after.is_some_and(|after| after.is_empty() || after.starts_with('\n') || closes(after)) {
                     self.take(heredoc.delimiter.len());
                     self.eat("\n");
@@ -77,7 +82,7 @@ impl Parser<'_> {
             let parts = if heredoc.literal {
                 vec![Part::Quoted(body)]
             } else {
-                self.apart(&body, |parser| parser.parts(Within::Heredoc))?
+                self.apart(&body, self.inner(), |parser| parser.parts(Within::Heredoc))?
             };
             heredoc.body.get_or_init(|| Text { parts, ..Text::default() });
         }

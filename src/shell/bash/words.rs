@@ -68,10 +68,6 @@ impl Parser<'_> {
         Ok(parts)
     }
 
-    fn close(&mut self, quote: &str) -> Parsed<()> {
-        if self.eat(quote) { Ok(()) } else { self.missing(quote) }
-    }
-
     fn escape(&mut self, parts: &mut Vec<Part>, within: Within) {
         self.take(1);
         let escapes = |c| match within {
@@ -144,11 +140,12 @@ impl Parser<'_> {
 
     /// What follows `$(`.
     fn substitution(&mut self) -> Parsed<Rc<Script>> {
-        let (outer, was_inside) = (mem::take(&mut self.pending), mem::replace(&mut self.in_substitution, true));
+        let (outer, was_inside) =
+            (mem::take(&mut self.dialect.pending), mem::replace(&mut self.dialect.in_substitution, true));
         let script = self.nested(|parser| parser.until(")"))?;
-        self.in_substitution = was_inside;
-        let unread = mem::replace(&mut self.pending, outer);
-        self.pending.extend(unread);
+        self.dialect.in_substitution = was_inside;
+        let unread = mem::replace(&mut self.dialect.pending, outer);
+        self.dialect.pending.extend(unread);
         Ok(Rc::new(script))
     }
 
@@ -167,7 +164,7 @@ impl Parser<'_> {
             }
         }
         self.close("`")?;
-        self.apart(&inside, |parser| parser.whole()).map(Rc::new)
+        self.apart(&inside, self.inner(), |parser| parser.whole()).map(Rc::new)
     }
 
     /// `((...))`, unless the two parentheses close apart and so open subshells.
@@ -178,7 +175,7 @@ impl Parser<'_> {
             return Ok(None);
         };
         let source = &self.take(length + 2)[2..length];
-        let parts = self.apart(source, |parser| parser.parts(Within::Heredoc))?;
+        let parts = self.apart(source, self.inner(), |parser| parser.parts(Within::Heredoc))?;
         Ok(Some(Text { parts, source: source.into() }))
     }
 }

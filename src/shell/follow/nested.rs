@@ -7,7 +7,7 @@ use super::simple::Call;
 use super::{Context, Followed, Follower};
 use crate::shell::step::locate;
 use crate::shell::syntax::Script;
-use crate::shell::{Dialect, Place, bash, limits, listed};
+use crate::shell::{Dialect, Place, bash, limits, listed, windows};
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -43,8 +43,11 @@ impl Follower<'_> {
     pub(super) fn parse(&mut self, text: &str, dialect: Dialect) -> Followed<Script> {
         limits::check_size(text)?;
         self.spend(text.len() * 4)?;
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         match dialect {
-            Dialect::Posix | Dialect::PowerShell | Dialect::Cmd => bash::parse(text, self.depth),
+            Dialect::Posix => bash::parse(&text, self.depth),
+            Dialect::PowerShell => windows::powershell::parse(&text, self.depth),
+            Dialect::Cmd => windows::cmd::parse(&text, self.depth),
         }
     }
 
@@ -78,6 +81,13 @@ impl Follower<'_> {
                 self.script_file(operands[0], call, route)?
             };
             return Some(Nested { shell, ..nested });
+        }
+        let windows_shells =
+            [("powershell pwsh", "-command -c", Dialect::PowerShell), ("cmd", "/c //c /k", Dialect::Cmd)];
+        if let Some((_, flags, dialect)) = windows_shells.iter().find(|shell| listed(shell.0, &program.to_lowercase()))
+        {
+            let text = &args[args.iter().position(|arg| listed(flags, &arg.to_lowercase()))? + 1..];
+            return Some(Nested::new(text.join(" "), *dialect));
         }
         if listed("source .", program) {
             return Some(Nested { sourced: true, ..self.script_file(args.first()?, call, route)? });

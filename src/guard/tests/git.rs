@@ -1,0 +1,151 @@
+use super::*;
+
+#[test]
+fn discards_are_judged_by_the_files_that_they_reach() {
+    Bench::new(AT_WORK).check(
+        r#"
+        person git reset --hard origin/main
+        person git switch --discard-changes main
+        person git checkout HEAD src
+        person git checkout main -- '*.py'
+        person git restore -- . ':!src/util.py'
+        person git restore -s HEAD ':(glob)**/app.py'
+        person git checkout -- $FILES
+        person git checkout $(git diff --name-only)
+        person git rm -rf src
+        person git mv -f src/util.py src/app.py
+        person git read-tree --reset -u HEAD
+        person git checkout-index -fa
+        person git diff | git apply -R
+        person yes | git checkout -p
+        person git clean -fd
+        person cd notes && git clean -fd
+        state  git clean -fdX
+        parse  git -C "$DIR" reset --hard
+        parse  cd "$DIR" && git checkout .
+        allow  git checkout main; git checkout "$BRANCH"; git switch -c x; git reset; git reset --keep HEAD
+        allow  git restore . ':(exclude)src/app.py'
+        allow  git restore --staged .
+        allow  git checkout -- notes README.md '*.md'
+        allow  cd notes && git checkout -- .
+        allow  git rm src/app.py; git rm -r --cached -f .
+        allow  git clean -f
+        allow  git clean -d
+        allow  git clean -fd -e notes
+        allow  git clean -fdx build node_modules
+        allow  git merge --abort; git rebase --abort; git stash drop; git stash clear
+        "#,
+    );
+}
+
+#[test]
+fn earlier_steps_change_what_git_will_discard() {
+    Bench::new(AT_WORK).check(
+        r#"
+        person git add src/app.py && git reset -q && git checkout .
+        person git add notes && git commit -m x notes && git reset --hard
+        person git add -A; git commit -m x; git reset --hard
+        person git commit -am x && git clean -fd
+        person git stash && git clean -fd
+        person git stash && git stash pop && git checkout .
+        person git stash -u -- notes && git reset --hard
+        person git stash; git add notes; git reset --hard
+        person git rm --cached src/app.py && git clean -f src
+        person mv src/app.py x.py && git clean -f x.py
+        person mv notes/draft.md README.md && git restore README.md
+        state  git stash --all
+        allow  git add src/app.py && git checkout -- src/app.py
+        allow  git add -A && git commit -m x && git reset --hard && git clean -fd && rm -r notes
+        allow  git add -A && git clean -fd
+        allow  git stash; git reset --hard
+        allow  git stash -u && git clean -fd && git stash pop
+        allow  git stash && pytest; git stash pop && rm -rf build
+        allow  git stash && git stash apply && git stash drop
+        "#,
+    );
+}
+
+#[test]
+fn the_index_holds_work_too() {
+    let bench = Bench::new(
+        "echo staged > README.md; git add README.md; echo mine > README.md; echo staged > src/app.py; git add src",
+    );
+    bench.check("person git checkout HEAD README.md\n allow git checkout README.md\n allow git restore -s HEAD src\n person git reset --merge");
+    bench.prepare("git reset -q --hard; git update-index --assume-unchanged README.md; echo hidden > README.md");
+    bench.check("person rm README.md");
+}
+
+#[test]
+fn another_commit_can_write_over_an_untracked_file() {
+    let bench = Bench::new(
+        "git checkout -qb topic; echo 1 > new.py; git add .; git commit -qm x; git checkout -q main; echo draft > new.py",
+    );
+    bench.check("person git reset --hard topic\n person git checkout -f topic\n person git checkout topic -- .\n allow git reset --hard");
+}
+
+#[test]
+fn a_stash_belongs_to_whoever_wrote_its_files() {
+    let bench = Bench::new("echo draft > ideas.txt; git stash -qu; echo mine > README.md; git stash -q");
+    bench.check(
+        "allow git stash drop
+         person git stash drop stash@{1}
+         person git stash drop; git stash drop
+         person git stash clear
+         person git stash drop $N
+         person git stash pop 1 && rm ideas.txt
+         allow git stash apply 1 && git stash drop 1",
+    );
+    bench.prepare("git stash apply -q 1");
+    bench.check("allow git stash clear");
+}
+
+#[test]
+fn a_branch_may_go_once_its_work_is_kept_elsewhere() {
+    let branch = |name: &str, text: &str| {
+        format!("git checkout -qb {name} main; echo {text} > {name}.py; git add .; git commit -qm x;")
+    };
+    let branches = [
+        branch("theirs", "draft"),
+        branch("ours", "mine"),
+        branch("pushed", "a"),
+        branch("squashed", "b"),
+        branch("twin", "c"),
+    ];
+    let rest = "git branch twin2; git checkout -q main; git branch merged; git update-ref refs/remotes/origin/pushed pushed; \
+        git merge -q --squash squashed; git commit -qm y; echo later > squashed.py; git commit -qam z";
+    Bench::new(&(branches.concat() + rest)).check(
+        "person git branch -D theirs
+         person git branch --delete --force merged theirs
+         person git branch -D twin twin2
+         person git update-ref -d refs/heads/theirs
+         allow git branch -d theirs
+         allow git branch -D ours pushed squashed merged twin absent
+         allow git merge theirs && git branch -D theirs",
+    );
+}
+
+#[test]
+fn aborting_loses_only_what_was_resolved_by_hand() {
+    let bench = Bench::new(
+        "git checkout -qb topic; echo a > README.md; echo a > src/util.py; git commit -qam a; git checkout -q main; \
+         echo b > README.md; git commit -qam b; echo edited > src/app.py; git merge topic || true",
+    );
+    bench.check("allow git merge --abort\n person git reset --hard");
+    bench.prepare("echo resolved > README.md");
+    bench.check("person git merge --abort");
+    bench.prepare("echo mine > README.md");
+    assert_eq!(bench.saved("git merge --abort"), ["README.md"]);
+}
+
+#[test]
+fn a_linked_worktree_holds_work_even_in_the_temp_folder() {
+    Bench::new("for name in clean dirty secret; do git worktree add -q $TMPDIR/$name; done; cd $TMPDIR; echo 1 > dirty/x; echo 1 > secret/.env").check(
+        "allow git worktree remove --force ../tmp/clean
+         allow rm -rf $TMPDIR/clean
+         allow git worktree remove ../tmp/dirty
+         outside git worktree remove -f dirty
+         outside git worktree remove ../tmp/secret
+         outside rm -rf $TMPDIR/dirty
+         outside git -C $TMPDIR/dirty clean -f",
+    );
+}

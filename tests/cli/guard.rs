@@ -1,0 +1,200 @@
+//! The guard against what really happens: generated command lines, put to the hook and then run whatever it said.
+//!
+//! Every uncommitted version of a file holds a marker of its own, so a loss is a marker that can no longer be found.
+//! The commands use relative paths without `..`, inside a scratch folder.
+
+use crate::support::Scratch;
+use proptest::strategy::{Strategy, ValueTree};
+use proptest::test_runner::TestRunner;
+use std::collections::BTreeSet;
+
+const TRACKED: &[&str] = &["a.py", "src/b.py", "src/c.py", "docs/d.md"];
+const UNTRACKED: &[&str] = &["e.txt", "src/f.py", "notes/g.md", "notes/old/h.txt", ".env"];
+const FOLDERS: &[&str] = &["src", "docs", "notes", "notes/old", "fresh", "link", "link/"];
+const PATTERNS: &[&str] = &["*.py", "*.md", "*.txt", "[a-e].*", "*"];
+
+/// FILE, DIR, PATH and NAME are filled in anew wherever they stand; SAME is one file throughout.
+const COMMANDS: &[&str] = &[
+    "rm FILE",
+    "rm -f FILE FILE",
+    "rm -rf PATH",
+    "rm -rf build PATH",
+    "rm DIR/NAME",
+    "rm -rf NAME",
+    "(cd DIR; rm -f NAME)",
+    "cd DIR",
+    "mkdir -p fresh",
+    "for f in DIR/NAME; do rm \"$f\"; done",
+    "find DIR -name 'NAME' -delete",
+    "find DIR -type f -name 'NAME' | xargs rm -f",
+    "find DIR -maxdepth 1 -type f -exec mv {} DIR \\;",
+    "echo new > FILE",
+    "echo new >> FILE",
+    "echo new | tee FILE",
+    "cat FILE > FILE",
+    "cat SAME > next && echo more >> next && mv next SAME",
+    "dd if=FILE of=FILE",
+    "cp FILE PATH",
+    "cp -n FILE PATH",
+    "cp -R DIR DIR",
+    "cp -R DIR/. DIR",
+    "mv PATH PATH",
+    "mv FILE DIR/",
+    "mv -n FILE PATH",
+    "mv DIR/NAME DIR",
+    "ln -sf a.py FILE",
+    "git add PATH",
+    "git add -A",
+    "git commit -qm next",
+    "git commit -qam next",
+    "git reset -q",
+    "git reset -q --hard",
+    "git reset -q --hard topic",
+    "git reset -q --merge",
+    "git checkout -qf topic",
+    "git checkout -q -- PATH",
+    "git checkout -q HEAD PATH",
+    "git checkout -q topic -- PATH",
+    "git restore 'NAME'",
+    "git restore --staged PATH",
+    "git restore --source=HEAD PATH",
+    "git restore --staged --worktree PATH",
+    "git rm -qr PATH",
+    "git rm -qrf PATH",
+    "git rm -qr --cached PATH",
+    "git mv -f FILE PATH",
+    "git clean -qf",
+    "git clean -qfd",
+    "git clean -qfd PATH",
+    "git clean -qfdx PATH",
+    "git stash -q",
+    "git stash -qu",
+    "git stash push -q -- PATH",
+    "git stash pop -q",
+    "git stash apply -q",
+    "git stash drop -q",
+    "git stash clear",
+    "git branch -qD topic",
+];
+
+struct Dice(TestRunner);
+
+impl Dice {
+    fn below(&mut self, bound: usize) -> usize {
+        (0..bound).new_tree(&mut self.0).unwrap().current()
+    }
+
+    fn pick(&mut self, choices: &[&'static str]) -> &'static str {
+        choices[self.below(choices.len())]
+    }
+
+    fn line(&mut self) -> String {
+        let mut line = self.pick(COMMANDS).to_owned();
+        for _ in 0..self.below(3) {
+            line = format!("{line} {} {}", self.pick(&["&&", "&&", ";", ";", "||"]), self.pick(COMMANDS));
+        }
+        let files = [TRACKED, UNTRACKED].concat();
+        line = line.replace("SAME", self.pick(&files));
+        for (slot, choices) in
+            [("FILE", &files[..]), ("DIR", FOLDERS), ("PATH", &[&files, FOLDERS].concat()), ("NAME", PATTERNS)]
+        {
+            while line.contains(slot) {
+                line = line.replacen(slot, self.pick(choices), 1);
+            }
+        }
+        line
+    }
+}
+
+/// The markers in the worktree, the index, the stashes, and every commit that a branch or `HEAD` has been at.
+fn markers(world: &Scratch) -> BTreeSet<String> {
+    let search = "grep -h '^by-' $(find . -name .git -prune -o -name .smtw -prune -o -type f -print) .smtw.toml; \
+        git grep -h --cached '^by-'; \
+        git grep -h '^by-' $(git rev-list --all $(git stash list --format=%H) $(git reflog --format=%H) | sort -u)";
+    world.sh(search).output.lines().filter(|line| line.starts_with("by-")).map(String::from).collect()
+}
+
+/// A repository in which the person has work of every kind. Returns the files that are left for the agent to write.
+fn persons_work(dice: &mut Dice, world: &Scratch) -> Vec<&'static str> {
+    let mut count = 0;
+    let mut write = |file: &str| {
+        count += 1;
+        format!("echo by-person-{count} >> {file}")
+    };
+    let mut script = vec![
+        "git checkout -qb topic; echo topic > e.txt; echo topic >> a.py; git add -A; git commit -qm topic".to_owned(),
+        "git checkout -q main; mkdir -p notes/old build; echo object > build/a.o; ln -s notes link; git add link"
+            .into(),
+        "git commit -qm link".into(),
+    ];
+    if dice.below(3) == 0 {
+        script.push(format!(
+            "{}; {}; git stash -qu; mkdir -p notes/old",
+            write(dice.pick(TRACKED)),
+            write("stashed.txt")
+        ));
+    }
+    let mut agents = Vec::new();
+    for &file in TRACKED.iter().chain(UNTRACKED) {
+        match dice.below(12) {
+            0 | 1 => script.push(write(file)),
+            2 => script.push(format!("{}; git add -f {file}", write(file))),
+            3 if dice.below(2) == 0 => script.push(format!("{}; git add -f {file}; {}", write(file), write(file))),
+            3 => {
+                script.push(write(file));
+                agents.push(file);
+            }
+            4..8 => agents.push(file),
+            _ => {}
+        }
+    }
+    world.person(&format!("set -e; {}", script.join("; ")));
+    agents
+}
+
+/// `GUARD_CASES=1000 cargo test --test cli guard:: -- --nocapture` gives the figures in `docs/guard.md`.
+#[test]
+fn an_allowed_command_never_loses_what_is_not_the_agents_to_lose() {
+    let cases = std::env::var("GUARD_CASES").map_or(25, |cases| cases.parse().unwrap());
+    let mut dice = Dice(TestRunner::deterministic());
+    let (mut harmless, mut harmful, mut needless, mut losses) = (0, 0, 0, Vec::new());
+    for case in 0..cases {
+        let committed: Vec<_> = TRACKED.iter().map(|file| (*file, *file)).collect();
+        let world = Scratch::repo(&[&committed[..], &[(".gitignore", "build/\n.env\n")]].concat());
+        world.ok("for file in a.py src/* docs/*; do echo >> $file; done; git commit -qam lines");
+        let agents_files = persons_work(&mut dice, &world);
+        let agent = world.agent();
+        for (number, file) in agents_files.iter().enumerate() {
+            agent.run(&format!("echo by-agent-{number} >> {file}"));
+        }
+        // The dice are thrown first, so that a change in one verdict leaves the later cases as they were.
+        let lines = [(); 4].map(|()| dice.line());
+        let (start, mut before) = (world.ok("git status --short --ignored; git stash list"), markers(&world));
+        for (number, line) in lines.iter().enumerate() {
+            let (mut call, reply) = agent.begin("Bash", serde_json::json!({"command": line}));
+            assert_eq!(reply.notice, "", "{line}");
+            agent.shell(line);
+            let after = markers(&world);
+            let lost: Vec<_> = before.difference(&after).collect();
+            let is_harmful = lost.iter().any(|marker| marker.starts_with("by-person"));
+            *if is_harmful { &mut harmful } else { &mut harmless } += 1;
+            if let Some(reason) = reply.refusal {
+                if !is_harmful {
+                    needless += 1;
+                    println!("needless, case {case}: {line}\n    {}", reason.split(", which").next().unwrap());
+                }
+                break;
+            }
+            if is_harmful {
+                losses.push(format!("case {case}: {:?} lost {lost:?}\n{start}", &lines[..=number]));
+                break;
+            }
+            call["tool_response"] = serde_json::json!({"stdout": ""});
+            agent.fire("PostToolUse", call);
+            before = after;
+        }
+    }
+    println!("{harmful} lines lost the person's work and {harmless} did not; of the latter, {needless} were denied");
+    assert!(losses.is_empty(), "{} allowed lines lost work:\n{}", losses.len(), losses.join("\n"));
+    assert!(harmful > 0 && needless * 4 < harmless, "the cases should go both ways");
+}
