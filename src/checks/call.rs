@@ -43,6 +43,14 @@ impl Call {
         Self { program: program.into(), args: args.to_vec(), file, is_module: false }
     }
 
+    /// `bash ./a.sh` as `./a.sh`.
+    pub fn without_shell(self) -> Self {
+        match self.args.first().filter(|script| listed("sh bash dash zsh", &self.program) && !script.starts_with('-')) {
+            Some(script) => Self { file: Some(script.clone()), ..Self::new(&self.args) },
+            None => self,
+        }
+    }
+
     fn inner(&self) -> Option<Self> {
         let program = self.program.as_str();
         if listed("python pypy py", program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')) {

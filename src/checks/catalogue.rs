@@ -6,6 +6,7 @@ use super::packages;
 use super::paths::{self, parent, upward};
 use crate::project::Project;
 use crate::runners::{Language, is_test_file};
+use crate::testmodel;
 use serde::{Deserialize, Serialize};
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap};
@@ -153,7 +154,10 @@ impl<'a> Catalogue<'a> {
                 let mut buildable = languages
                     .iter()
                     .filter(|&&own| index.has(dir, own) && language.is_none_or(|language| language == own));
-                suite.or_else(|| buildable.find_map(|&language| detect::build(&self.folder(dir, language)?)))
+                let is_made = index.scripted.contains(dir) && language == Some(Language::C);
+                suite
+                    .or_else(|| buildable.find_map(|&language| detect::build(&self.folder(dir, language)?)))
+                    .or_else(|| is_made.then(|| detect::compiling_makefile(self.project, dir))?)
             })
         })
     }
@@ -185,7 +189,14 @@ impl<'a> Catalogue<'a> {
     /// The test files that are named after this file; itself, if it is one.
     pub fn tests_named_after(&self, path: &str) -> Vec<String> {
         let Some(language) = Language::of_source(path) else { return Vec::new() };
-        let holds_tests = |file: &str| detect::holds_tests(self.project, file);
+        // A helper, or a file whose tests are all skipped, is nothing that a run could be asked to include.
+        let holds_tests = |file: &str| {
+            let parsed = packages::text(self.project, "", file).and_then(|source| testmodel::read(file, &source));
+            parsed.map_or_else(
+                || detect::holds_tests(self.project, file),
+                |parsed| parsed.tests.iter().any(|test| test.skipped.is_none()),
+            )
+        };
         if is_test_file(path) {
             return Vec::from_iter(holds_tests(path).then(|| path.into()));
         }

@@ -4,7 +4,7 @@ use super::packages;
 use super::paths::{is_outside, join, parent, upward, within};
 use crate::project::Project;
 use crate::runners::Language;
-use crate::shell::{Options, Step, Word, listed};
+use crate::shell::{Options, Place, Step, Word, listed};
 use std::path::Path;
 
 const ENGINES: &str = "docker podman nerdctl docker-compose podman-compose";
@@ -22,17 +22,11 @@ pub struct Container {
 
 /// Whether the step builds a container image, so that a later run in that image sees the files as they are now.
 pub fn builds_image(step: &Step) -> bool {
-    let (launcher, own);
-    let words: &[String] = match &step.place {
-        crate::shell::Place::Container { launcher: words } => words,
-        _ if listed(ENGINES, step.program()) => {
-            own = step.argv.iter().map(|word| word.text().to_owned());
-            launcher = own.collect::<Vec<_>>();
-            &launcher
-        }
+    let words: Vec<Word> = match &step.place {
+        Place::Container { launcher } => launcher.iter().skip(1).map(|word| word.as_str().into()).collect(),
+        _ if listed(ENGINES, step.program()) => step.args().to_vec(),
         _ => return false,
     };
-    let words: Vec<Word> = words.iter().skip(1).map(|word| word.as_str().into()).collect();
     let options = Options::parse(&words, GLOBAL);
     let verb = (0..2).map(|index| options.operand(index)).find(|word| !listed("compose buildx image builder", word));
     verb.is_some_and(|verb| listed("build bake", verb) || listed("up run create", verb) && options.has("--build"))

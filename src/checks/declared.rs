@@ -4,7 +4,7 @@ use super::call::{Call, is_incidental};
 use super::recognise::{Follower, Invocation, dir_of};
 use super::{Check, paths};
 use crate::project::Project;
-use crate::runners::{Request, Runner};
+use crate::runners::Request;
 use crate::shell::{self, Dialect, Step, listed};
 use crate::tree::ContentId;
 use serde::{Deserialize, Serialize};
@@ -124,7 +124,7 @@ fn essence(call: &Call) -> Vec<&str> {
                 name,
             )
     };
-    let is_manager = listed("npm pnpm yarn", &call.program);
+    let is_manager = listed("npm pnpm yarn make", &call.program);
     call.args
         .iter()
         .map(|arg| arg.strip_prefix("./").unwrap_or(arg))
@@ -148,8 +148,8 @@ fn runs_the_same_tests(project: &Project, wanted: &Invocation, seen: &Invocation
     let (needed, given) = (essence(&wanted.call), essence(&seen.call));
     let has_flags = needed.iter().filter(|arg| !is_path(arg)).all(|arg| given.contains(arg));
     let has_paths = needed.iter().all(|arg| given.contains(arg));
-    let same_runner = |a: &Runner, b: &Runner| a.name == b.name;
-    same_runner(runner, other)
+
+    runner.name == other.name
         && place(wanted, wish, "") == place(seen, request, "")
         && has_flags
         && (keeps_to_paths || has_paths)
@@ -160,7 +160,10 @@ fn stands_for(project: &Project, step: &Step, seen: &Invocation) -> bool {
     let call = Call::of(step);
     let same_place = std::mem::discriminant(&step.place) == std::mem::discriminant(&seen.step.place)
         || step.place == shell::Place::Here && !matches!(seen.step.place, shell::Place::Remote { .. });
-    let same_program = call.program == seen.call.program && essence(&call) == essence(&seen.call);
+    let (call, other) = (call.without_shell(), seen.call.clone().without_shell());
+    let file = |call: &Call| Some(project.relative(&project.root.join(seen.dir.as_ref()?).join(call.file.as_ref()?)));
+    let same_file = file(&call).zip(file(&other)).is_none_or(|(a, b)| a == b);
+    let same_program = call.program == other.program && same_file && essence(&call) == essence(&other);
     if !same_place || !has_variables(step) {
         return false;
     }
@@ -189,9 +192,10 @@ pub(super) fn is_as_declared(project: &Project, step: &Step, seen: &Invocation) 
 /// The steps of declared checks that an invocation stands for.
 pub(super) fn parts(project: &Project, seen: &Invocation) -> Vec<Part> {
     let mut parts = Vec::new();
+    let program = seen.call.clone().without_shell().program;
     for (check, declared) in project.config.checks.iter().enumerate() {
         // Most commands are ruled out without parsing anything.
-        if seen.runner().is_some() || declared.run.contains(&seen.call.program) {
+        if seen.runner().is_some() || declared.run.contains(&program) {
             let steps = declared.steps(project).into_iter().enumerate();
             parts.extend(
                 steps.filter(|(_, step)| stands_for(project, step, seen)).map(|(step, _)| Part { check, step }),

@@ -2,7 +2,7 @@
 
 use super::catalogue::{Check, Kind};
 use super::packages::{self, Package};
-use super::paths::{parent, upward};
+use super::paths::{self, parent, upward};
 use super::recognise::{self, Follower};
 use crate::project::Project;
 use crate::runners::Language;
@@ -67,6 +67,14 @@ pub fn scripted(project: &Project, dir: &str) -> Option<Check> {
     Some(check(dir, line.into(), Kind::Suite(None)))
 }
 
+/// `make`, if all that it does is to compile.
+pub fn compiling_makefile(project: &Project, dir: &str) -> Option<Check> {
+    let followed = follow(project, dir, "make")?;
+    let compilers = followed.found.iter().filter(|found| found.language() == Some(Language::C)).count();
+    (compilers > 0 && compilers == followed.leaves.len())
+        .then(|| check(dir, "make".into(), Kind::Build(Some(Language::C))))
+}
+
 pub fn suite(folder: &Folder) -> Option<Check> {
     let has_tests = folder.tests.iter().any(|file| holds_tests(folder.project, file));
     let run = match folder.language {
@@ -99,6 +107,12 @@ pub fn suite(folder: &Folder) -> Option<Check> {
 pub fn build(folder: &Folder) -> Option<Check> {
     let run = match folder.language {
         Language::Rust => Some("cargo check".into()),
+        Language::Python => {
+            let validators = [("mypy", "mypy ."), ("ruff", "ruff check")];
+            let is_set_up =
+                |tool: &str| folder.mentions("pyproject.toml", &format!("[tool.{tool}")) && which::which(tool).is_ok();
+            validators.into_iter().find(|(tool, _)| is_set_up(tool)).map(|(_, line)| line.into())
+        }
         Language::Go => Some("go vet ./...".into()),
         Language::JavaScript => {
             let package = folder.package()?;
@@ -174,7 +188,16 @@ impl Folder<'_> {
             || self.tests_mention("import pytest")
             || self.tests_mention("\ndef test")
         {
-            return Some(format!("{python} -m pytest -q"));
+            // pipx and its like install pytest where no Python on the PATH can import it.
+            let stands_apart = python == "python3"
+                && which::which("pytest").is_ok_and(|path| !path.with_file_name("python3").exists());
+            let pytest = if stands_apart { "pytest -q".into() } else { format!("{python} -m pytest -q") };
+            // It does not look for `tests.py` unless told to.
+            let is_sought =
+                wants_pytest || self.tests.iter().any(|file| !matches!(paths::name(file), "test.py" | "tests.py"));
+            let named =
+                self.tests.iter().filter(|_| !is_sought).map(|file| file[self.dir.len()..].trim_start_matches('/'));
+            return Some(named.fold(pytest, |line, file| format!("{line} {}", text::quote(file))));
         } else if self.has("manage.py") {
             return Some(format!("{python} manage.py test"));
         }
@@ -192,8 +215,11 @@ impl Folder<'_> {
     fn rust(&self, has_tests: bool) -> Option<String> {
         let manifest = packages::cargo_manifest(self.project, self.dir)?;
         let has_members = manifest["workspace"].get("members").is_some();
+        let has_example =
+            |text: String| text.lines().any(|line| matches!(line.trim(), "/// ```" | "//! ```" | "/// ```rust"));
         let has_doc_tests = || {
-            self.tests.iter().any(|file| self.mentions_from_root(file, &["/// ```\n", "//! ```\n", "/// ```rust\n"]))
+            self.has("src/lib.rs")
+                && self.tests.iter().filter_map(|file| packages::text(self.project, "", file)).any(has_example)
         };
         if has_tests && manifest.get("package").is_some() || has_doc_tests() {
             Some(
@@ -208,10 +234,6 @@ impl Folder<'_> {
             (has_members && self.nested_tests.iter().any(|file| holds_tests(self.project, file)))
                 .then(|| "cargo test --workspace".into())
         }
-    }
-
-    fn mentions_from_root(&self, file: &str, signs: &[&str]) -> bool {
-        packages::text(self.project, "", file).is_some_and(|text| signs.iter().any(|sign| text.contains(sign)))
     }
 
     fn package(&self) -> Option<Package> {

@@ -63,6 +63,9 @@ pub fn execute(
             None => runs.push(of_the_line(credit, Strength::Tests)),
         }
     }
+    if by_status.is_none() && runs.iter().any(|run| run.declared.is_some() && run.cause.is_none()) {
+        runs.retain(|run| run.declared.is_some() || !is_vague(run));
+    }
     if runs.is_empty() || by_status.is_some() && runs.iter().all(|run| run.cause.is_none() || is_vague(run)) {
         runs.push(of_the_line(None, Strength::Script));
     }

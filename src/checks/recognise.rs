@@ -8,7 +8,7 @@ use super::weaker::{self, Builder};
 use super::{Strength, container};
 use crate::project::Project;
 use crate::runners::{self, Filter, Language, Request, Runner};
-use crate::shell::{Place, Step, Word};
+use crate::shell::{Place, Step, Word, listed};
 
 /// Scripts may call each other in a circle, or fan out without end.
 const DEEPEST: usize = 8;
@@ -110,9 +110,21 @@ impl<'a> Follower<'a> {
             (Kind::Other | Kind::Script(_), Some(dir)) if may_follow => tasks::expand(self.project, &call, dir),
             _ => None,
         };
+        let is_unknown_tool = match &kind {
+            Kind::Runner(_, request) => request.run_as_script,
+            Kind::Other => step.wrappers.iter().any(|wrapper| listed("npx bunx pnpm yarn npm", wrapper)),
+            kind => matches!(kind, Kind::Script(_)),
+        };
+        let typed_out = || {
+            let dir = dir.as_deref().filter(|_| is_unknown_tool && via.depth == 0 && may_follow)?;
+            tasks::test_script_that_is(self.project, &call, dir)
+        };
+        if let Some(task) = tasks.is_none().then(typed_out).flatten() {
+            return self.enter(step, &call, task, via);
+        }
         match tasks {
             Some(tasks) => tasks.into_iter().for_each(|task| self.enter(step, &call, task, via)),
-            None if is_incidental(step) => self.echoed.extend(super::output::echoed(step)),
+            None if is_incidental(step) => self.echoed.extend(super::judge::echoed(step)),
             None => self.leaves.push(via.status_reaches),
         }
         let mut invocation = self.invocation(kind, step, call, dir, via);
@@ -137,7 +149,9 @@ impl<'a> Follower<'a> {
     }
 
     fn classify(&self, step: &Step, call: &Call, dir: Option<&str>) -> Kind {
-        if let Some((runner, mut request)) = runners::claim(&call.program, &call.args) {
+        let added = step.env.iter().rfind(|(name, _)| name == "PYTEST_ADDOPTS" && call.program == "pytest");
+        let args = added.and_then(|(_, words)| shlex::split(words)).map(|words| [words, call.args.clone()].concat());
+        if let Some((runner, mut request)) = runners::claim(&call.program, args.as_ref().unwrap_or(&call.args)) {
             if request.run_as_script && request.paths.is_empty() {
                 request.paths.extend(call.file.clone());
             }
@@ -186,8 +200,8 @@ impl<'a> Follower<'a> {
             self.visit(&inner, Some(dir), &via);
         }
 
-        let strongest =
-            |strength| self.found[first..].iter().any(|found| found.strength == strength && found.is_known());
+        let has_build = self.found[first..].iter().any(|found| found.strength == Strength::Build);
+        let rewrites = task.lines.iter().any(|line| line.text.contains("--fix") || line.text.contains("--write"));
         let has_tests = self.found[first..].iter().any(Invocation::is_suite);
         let leaves = &self.leaves[first_leaf..];
         let is_opaque = task.lines.is_empty();
@@ -197,7 +211,7 @@ impl<'a> Follower<'a> {
             Purpose::Test if !has_tests => {
                 Kind::TestScript { is_idle: leaves.is_empty() && !is_opaque, task: task.into() }
             }
-            Purpose::Build if !has_tests && !strongest(Strength::Build) && reaches => {
+            Purpose::Build if !has_tests && !has_build && reaches && !rewrites => {
                 Kind::Build(&weaker::SCRIPTED, Vec::new())
             }
             _ => return,
@@ -209,10 +223,6 @@ impl<'a> Follower<'a> {
 }
 
 impl Invocation {
-    fn is_known(&self) -> bool {
-        !matches!(self.kind, Kind::Other)
-    }
-
     /// Whether it is sure to be a run of tests. A test file that is run as a program may be a plain script.
     pub(super) fn is_suite(&self) -> bool {
         match &self.kind {

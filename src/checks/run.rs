@@ -147,7 +147,8 @@ impl Run {
             return false;
         }
         let (language, strong_enough) = match (check.kind, self.strength) {
-            (_, Strength::Script) | (Kind::Suite(_), Strength::Build) => return false,
+            (Kind::Suite(_), Strength::Build | Strength::Script) => return false,
+            (Kind::Build(_), Strength::Script) => return self.reaches(path),
             (Kind::Build(language), Strength::Build) => (language, self.reaches(path)),
             (Kind::Suite(language) | Kind::Build(language), _) => (language, true),
         };
@@ -191,7 +192,9 @@ impl Run {
 
     /// Whether it would have run a test that an earlier run reported.
     pub fn reran(&self, test: &TestResult) -> bool {
-        let listed = self.tests.iter().any(|again| again.id == test.id && again.outcome != Outcome::Skipped);
+        // Tests in different files or packages may share an id.
+        let is_it = |again: &&TestResult| again.id == test.id && (test.file.is_none() || again.file == test.file);
+        let listed = self.tests.iter().filter(is_it).any(|again| again.outcome != Outcome::Skipped);
         let is_suite = matches!(self.strength, Strength::Tests | Strength::TestScript);
         listed || is_suite && self.scope.includes_test(test)
     }

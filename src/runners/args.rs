@@ -1,4 +1,8 @@
 //! Splitting a program's arguments into flags and words. Lists of flags are written as one string, with spaces.
+//!
+//! Unlike `shell::Options`, it knows long flags with one dash, and flags whose value may be left out.
+
+use crate::shell::listed;
 
 #[derive(Debug, Default)]
 pub struct Args<'a> {
@@ -6,10 +10,6 @@ pub struct Args<'a> {
     pub words: Vec<&'a str>,
     /// What follows `--`.
     pub rest: &'a [String],
-}
-
-fn among(list: &str, name: &str) -> bool {
-    list.split(' ').any(|item| item == name)
 }
 
 impl<'a> Args<'a> {
@@ -36,7 +36,7 @@ impl<'a> Args<'a> {
             } else if clusters && !arg.starts_with("--") {
                 for (at, letter) in arg.char_indices().skip(1) {
                     let (name, attached) = (format!("-{letter}"), &arg[at + letter.len_utf8()..]);
-                    if among(valued, &name) {
+                    if listed(valued, &name) {
                         let value = if attached.is_empty() { next() } else { Some(attached.trim_start_matches('=')) };
                         parsed.flags.push((name, value));
                         break;
@@ -46,18 +46,18 @@ impl<'a> Args<'a> {
             } else if let Some((name, value)) = arg.split_once('=') {
                 parsed.flags.push((name.into(), Some(value)));
             } else {
-                parsed.flags.push((arg.clone(), if among(valued, arg) { next() } else { None }));
+                parsed.flags.push((arg.clone(), if listed(valued, arg) { next() } else { None }));
             }
         }
         parsed
     }
 
     pub fn has(&self, names: &str) -> bool {
-        self.flags.iter().any(|(name, value)| among(names, name) && *value != Some("false"))
+        self.flags.iter().any(|(name, value)| listed(names, name) && *value != Some("false"))
     }
 
     pub fn values(&self, names: &str) -> impl Iterator<Item = String> {
-        self.flags.iter().filter(move |(name, _)| among(names, name)).filter_map(|(_, value)| value.map(String::from))
+        self.flags.iter().filter(move |(name, _)| listed(names, name)).filter_map(|(_, value)| value.map(String::from))
     }
 
     pub fn value(&self, names: &str) -> Option<String> {
@@ -66,7 +66,7 @@ impl<'a> Args<'a> {
 
     /// The flags among these that are present, as they would be typed.
     pub fn typed(&self, names: &str) -> impl Iterator<Item = String> {
-        let present = self.flags.iter().filter(move |(name, _)| among(names, name));
+        let present = self.flags.iter().filter(move |(name, _)| listed(names, name));
         present.map(|(name, value)| value.map_or_else(|| name.clone(), |value| format!("{name}={value}")))
     }
 
@@ -79,5 +79,5 @@ impl<'a> Args<'a> {
 
 /// The arguments after a subcommand, if they start with it.
 pub fn after<'a>(subcommand: &str, args: &'a [String]) -> Option<&'a [String]> {
-    args.split_first().filter(|(first, _)| among(subcommand, first)).map(|(_, rest)| rest)
+    args.split_first().filter(|(first, _)| listed(subcommand, first)).map(|(_, rest)| rest)
 }

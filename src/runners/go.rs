@@ -89,7 +89,9 @@ fn read(output: &str, _: &Request) -> Report {
     } else if report.closed && !ran_tests {
         report.count(0, 0, 0);
     }
-    report.failure_signs = &[(Side::End, "FAIL")];
+    // The JSON stream has no last word for the whole run.
+    report.failure_signs =
+        if output.contains("\"Action\":") { &[(Side::Anywhere, "FAIL")] } else { &[(Side::End, "FAIL")] };
     report
 }
 

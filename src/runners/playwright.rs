@@ -52,7 +52,7 @@ fn read(output: &str, _: &Request) -> Report {
                 "passed" if label != "passed" => report.close(count, 0, 0),
                 "flaky" => report.count(count, 0, 0),
                 "failed" => report.close(0, count, 0),
-                "skipped" => report.count(0, 0, count),
+                "skipped" => report.close(0, 0, count),
                 "interrupted" => report.note(Trouble::Interrupted),
                 _ if label.contains("not a part of any test") => report.note(Trouble::Broken),
                 _ => {}

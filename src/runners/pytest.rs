@@ -53,6 +53,12 @@ fn summary(line: &str) -> Option<&str> {
         .then_some(counts)
 }
 
+/// `3 tests collected in 0.01s`.
+fn is_collection_summary(line: &str) -> bool {
+    let words: Vec<&str> = line.trim_matches(['=', ' ']).split(' ').collect();
+    matches!(words[..], [_, "test" | "tests", "collected", .., "in", _])
+}
+
 fn outcome(word: &str) -> Option<Outcome> {
     match word {
         "PASSED" => Some(Outcome::Passed),
@@ -128,6 +134,12 @@ pub(super) fn read(output: &str, _: &Request) -> Report {
             Trouble::Broken,
             &["ImportError while loading conftest", "INTERNALERROR>", "Fatal Python error"],
         );
+        if line.starts_with("==") && matches!(line.trim_matches(['=', ' ']), "FAILURES" | "ERRORS") {
+            report.note(Trouble::Broken);
+        } else if is_collection_summary(line) {
+            // `--collect-only` may come from the configuration.
+            report.note(Trouble::NoTests);
+        }
         report.watch(line, Trouble::Threshold, &["FAIL Required test coverage"]);
     }
     // `-qq` prints no summary: its last word is the progress line.

@@ -11,7 +11,8 @@ use crate::project::Project;
 use crate::shell::{self, Dialect, Step, listed};
 use crate::util::git;
 
-pub use monorepo::{Section, reports_success};
+pub use monorepo::Section;
+pub use npm::test_script_that_is;
 
 /// One script, target or recipe.
 #[derive(Clone, Debug, Default)]
@@ -64,8 +65,25 @@ pub fn expand(project: &Project, call: &Call, dir: &str) -> Option<Vec<Task>> {
         "turbo" | "nx" | "lerna" => monorepo::expand(project, call, dir),
         "make" | "gmake" => make::expand(project, call, dir),
         "just" => just::expand(project, call, dir),
-        _ => script::expand(project, call, dir),
+        _ => opaque_test_script(project, call, dir).or_else(|| script::expand(project, call, dir)),
     }
+}
+
+/// The `test` script of a tool whose configuration we do not read.
+fn opaque_test_script(project: &Project, call: &Call, dir: &str) -> Option<Vec<Task>> {
+    const TOOLS: [(&str, &str); 5] = [
+        ("hatch pdm poe rye", "pyproject.toml"),
+        ("pipenv", "Pipfile"),
+        ("composer", "composer.json"),
+        ("deno", "deno.json"),
+        ("task", "Taskfile.yml"),
+    ];
+    let (_, manifest) = TOOLS.iter().find(|(tools, _)| listed(tools, &call.program))?;
+    let mut words = call.args.iter().skip_while(|word| listed("run run-script task", word));
+    let is_test = words.next()? == "test" && words.all(|word| listed("-q -v -x --quiet --verbose", word));
+    let manifest = super::paths::join(dir, manifest);
+    let exists = is_test && project.root.join(&manifest).is_file();
+    exists.then(|| vec![Task { dir: dir.into(), purpose: Purpose::Test, manifest, ..Task::default() }])
 }
 
 /// Whether a task runner says in this line that a script failed.

@@ -29,6 +29,13 @@ impl Section {
         Self { mark: Mark::Prefix(prefix), is_sure, is_alone }
     }
 
+    /// Whether the task runner says that this package's task, or every task, succeeded.
+    pub fn succeeded(&self, output: &str) -> bool {
+        let is_ticked =
+            |(mark, target): (&str, &str)| mark.contains(['✔', '✅']) && self.mark == Mark::NxHeading(target.into());
+        output.lines().any(|line| reports_success(line) || nx_heading(line).is_some_and(is_ticked))
+    }
+
     /// `None` if the output does not show the package.
     pub fn cut(&self, output: &str) -> Option<String> {
         let lines: Vec<&str> = match &self.mark {
@@ -39,8 +46,8 @@ impl Section {
                 output.lines().filter_map(bare).collect()
             }
             Mark::NxHeading(target) => {
-                let heading = |line| str::split_once(line, "> nx run ").map(|(_, rest)| rest.split(' ').next());
-                let from_ours = output.lines().skip_while(|line| heading(line) != Some(Some(target)));
+                let heading = |line| nx_heading(line).map(|(_, target)| target);
+                let from_ours = output.lines().skip_while(|line| heading(line) != Some(target.as_str()));
                 from_ours
                     .enumerate()
                     .take_while(|(index, line)| *index == 0 || heading(line).is_none())
@@ -55,8 +62,14 @@ impl Section {
     }
 }
 
+/// The mark and the target in `> nx run web:test` or `✔  nx run web:test`.
+fn nx_heading(line: &str) -> Option<(&str, &str)> {
+    let (mark, rest) = line.split_once(" nx run ").filter(|(mark, _)| !mark.contains(char::is_alphanumeric))?;
+    Some((mark, rest.split(' ').next()?))
+}
+
 /// Whether this is the line with which turbo, nx or lerna closes a run in which every task succeeded.
-pub fn reports_success(line: &str) -> bool {
+fn reports_success(line: &str) -> bool {
     let all_done = || tally(line, "successful") > 0 && tally(line, "successful") == tally(line, "total");
     line.trim_start().starts_with("Tasks: ") && all_done() || line.contains("  Successfully ran target")
 }

@@ -138,3 +138,11 @@ pub fn expand_several(project: &Project, call: &Call, dir: &str) -> Option<Vec<T
     let chosen = patterns.flat_map(|pattern| names.clone().filter(move |name| pattern.matches(name)));
     Some(chosen.filter_map(|name| task(&package, name, &[], true)).collect())
 }
+
+/// The package's `test` script, if this call is that script typed out.
+pub fn test_script_that_is(project: &Project, call: &Call, dir: &str) -> Option<Task> {
+    let package = packages::npm_package(project, dir, "package.json")?;
+    let words = shlex::split(package.script("test")?)?;
+    let (program, args) = words.split_first()?;
+    (*program == call.program && args == call.args).then(|| task(&package, "test", &[], false))?
+}

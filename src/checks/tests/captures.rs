@@ -58,7 +58,7 @@ fn without_a_status_only_the_green_captures_pass() {
     for (runner, case) in all() {
         let (name, world) = (format!("{runner}/{case}"), world_of(&runner));
         let Capture { line, output, .. } = capture(&name);
-        let passes = case.starts_with("green") && !output.is_empty();
+        let passes = case.starts_with("green") && !runners::plain(&output).trim().is_empty();
         for (output, form) in [(output.clone(), "as printed"), (output.replace('\n', "\r\n"), "with CRLF")] {
             let unknown = world.judge(&line, Shown { output: &output, ..Shown::default() });
             table.expect(format!("{name} {form}"), verdict(&unknown) == Some(Verdict::Passed), passes);

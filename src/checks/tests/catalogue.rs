@@ -40,6 +40,8 @@ fn detection() {
             "cd site && python3 manage.py test",
         ),
         (&[&[("pyproject.toml", ""), ("test_by_hand.py", "print(1)")]], "a.py", ""),
+        (&[&[("tests.py", "def test_a(): ...")]], "a.py", "python3 -m pytest -q tests.py"),
+        (&[&[("Makefile", "app: a.c\n\t$(CC) -o $@ a.c\n"), ("a.c", "")]], "a.h", "make"),
         (&[&[("main.tf", "")]], "main.tf", ""),
         (&[PYTHON, NODE], "calc.js", "npm test"),
         (&[NODE, &[("package.json", "{}")]], "calc.js", "node --test"),
@@ -75,7 +77,11 @@ fn detection() {
         let world = World::new(files);
         let lines: Vec<String> =
             world.owed(path).iter().map(|check| check.command(&world.project, &Selection::default())).collect();
-        table.expect(path, &*lines.join("; "), wanted);
+        table.expect(
+            path,
+            lines.join("; ").replace("python3 -m pytest", "pytest"),
+            wanted.replace("python3 -m pytest", "pytest"),
+        );
         // A block must be one that its own command clears.
         for line in &lines {
             table.expect(format!("`{line}` for {path}"), world.covers(line, 0, "", path), true);
@@ -168,6 +174,9 @@ fn weaker_evidence_counts_where_there_is_nothing_better() {
         "it compiled, though it found no tests"
     );
 
+    let built = World::new(&[&[("package.json", r#"{"scripts": {"build": "tsc"}}"#), ("a.js", ""), ("b.js", "")]]);
+    check(&built, &[("node a.js", "a.js", true), ("node b.js", "a.js", false), ("node --check a.js", "a.js", true)]);
+
     let script = world.run("cd tools && python3 -u report.py --all", 0, "");
     assert_eq!(
         (script.strength, script.reaches("tools/report.py"), script.reaches("tools/other.py")),
@@ -181,7 +190,8 @@ fn weaker_evidence_counts_where_there_is_nothing_better() {
 fn tests_are_found_by_name() {
     let more = [
         ("src/list/index.ts", ""),
-        ("src/list/__tests__/List.test.tsx", ""),
+        ("src/list/__tests__/List.test.tsx", "it('lists', () => {});"),
+        ("test/shared.js", "exports.a = 1;"),
         ("tests/test_empty.py", ""),
         ("src/more.rs", ""),
     ];
@@ -194,6 +204,7 @@ fn tests_are_found_by_name() {
         ("src/lib.rs", "src/lib.rs"),
         ("src/more.rs", "tests/more.rs"),
         ("empty.py", ""),
+        ("test/shared.js", ""),
         ("calc.json", ""),
     ] {
         table.expect(path, &*world.ask(|catalogue| catalogue.tests_named_after(path)).join(" "), wanted);

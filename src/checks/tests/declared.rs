@@ -46,6 +46,10 @@ fn a_line_is_matched_by_what_it_runs() {
     ] {
         table.expect(format!("`{line}` for `{declared}`"), declaring(declared).covers(line, 0, "", "calc.py"), wanted);
     }
+    let mut optional = declaring("sh ci.sh");
+    optional.put("ci.sh", "if [ -n \"$SLOW\" ]; then pytest; fi\n./lint\n");
+    assert!(optional.covers("sh ci.sh", 0, "", "calc.py"));
+    assert!(!optional.covers("sh ci.sh", 0, &printed("pytest/red"), "calc.py"));
     let green = printed("pytest/green");
     assert!(declaring("pytest").covers("pytest | tail", 0, &green, "calc.py"));
     assert!(!declaring("make ci").covers(

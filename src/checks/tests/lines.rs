@@ -106,7 +106,7 @@ fn each_run_of_a_line_is_judged_apart() {
         ("cargo=cargo/green pytest=pytest/red", "cargo test && pytest", &[Passed, Failed]),
         ("pytest=pytest/green", "pytest && test -f absent", &[Passed]),
         ("pytest=pytest/green", "test -f absent && pytest", &[Unknown]),
-        ("pytest=pytest/green", "true || pytest", &[Unknown]),
+        ("pytest=pytest/green", "test -f calc.py || pytest", &[Unknown]),
         ("pytest=pytest/green", "pytest > /dev/null &", &[Unknown]),
         ("pytest=pytest/green", "cd \"$(dirname \"$ELSEWHERE\")\" && pytest", &[Unknown]),
     ]);
@@ -126,6 +126,10 @@ fn statuses_without_a_summary() {
         ("cargo test; true", Some(0), "test result: ok. 1 passed; 0 failed;\n... [output truncated] ...", Unknown),
         ("cargo build 2>&1 | tail -1", Some(0), "    Finished `dev` profile [unoptimized] target(s) in 0.1s", Passed),
         ("cargo build 2>&1 | tail -1", Some(0), "error: could not compile `calc`", Unknown),
+        ("pytest", Some(0), "=== 3 tests collected in 0.01s ===", NothingRan),
+        ("PYTEST_ADDOPTS=--co pytest > /dev/null", Some(0), "", NothingRan),
+        ("pytest | head -2", Some(0), "=== FAILURES ===\n3 passed in 0.01s", Failed),
+        ("hatch run test | tail -1", Some(0), "3 passed in 0.01s", Passed),
         ("Invoke-Pester", Some(0), "", Unknown),
     ] {
         table.expect(line, world.judge(line, Shown { exit, output, began: None })[0].verdict, wanted);

@@ -5,6 +5,7 @@ mod catalogue;
 mod declared;
 mod lines;
 mod narrowing;
+mod real;
 mod scripts;
 
 use super::*;

@@ -139,6 +139,13 @@ fn a_test_script_with_an_unknown_runner() {
     assert_eq!(judged("node --test && eslint .", 1, &printed("node/green")), (Strength::Tests, Verdict::Failed));
     assert_eq!(judged("eslint . && node --test", 1, "1 problem"), (Strength::Tests, Verdict::Failed));
 
+    assert_eq!(judged("node test/calc.test.js", 0, &printed("node/skipped")).1, Verdict::NothingRan);
+    for (script, line) in [("node test/calc.test.js", "node test/calc.test.js"), ("ava --tap", "npx ava --tap")] {
+        world.put("package.json", &serde_json::json!({"scripts": {"test": script}}).to_string());
+        assert!(world.covers(line, 0, "", "calc.js"), "{line} is the test script, typed out");
+    }
+    assert!(!world.covers("npx ava --version", 0, "", "calc.js"));
+
     let commit = "git init -q && git add -A && git -c user.name=t -c user.email=t@example.invalid commit -qm start";
     assert_eq!(world.sh(commit).0, 0);
     world.put("package.json", r#"{"scripts": {"test": "node -e 1"}}"#);

@@ -14,7 +14,9 @@ pub enum Pipe {
         ignores_case: bool,
         inverts: bool,
     },
-    /// It may drop or rewrite any line.
+    /// It may keep only part of a line, so that even a summary proves nothing.
+    Rewrite,
+    /// It may drop any line.
     Unknown,
 }
 
@@ -51,6 +53,7 @@ impl Pipe {
         match program {
             _ if listed("cat tee less more tr cut uniq ts stdbuf Out-String Out-Host Tee-Object", program) => None,
             "sed" if args.iter().any(|arg| arg.starts_with("s/\\x1") || arg.starts_with("s/\\e")) => None,
+            "sed" if args.iter().any(|arg| arg.starts_with("s/") && !arg.starts_with("s/^/")) => Some(Self::Rewrite),
             "head" => Some(Self::Head(lines())),
             "tail" => Some(Self::Tail(lines())),
             "Select-Object" | "select" if args.iter().any(|arg| arg.eq_ignore_ascii_case("-Last")) => {
@@ -63,7 +66,9 @@ impl Pipe {
 
     fn grep(program: &str, args: &[String]) -> Option<Self> {
         let args = Args::parse(args, "-e --regexp -A -B -C -m --max-count");
-        if args.has("-o --only-matching -m --max-count -f") {
+        if args.has("-o --only-matching") {
+            return Some(Self::Rewrite);
+        } else if args.has("-m --max-count -f") {
             return None;
         }
         let given: Vec<String> = args.values("-e --regexp").collect();
@@ -101,6 +106,10 @@ impl Pipes {
         self.0.iter().any(|pipe| matches!(pipe, Pipe::Grep { .. }))
     }
 
+    pub fn rewrite(&self) -> bool {
+        self.0.contains(&Pipe::Rewrite)
+    }
+
     pub fn are_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -114,7 +123,7 @@ impl Pipes {
                 let regex = RegexBuilder::new(pattern).case_insensitive(*ignores_case).build();
                 regex.is_ok_and(|regex| regex.is_match(line) != *inverts)
             }
-            Pipe::Unknown => false,
+            Pipe::Rewrite | Pipe::Unknown => false,
         })
     }
 }

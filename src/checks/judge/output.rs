@@ -1,9 +1,9 @@
 //! Which of a line's output is a given check's own.
 
-use super::call::Call;
-use super::judge::Shown;
+use super::Shown;
 use super::pipes::{Pipe, Pipes};
-use super::recognise::{Invocation, Kind};
+use crate::checks::call::Call;
+use crate::checks::recognise::{Invocation, Kind};
 use crate::runners::{self, Boundary, Outcome, Report, Request, Runner};
 use crate::shell::{Step, listed};
 use crate::util::{clock, files};
@@ -109,7 +109,7 @@ impl<'a> Output<'a> {
     fn fresh_file(&self, path: &Path, index: usize) -> Option<String> {
         let written = clock::micros(path.metadata().and_then(|file| file.modified()).ok()?);
         let is_fresh =
-            self.shown.began.map_or_else(|| !super::judge::may_be_skipped(self.steps, index), |began| written >= began);
+            self.shown.began.map_or_else(|| !super::may_be_skipped(self.steps, index), |began| written >= began);
         is_fresh.then(|| read_file(path))?
     }
 
@@ -150,10 +150,9 @@ impl<'a> Output<'a> {
             Seen { pipes: Pipes::new(pipes, self.lines), is_absent: matches!(section, Some(None)), ..Seen::default() };
         seen.text = section.map_or(text, Option::unwrap_or_default);
         let Some((runner, request)) = invocation.runner() else {
-            let is_only_source = !self
-                .invocations
-                .iter()
-                .any(|(_, other)| other.runner().is_some() && other.via.section == invocation.via.section);
+            let is_only_source = !self.invocations.iter().any(|(_, other)| {
+                other.runner().is_some() && other.is_suite() && other.via.section == invocation.via.section
+            });
             let may_test = matches!(invocation.kind, Kind::TestScript { .. }) || !invocation.parts.is_empty();
             if let Some((runner, report)) = (is_only_source && may_test).then(|| runners::sniff(&seen.text)).flatten() {
                 (seen.runner, seen.report) = (Some(runner), report);

@@ -1,12 +1,12 @@
 //! Finding the files of the tests that a runner names, or that a filter picks.
 
-use super::packages;
-use super::paths::{self, is_outside, join};
-use super::scope::Scope;
+use crate::checks::packages;
+use crate::checks::paths::{self, is_outside, join};
+use crate::checks::scope::Scope;
 use crate::project::Project;
 use crate::runners::{Filter, Language, Named, Outcome, TestResult, is_test_file};
 use crate::testmodel;
-use crate::util::files;
+
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
