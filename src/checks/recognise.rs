@@ -223,6 +223,11 @@ impl<'a> Follower<'a> {
 }
 
 impl Invocation {
+    /// Whether it is there to check the code. Any other script may be there to change it.
+    pub fn is_check(&self) -> bool {
+        self.strength != Strength::Script || !self.parts.is_empty()
+    }
+
     /// Whether it is sure to be a run of tests. A test file that is run as a program may be a plain script.
     pub(super) fn is_suite(&self) -> bool {
         match &self.kind {

@@ -1,7 +1,7 @@
 //! What a call is about to do, from the shell model and the table of programs.
 
 use super::session::stored;
-use crate::checks::{self, Invocation, Strength};
+use crate::checks::{self, Invocation};
 use crate::hosts::{Change, Tool};
 use crate::ledger::{Call, Writes};
 use crate::programs::{self, Effect, Reach};
@@ -29,8 +29,7 @@ impl Line {
         for (index, step) in steps.iter().flatten().enumerate() {
             let (mut effect, found) = (programs::effect(step), checks::recognise(project, step));
             // A script that is run as weak evidence is still a script, and may write anything.
-            if effect.reach == Reach::Anything && found.iter().any(|invocation| invocation.strength != Strength::Script)
-            {
+            if effect.reach == Reach::Anything && found.iter().any(Invocation::is_check) {
                 effect.reach = Reach::Creates;
             }
             effects.push(effect);
@@ -44,7 +43,7 @@ impl Line {
     }
 
     pub fn runs_tests(&self) -> bool {
-        self.invocations.iter().any(|(_, invocation)| invocation.strength != Strength::Script)
+        self.invocations.iter().any(|(_, invocation)| invocation.is_check())
     }
 
     /// It starts a server or a watcher, which will never report back.
@@ -76,7 +75,7 @@ impl Line {
     /// Whether the step is a check, or takes a check's output from a pipe.
     pub fn is_check_output(&self, index: usize) -> bool {
         let spans = |check: usize| (check..=check + self.steps()[check].piped_to.len()).contains(&index);
-        self.invocations.iter().any(|(check, invocation)| invocation.strength != Strength::Script && spans(*check))
+        self.invocations.iter().any(|(check, invocation)| invocation.is_check() && spans(*check))
     }
 
     fn writes(&self) -> Writes {

@@ -48,10 +48,7 @@ impl<'a> Locator<'a> {
             found.dedup();
             found
                 .into_iter()
-                .filter_map(|file| {
-                    Some((files::read_text(&self.project.root.join(&file)).ok()?, file))
-                        .map(|(text, file)| (file, text))
-                })
+                .filter_map(|file| packages::text(self.project, "", &file).map(|text| (file, text)))
                 .collect()
         })
     }

@@ -13,7 +13,7 @@ use super::call::is_incidental;
 use super::declared::Credit;
 use super::recognise::{Invocation, Kind};
 use super::scope::Scope;
-use super::{Run, tasks};
+use super::{Run, Strength, tasks};
 use crate::project::Project;
 use crate::shell::{Step, listed};
 use crate::util::clock::Micros;
@@ -80,7 +80,13 @@ pub fn judge(
     for Judged { index, invocation, run, .. } in judged {
         // A check that covers everything leaves nothing for a second record of the same run to serve.
         let is_recorded = |(at, credit): &(usize, Run)| {
-            *at == index && credit.scope == run.scope && credit.declared.as_ref().is_some_and(Credit::is_total)
+            let is_total = credit.declared.as_ref().is_some_and(Credit::is_total);
+            let is_part = !invocation.parts.is_empty() || *at == index;
+            match run.strength {
+                Strength::Tests => *at == index && is_total && credit.scope == run.scope,
+                Strength::Script => is_part,
+                Strength::TestScript | Strength::Build => is_part && is_total,
+            }
         };
         if matches!(invocation.kind, Kind::Other) || credited.iter().any(is_recorded) {
             continue;

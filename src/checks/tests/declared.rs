@@ -46,6 +46,9 @@ fn a_line_is_matched_by_what_it_runs() {
     ] {
         table.expect(format!("`{line}` for `{declared}`"), declaring(declared).covers(line, 0, "", "calc.py"), wanted);
     }
+    for line in ["sh check.sh", "pytest -q", "make unit", "npm test", "python3 -m py_compile calc.py"] {
+        assert_eq!(declaring(line).runs(line, 0, "").len(), 1, "{line} is recorded once");
+    }
     let mut optional = declaring("sh ci.sh");
     optional.put("ci.sh", "if [ -n \"$SLOW\" ]; then pytest; fi\n./lint\n");
     assert!(optional.covers("sh ci.sh", 0, "", "calc.py"));
