@@ -77,7 +77,13 @@ pub fn read_prompt(text: &str) -> Request {
     let words = || sentences.iter().flat_map(|sentence| sentence.text.split_whitespace());
     let (paths, spared_paths) = named_paths(text);
     let pasted_failure = prose::ends(text).into_iter().flat_map(str::lines).any(is_failure_output);
-    let says_more = words().count() > VAGUE_WORDS || pasted_failure || !paths.is_empty() || text.contains('`');
+    let statements = sentences.iter().filter(|sentence| sentence.text.split(' ').count() > 3).count();
+    let says_more = words().count() > VAGUE_WORDS
+        || statements > 0 && sentences.len() > 1
+        || has(Wish::Debugging)
+        || pasted_failure
+        || !paths.is_empty()
+        || text.contains('`');
     Request {
         lang: language(words()),
         forbids_checks: on_checks == Some(Wish::NoChecks),
@@ -144,7 +150,9 @@ fn is_failure_output(line: &str) -> bool {
         || ANYWHERE.iter().any(|mark| line.contains(mark))
         || is_stack_frame && line.contains(':')
         || line.starts_with("File \"") && line.contains("\", line ")
-        || words().any(|word| word.ends_with("Error:") || word.ends_with("Exception:"))
+        || words()
+            .take_while(|word| !one_of!(*word => raise throw that))
+            .any(|word| word.ends_with("Error:") || word.ends_with("Exception:"))
         || words().zip(words().skip(1)).any(|(n, word)| n.parse().is_ok_and(|n: u32| n > 0) && word == "failed,")
 }
 

@@ -247,7 +247,11 @@ fn the_design_lint_holds_changed_lines_once_enabled() {
 
     world.person("mkdir design && echo '{\"enabled\": true}' > design/gate.config");
     agent.done().blocked("app.css:2 design/raw-spacing");
+    let (code, report) = json_of(&agent, "smtw check --design");
+    assert_eq!((code, &report["checked_files"]), (1, &json!(["app.css"])));
+    assert_eq!(report["violations"].as_array().unwrap().iter().map(|found| &found["line"]).collect::<Vec<_>>(), [2]);
     agent.edit("app.css", "8px", "var(--gap)");
+    assert_eq!(json_of(&agent, "smtw check --design").1["passed"], true);
     agent.run("sh check.sh");
     agent.done().silent();
 }

@@ -22,9 +22,15 @@ pub fn wishes(sentence: &Sentence) -> Vec<Wish> {
         let verb_at = (0..clause.words.len()).find(|&at| !POLITE(clause.word(at))).unwrap_or(0);
         let conditional = clauses.get(index + 1).is_some_and(|next| one_of!(next.link => if unless));
         wishes.extend(about_checks(clause, verb_at).filter(|_| !conditional));
-        wishes.extend(change(clause, verb_at));
+        // "Search and replace" and "drag and drop" are each one noun.
+        let ends_a_pair =
+            clause.link == "and" && index > 0 && says!(clauses[index - 1], [(search find drag get read) ;]);
+        wishes.extend(change(clause, verb_at).filter(|_| !ends_a_pair));
         if asks_for_plan(clause) {
             wishes.push(Wish::Plan);
+        }
+        if says!(clause, [(need want do make) .. {is_count} .. (things changes features tasks) ;]) {
+            wishes.extend([Wish::Change; 2]);
         }
         if clause.has(words! {
             ui ux css page pages screen button buttons layout style styles styling theme modal navbar sidebar frontend
@@ -53,7 +59,7 @@ fn about_checks(clause: &Clause, verb_at: usize) -> Option<Wish> {
         [(do please must should) not {RUN} .. {CHECKS}] [(never without avoid skip stop) {RUN} .. {CHECKS}]
         [no need to {RUN} .. {CHECKS}] [not (need have) to {RUN} .. {CHECKS}] [not bother .. {CHECKS}]
         [(do need) not (test verify) (it this anything)] [do not (test verify) ;] [no need to (test verify)]
-        [^ no (testing verification)] [^ no (tests checks) ;] [^ no test (run runs)] [without (testing verifying)]
+        [^ no (testing verification)] [^ no (tests checks) ;] [^ no (tests checks) please] [^ no test (run runs)] [without (testing verifying)]
         [i will (run test verify) .. myself] [i will {RUN} .. {CHECKS}] [not to {RUN} .. {CHECKS}]
         [do not .. or {RUN} .. {CHECKS}] [not want you to {RUN} .. {CHECKS}] [leave .. (tests testing) to me]
     ) || clause.word(verb_at) == "skip" && says!(clause, [skip .. (tests testing checks verification)]);
@@ -99,12 +105,14 @@ fn asks_for_plan(clause: &Clause) -> bool {
         says!(clause, [(implement execute follow with per to approve approved) (the this that your my) plan]);
     !carries_out
         && says!(clause,
-            [(give write make draft propose outline show create need want suggest sketch prepare up) .. (plan roadmap proposal)]
-            [^ plan] [(please just only first) plan] [plan (only first)] [what (is are) .. (plan steps)]
-            [(what how) (would will) you] [(what how) you (would will plan intend)] [what are you going to]
-            [(outline list describe propose explain) .. (steps approach)] [how (should would) (we i)]
-            [not (implement code) .. yet] [not (change edit touch write) (anything any) .. yet]
-        )
+                   [(give write make draft propose outline show create need want suggest sketch prepare up) .. (plan roadmap proposal) ;]
+        [(give write make draft propose outline show create need want suggest sketch prepare up) .. (plan roadmap proposal) (for to of on first before)]
+        [through your (approach plan)]
+                   [^ plan] [(please just only first) plan] [plan (only first)] [what (is are) .. (plan steps)]
+                   [(what how) (would will) you] [(what how) you (would will plan intend)] [what are you going to]
+                   [(outline list describe propose explain) .. (steps approach)] [how (should would) (we i)]
+                   [not (implement code) .. yet] [not (change edit touch write) (anything any) .. yet]
+               )
 }
 
 fn debugging(clause: &Clause, verb_at: usize) -> Option<Wish> {
@@ -120,8 +128,8 @@ fn debugging(clause: &Clause, verb_at: usize) -> Option<Wish> {
     let names_a_fault = clause.has(|word| FAULT(word) || SYMPTOM(word) || one_of!(word => wrong incorrect why));
     let investigates = one_of!(verb => debug diagnose troubleshoot)
         && !one_of!(clause.word(verb_at + 1) => logging logs mode)
-        || one_of!(verb => fix resolve investigate find figure track solve look) && names_a_fault
-        || says!(clause, [root cause]);
+        || one_of!(verb => fix resolve investigate find figure track solve) && names_a_fault
+        || says!(clause, [root cause] [look into .. {FAULT}] [^ why .. (crash fail hang break throw panic)]);
     if cosmetic {
         return None;
     }
@@ -134,7 +142,7 @@ fn debugging(clause: &Clause, verb_at: usize) -> Option<Wish> {
         && (clause.has(SYMPTOM)
             || says!(clause,
                 [(not stopped) (work working)] [(returns gives shows is are prints) .. (wrong incorrect)]
-                [(get getting got throws raises seeing) .. {FAULT}] [there is .. bug]
+                [(get getting got throws raises seeing) .. {FAULT}] [there is .. bug] [(returns gives prints) .. instead of]
             ));
     complains.then_some(Wish::Debugging)
 }

@@ -13,19 +13,22 @@ const NATIVE_CHANGE: Pieces =
 pub fn wishes(sentence: &Sentence) -> Vec<Wish> {
     let clauses = clauses(&sentence.text);
     let mut wishes = Vec::new();
-    for clause in clauses.iter().filter(|clause| !clause.supposed) {
+    for (at, clause) in clauses.iter().enumerate().filter(|(_, clause)| !clause.supposed) {
         wishes.extend(about_checks(clause));
         wishes.extend(change(clause));
         let plans =
             clause.has(pieces! {계획 플랜 방안}) && clause.has(pieces! {세워 짜 알려 작성 제안 보여 계획만 먼저 정리});
+        // "…면 안 돼" forbids something, where "안 돼" alone reports a fault.
+        let forbids = at > 0 && clauses[at - 1].supposed && clause.text.starts_with('안');
         let flags = [
             (
                 Wish::Plan,
-                plans && !clause.has(pieces! {대로}) || clause.has(pieces! {어떻게할 어떻게진행할 어떻게고칠}),
+                plans && !clause.has(pieces! {대로})
+                    || clause.has(pieces! {다음단계가 다음단계는 어떻게할 어떻게진행할 어떻게고칠}),
             ),
             (Wish::Ui, clause.has(pieces! {화면 페이지 버튼 레이아웃 스타일 디자인 색상 테마 css})),
             (Wish::NoQuestions, clause.has(pieces! {그냥해 묻지말 묻지마 물어보지})),
-            (Wish::Debugging, is_debugging(clause)),
+            (Wish::Debugging, is_debugging(clause) && !forbids),
         ];
         wishes.extend(flags.into_iter().filter_map(|(wish, holds)| holds.then_some(wish)));
     }
@@ -73,6 +76,6 @@ fn is_debugging(clause: &Clause) -> bool {
     let cosmetic = clause.has(pieces! {오타 맞춤법 주석 메시지 문구 에러처리 오류처리 예외처리});
     let fault = clause.has(pieces! {버그 에러 오류 실패 크래시 예외});
     !cosmetic
-        && (clause.has(pieces! {디버깅 디버그해 안돼 안됩 안되는 안됨 깨져 깨졌 깨집 죽어 죽습 멈춰요 동작하지않 작동하지않 이상하게나 잘못나 틀리게})
+        && (clause.has(pieces! {디버깅 디버그해 안돼 안됩 안되는 안됨 깨져 깨졌 깨집 죽어 죽습 멈춰요 동작하지않 작동하지않 이상하게나 잘못나 틀리게 틀려 틀립})
             || fault && clause.has(pieces! {고쳐 고치 수정 해결 잡아 원인 왜 발생 나요 납니 나는 났 떠 실패해 실패합 있어}))
 }
