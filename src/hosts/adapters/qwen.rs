@@ -3,10 +3,15 @@
 use super::notification::{self, Notification};
 use super::payload::{Payload, text};
 use super::{claude, output, tools};
-use crate::hosts::{Call, CallResult, Change, Event, FinishedCall, Kind, Tool, variable};
+use crate::hosts::{Call, CallResult, Change, Event, FinishedCall, Kind, Stop, Tool, variable};
 use crate::shell::Dialect;
 use anyhow::Result;
-use std::path::Path;
+use serde_json::Value;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// How many of a session's background shells a stop looks at, the latest first.
+const RECENT_SHELLS: usize = 16;
 
 pub fn event(payload: &Payload) -> Result<Event> {
     let event = payload.envelope()?;
@@ -31,7 +36,7 @@ fn kind(payload: &Payload, cwd: &Path) -> Result<Kind> {
             };
             Kind::AfterTool(call, result)
         }
-        "Stop" | "SubagentStop" => Kind::Stop(claude::stop(payload)),
+        "Stop" | "SubagentStop" => Kind::Stop(stop(payload)),
         "SessionEnd" => Kind::SessionEnd,
         _ => Kind::Ignored,
     })
@@ -78,12 +83,50 @@ fn finished(notification: Notification) -> Option<FinishedCall> {
     let id = background_id(&notification.field("command")?, notification.field("cwd")?.as_ref());
     let status = notification.field("status")?;
     let exit = notification.field("exit-code").and_then(|code| code.parse().ok());
-    let result = CallResult {
+    Some(FinishedCall { id, result: background_result(&status, exit, notification.field("output-file")?.as_ref()) })
+}
+
+fn background_result(status: &str, exit: Option<i32>, output_file: &Path) -> CallResult {
+    CallResult {
         exit: exit.filter(|&code| status == "completed" || status == "failed" && code != 0),
-        output: notification.field("output-file").and_then(|file| output::saved(file.as_ref())).unwrap_or_default(),
+        output: output::saved(output_file).unwrap_or_default(),
         ..CallResult::default()
-    };
-    Some(FinishedCall { id, result })
+    }
+}
+
+/// The event leaves background shells out, and one that ends within a turn brings no notification.
+fn stop(payload: &Payload) -> Stop {
+    let mut stop = claude::stop(payload);
+    let mut shells = background_shells(payload).unwrap_or_default();
+    shells.sort_by(|(_, a), (_, b)| text(b, "startTime").cmp(&text(a, "startTime")));
+    let mut seen = Vec::new();
+    for (file, shell) in shells.iter().take(RECENT_SHELLS) {
+        let [Some(line), Some(cwd), Some(status)] = ["command", "cwd", "status"].map(|key| text(shell, key)) else {
+            continue;
+        };
+        let id = background_id(line, cwd.as_ref());
+        if status == "running" {
+            stop.running.push(line.into());
+        } else if !seen.contains(&id) {
+            // An earlier run of the same line has the same id, and must not answer for the latest.
+            let exit = shell["exitCode"].as_i64().and_then(|code| code.try_into().ok());
+            let result = background_result(status, exit, &file.with_extension("output"));
+            stop.finished.push(FinishedCall { id: id.clone(), result });
+        }
+        seen.push(id);
+    }
+    stop
+}
+
+/// Each status file under `tmp/PROJECT/background-shells/SESSION`, beside the `projects` folder of the transcript.
+fn background_shells(payload: &Payload) -> Option<Vec<(PathBuf, Value)>> {
+    let (transcript, session) = (Path::new(payload.text("transcript_path")?), payload.text("session_id")?);
+    let mut projects = fs::read_dir(transcript.ancestors().nth(4)?.join("tmp")).ok()?.flatten();
+    let files =
+        projects.find_map(|project| fs::read_dir(project.path().join("background-shells").join(session)).ok())?;
+    let statuses =
+        files.flatten().map(|file| file.path()).filter(|file| file.extension().is_some_and(|kind| kind == "status"));
+    Some(statuses.filter_map(|file| Some((file.clone(), serde_json::from_str(&output::saved(&file)?).ok()?))).collect())
 }
 
 /// Read from the end, since the output can imitate any line.

@@ -102,10 +102,26 @@ fn derived_ids_pair_a_call_with_its_end() {
 
     let mut ended = fixture(QwenCode, "prompt-refired-by-block");
     ended["prompt"] = "<task-notification><status>failed</status><command>sleep 1; exit 4</command><cwd>/project</cwd>\
-                       <exit-code>4</exit-code></task-notification>"
+                       <exit-code>4</exit-code><output-file></output-file></task-notification>"
         .into();
     assert_eq!(id(QwenCode, &ended), id(QwenCode, &fixture(QwenCode, "pre-shell-background")));
     assert_eq!(summary(&event(QwenCode, &ended)), "finished 4");
+}
+
+#[test]
+fn qwens_stop_finds_the_latest_run_of_each_background_line() {
+    let home = tempfile::tempdir().unwrap();
+    let mut stop = fixture(QwenCode, "stop");
+    stop["transcript_path"] = home.path().join("projects/p/chats/s.jsonl").to_str().into();
+    let shells = home.path().join("tmp/p/background-shells").join(stop["session_id"].as_str().unwrap());
+    std::fs::create_dir_all(&shells).unwrap();
+    let runs = [("a", "completed", 0), ("a", "failed", 2), ("b", "completed", 0), ("b", "running", 0)];
+    for (order, (line, status, code)) in runs.into_iter().enumerate() {
+        let shell =
+            json!({"command": line, "cwd": "/p", "status": status, "exitCode": code, "startTime": order.to_string()});
+        std::fs::write(shells.join(format!("{order}.status")), shell.to_string()).unwrap();
+    }
+    assert_eq!(summary(&event(QwenCode, &stop)), r#"stop "Done." running b 2"#);
 }
 
 #[test]
