@@ -95,8 +95,6 @@ pub struct CallResult {
     pub output: String,
     /// The command goes on in the background.
     pub still_running: bool,
-    /// Where a background command's output is being written.
-    pub output_file: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug)]

@@ -55,8 +55,8 @@ fn flag(on: bool, text: &str) -> &str {
 fn ending(result: &CallResult) -> String {
     let exit = result.exit.map_or("?".into(), |code| code.to_string());
     let output = result.output.lines().last().map(|line| format!(" | {}", line.get(..30).unwrap_or(line).trim()));
-    let file = flag(result.output_file.is_some(), " logged");
-    format!(" {exit}{}{file}{}", flag(result.still_running, " running"), output.unwrap_or_default())
+
+    format!(" {exit}{}{}", flag(result.still_running, " running"), output.unwrap_or_default())
 }
 
 fn tool(call: &Call) -> String {
@@ -102,10 +102,10 @@ fn claude_code() {
         failure-bash-exit-3                       after 3 | bad
         post-bash-exit-1-counted-as-success       after 1
         post-bash-pipe-hides-failure              after 0
-        post-bash-timeout-moved-to-background     after ? running logged | started
+        post-bash-timeout-moved-to-background     after ? running | started
         failure-bash-timeout-background-disabled  after ? | started
         pre-bash-background                       before /project$ ./slow.sh &
-        post-bash-background                      after ? running logged
+        post-bash-background                      after ? running
         stop-background-shell-running             stop "Waiting." running ./slow.sh
         prompt-task-notification-failed           finished 1
         prompt-task-notification-completed        finished 0
@@ -216,7 +216,7 @@ fn qwen_code() {
         pre-shell-workdir        before /project/sub$ pwd
         post-shell-workdir       after 0 | /project/sub
         pre-shell-background     before /project$ sleep 1; exit 4 &
-        post-shell-background    after ? running logged
+        post-shell-background    after ? running
         post-shell-timeout       after ? | Command timed out after 500ms
         pre-write-file           before /project/b.txt = "new\n"
         post-write-file          after 0

@@ -83,7 +83,6 @@ fn shell_success(response: &Value, background: bool) -> CallResult {
         exit: ended.then(|| i32::from(has("returnCodeInterpretation") || has("exitMeaning"))),
         output,
         still_running,
-        output_file: text(response, "backgroundOutputPath").map(Into::into),
     }
 }
 

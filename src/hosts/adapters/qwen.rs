@@ -28,8 +28,7 @@ fn kind(payload: &Payload, cwd: &Path) -> Result<Kind> {
             let report = text(&payload["tool_response"], "llmContent").or(payload.text("error")).unwrap_or_default();
             let result = match &call.tool {
                 Tool::Shell { background, .. } if succeeded && (*background || report.starts_with("Background")) => {
-                    let output_file = report.lines().find_map(|line| line.strip_prefix("output file: "));
-                    CallResult { still_running: true, output_file: output_file.map(Into::into), ..Default::default() }
+                    CallResult { still_running: true, ..Default::default() }
                 }
                 Tool::Shell { line, .. } => shell_result(report, line, succeeded),
                 _ => tools::outcome(succeeded),
