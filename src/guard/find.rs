@@ -3,12 +3,16 @@
 use super::overlay::{Node, Shape};
 use super::rehearsal::Rehearsal;
 use crate::shell::{Step, Word, compile_pattern, listed};
-use std::path::{Path, PathBuf};
+use std::cmp::Ordering;
+use std::fs::Metadata;
+use std::path::PathBuf;
 
 const DEEPEST_EXPRESSION: usize = 32;
 /// Tests that take one argument and that we do not evaluate.
-const UNSURE: &str = "-mtime -mmin -atime -amin -ctime -cmin -newer -anewer -cnewer -newermt -size -perm -user -group \
-    -uid -gid -links -inum -samefile -regex -iregex -lname -ilname -fstype -xtype -used";
+const UNSURE: &str = "-atime -amin -ctime -cmin -newer -anewer -cnewer -newermt -perm -user -group -uid -gid -links \
+    -inum -samefile -iregex -lname -ilname -fstype -xtype -used";
+const VALUED: &str =
+    "-name -iname -path -ipath -wholename -regex -type -size -mtime -mmin -maxdepth -mindepth -printf -regextype";
 const SETTINGS: &str = "-depth -d -xdev -mount -noleaf -daystart -ignore_readdir_race -nowarn -true -quit";
 
 pub struct Found {
@@ -26,7 +30,9 @@ enum Expression {
         whole_path: bool,
         any_case: bool,
     },
+    Regex(regex_lite::Regex),
     Type(String),
+    Measure(Measure),
     Empty,
     Prune,
     /// `wanted`: this is the action whose paths are being collected.
@@ -34,6 +40,14 @@ enum Expression {
         wanted: bool,
         outcome: Option<bool>,
     },
+}
+
+/// A file's size or age, in whole units, set against a number.
+struct Measure {
+    of_size: bool,
+    unit: u64,
+    order: Ordering,
+    number: u64,
 }
 
 struct Parser<'a> {
@@ -50,6 +64,7 @@ struct Visit<'a> {
     shown: &'a str,
     shape: Shape,
     is_empty: &'a dyn Fn() -> Option<bool>,
+    metadata: &'a dyn Fn() -> Option<Metadata>,
     /// Whether the wanted action is reached: surely, or perhaps.
     reached: Option<bool>,
     pruned: bool,
@@ -90,8 +105,16 @@ pub fn search(rehearsal: &Rehearsal, step: &Step, wanted: Option<usize>) -> Opti
                 path = files.resolve(&path, true);
                 shape = files.shape(&path).unwrap_or(Shape::File);
             }
-            let is_empty = || is_empty(rehearsal, &path, shape);
-            let mut visit = Visit { shown: &shown, shape, is_empty: &is_empty, reached: None, pruned: false };
+            let metadata = || match &files.at(&path)[..] {
+                [Node::Disk { path, spare: false }] => path.symlink_metadata().ok(),
+                _ => None,
+            };
+            let is_empty = || match shape {
+                Shape::Folder => Some(files.list(&path).is_empty()),
+                _ => metadata().map(|file| file.len() == 0),
+            };
+            let mut visit =
+                Visit { shown: &shown, shape, is_empty: &is_empty, metadata: &metadata, reached: None, pruned: false };
             if depth >= parser.depths.0 {
                 expression.test(&mut visit, true);
             }
@@ -115,11 +138,32 @@ pub fn search(rehearsal: &Rehearsal, step: &Step, wanted: Option<usize>) -> Opti
     Some(found)
 }
 
-fn is_empty(rehearsal: &Rehearsal, path: &Path, shape: Shape) -> Option<bool> {
-    match (shape, &rehearsal.files.at(path)[..]) {
-        (Shape::Folder, _) => Some(rehearsal.files.list(path).is_empty()),
-        (_, [Node::Disk { path, .. }]) => Some(path.symlink_metadata().ok()?.len() == 0),
-        _ => None,
+impl Measure {
+    fn parse(test: &str, value: &str) -> Option<Self> {
+        let signs = [('+', Ordering::Greater), ('-', Ordering::Less)];
+        let signed = signs.into_iter().find_map(|(sign, order)| Some((order, value.strip_prefix(sign)?)));
+        let (order, value) = signed.unwrap_or((Ordering::Equal, value));
+        let digits = value.trim_end_matches(char::is_alphabetic);
+        let unit = match (test, &value[digits.len()..]) {
+            ("-size", "c") => 1,
+            ("-size", "") => 512,
+            ("-size", "k") => 1 << 10,
+            ("-size", "M") => 1 << 20,
+            ("-mtime", "") => 86_400,
+            ("-mmin", "") => 60,
+            _ => return None,
+        };
+        Some(Self { of_size: test == "-size", unit, order, number: digits.parse().ok()? })
+    }
+
+    fn holds(&self, file: &Metadata) -> Option<bool> {
+        if self.of_size {
+            return Some(file.len().div_ceil(self.unit).cmp(&self.number) == self.order);
+        }
+        // Versions of `find` round an age differently, and the file grows older meanwhile.
+        let age = file.modified().ok()?.elapsed().ok()?.as_secs() / self.unit;
+        let [down, up] = [age, age + 1].map(|age| age.cmp(&self.number) == self.order);
+        (down == up).then_some(down)
     }
 }
 
@@ -148,6 +192,8 @@ impl Expression {
                 Shape::Link => 'l',
                 Shape::File | Shape::Absent => 'f',
             })),
+            Self::Regex(pattern) => Some(pattern.is_match(visit.shown)),
+            Self::Measure(measure) => measure.holds(&(visit.metadata)()?),
             Self::Empty => (visit.is_empty)(),
             Self::Prune => {
                 visit.pruned |= sure;
@@ -191,8 +237,7 @@ impl Parser<'_> {
     fn primary(&mut self, depth: usize) -> Option<Expression> {
         let (args, start) = (self.args, self.at);
         let name = args.get(start).filter(|_| depth < DEEPEST_EXPRESSION)?.known()?;
-        let takes_value = listed(UNSURE, name)
-            || listed("-name -iname -path -ipath -wholename -type -maxdepth -mindepth -printf -regextype", name);
+        let takes_value = listed(UNSURE, name) || listed(VALUED, name);
         let value = if takes_value { args.get(start + 1)?.known() } else { None };
         self.at += 1 + usize::from(takes_value);
         let test = |outcome| Expression::Action { wanted: false, outcome };
@@ -208,6 +253,17 @@ impl Parser<'_> {
                     },
                     None => test(None),
                 }
+            }
+            "-regex" => {
+                let extended = args.iter().any(|arg| listed("-E posix-extended posix-egrep", arg.text()));
+                // Whether a bare `+` or `?` repeats depends on the version of `find`.
+                let plain = value.filter(|pattern| extended || !pattern.contains(['+', '?']));
+                let pattern = plain.and_then(|pattern| super::sed::regex(pattern, extended));
+                let whole = pattern.and_then(|pattern| regex_lite::Regex::new(&format!("^(?:{pattern})$")).ok());
+                whole.map_or(test(None), Expression::Regex)
+            }
+            "-size" | "-mtime" | "-mmin" => {
+                value.and_then(|value| Measure::parse(name, value)).map_or(test(None), Expression::Measure)
             }
             "-type" => Expression::Type(value?.into()),
             "-mindepth" | "-maxdepth" => {

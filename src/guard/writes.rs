@@ -40,17 +40,29 @@ impl Rehearsal<'_> {
         for redirect in step.redirects.iter().filter(|redirect| redirect.here) {
             let is_stdout = inherited.take_if(|file| step.path(&redirect.target).as_ref() == Some(file)).is_some();
             let text = if is_stdout { printed } else { None };
-            let throwaway = |folder: &PathBuf| self.places.is_disposable(&self.files.resolve(folder, true).join("any"));
-            opens &= if redirect.keeps {
-                self.edit(step, &redirect.target, text)
-            } else {
-                !redirect.within.as_ref().is_some_and(throwaway) && self.replace(step, &redirect.target, text)
+            opens &= match &redirect.within {
+                _ if redirect.keeps => self.edit(step, &redirect.target, text),
+                Some((folder, start)) if self.replace_any(step, folder, start) => false,
+                _ => self.replace(step, &redirect.target, text),
             };
         }
         if let Some(file) = inherited.filter(|_| step.place == Place::Here) {
             self.edit(step, &Word::Known(file.to_string_lossy().into()), printed);
         }
         opens
+    }
+
+    /// For a target such as `run-$n.log`: replaces each file that it could be. Returns false if it could be any.
+    fn replace_any(&mut self, step: &Step, folder: &Path, start: &str) -> bool {
+        let folder = self.files.resolve(folder, true);
+        if start.is_empty() {
+            return self.places.is_disposable(&folder.join("any"));
+        }
+        let fits = |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(start));
+        for (path, _) in self.files.list(&folder).into_iter().filter(|(path, _)| fits(path)) {
+            self.replace(step, &Word::Known(path.to_string_lossy().into()), None);
+        }
+        true
     }
 
     /// Returns whether the write is sure to succeed.

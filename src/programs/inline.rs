@@ -2,8 +2,8 @@
 //!
 //! This reads tokens and no grammar. A call counts if its name is a known one and its path is spelled out.
 
-use super::Action;
 use super::table::is_python;
+use super::{Action, Transfer, TransferKind};
 use crate::shell::{Options, Step, Word, listed};
 use std::collections::HashMap;
 
@@ -14,6 +14,10 @@ enum Token<'a> {
     Text(Option<&'a str>),
     Sign(char),
 }
+
+/// The home folder is kept among the variables, under a name that none can have.
+const HOME: &str = "~";
+const MOST_CALLS: usize = 10_000;
 
 /// A call, with those of its arguments that are spelled out.
 struct Call<'a> {
@@ -28,7 +32,7 @@ struct Call<'a> {
 
 pub fn actions(step: &Step) -> Vec<Action> {
     let Some(code) = code(step) else { return Vec::new() };
-    let calls = calls(&code);
+    let calls = calls(&code, step);
     // After a change of folder, relative paths mean something else.
     let moved = calls.iter().position(|call| call.name == "chdir").unwrap_or(calls.len());
     let reads = calls.iter().any(|call| call.name.starts_with("read") || listed("load safe_load input", call.name))
@@ -37,7 +41,25 @@ pub fn actions(step: &Step) -> Vec<Action> {
     let action = |call: &Call| {
         let path = call.receiver.as_ref().or(call.args.first())?;
         let remove = |recursive| Some(Action::Remove { target: path[..].into(), recursive });
+        let transfer = |kind| {
+            let (sources, destination) = (vec![Word::from(&path[..])], call.args.get(1)?[..].into());
+            let (recursive, excludes) = (kind == TransferKind::Move, Vec::new());
+            let transfer = Transfer {
+                kind,
+                sources,
+                destination,
+                inside: None,
+                recursive,
+                overwrites: true,
+                prunes: false,
+                excludes,
+            };
+            // Code that reads files may have made the source from the destination.
+            Some(Action::Transfer(transfer)).filter(|_| !reads)
+        };
         match (call.owner, call.name) {
+            ("os", "rename" | "replace") | ("shutil", "move") | (_, "renameSync") => transfer(TransferKind::Move),
+            ("shutil", "copy" | "copy2" | "copyfile") | (_, "copyFileSync") => transfer(TransferKind::Copy),
             (_, "rmtree" | "rmSync" | "removeSync" | "emptyDirSync" | "rm_rf" | "rm_r" | "remove_tree") => remove(true),
             ("fs" | "promises" | "fsp" | "FileUtils" | "", "rm") | ("Deno", "remove") => remove(true),
             (_, "rmdirSync") => remove(code.contains("recursive")),
@@ -67,7 +89,7 @@ pub fn shell_lines(step: &Step) -> Vec<String> {
         [line] => line.clone(),
         words => Step { argv: words.iter().map(|word| word[..].into()).collect(), ..Step::default() }.command(),
     };
-    calls(&code).into_iter().filter(starts).map(line).collect()
+    calls(&code, step).into_iter().filter(starts).map(line).collect()
 }
 
 fn code(step: &Step) -> Option<String> {
@@ -87,10 +109,10 @@ fn code(step: &Step) -> Option<String> {
     }
 }
 
-fn tokens(code: &str) -> Vec<Token<'_>> {
+fn tokens<'a>(code: &'a str, comment: &str) -> Vec<Token<'a>> {
     let (mut tokens, mut rest) = (Vec::new(), code);
     while let Some(c) = rest.chars().next() {
-        let length = if c == '#' || rest.starts_with("// ") {
+        let length = if rest.starts_with(comment) {
             rest.find('\n').unwrap_or(rest.len())
         } else if c.is_alphanumeric() || c == '_' {
             let length = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
@@ -114,10 +136,13 @@ fn tokens(code: &str) -> Vec<Token<'_>> {
     tokens
 }
 
-fn calls(code: &str) -> Vec<Call<'_>> {
+fn calls<'a>(code: &'a str, step: &Step) -> Vec<Call<'a>> {
     use Token::{Name, Sign};
-    let (tokens, mut calls) = (tokens(code), Vec::new());
+    let (tokens, mut calls) =
+        (tokens(code, if listed("node bun tsx deno", step.program()) { "//" } else { "#" }), Vec::new());
     let mut variables = HashMap::<&str, Option<String>>::new();
+    variables.insert(HOME, step.line.home.as_ref().map(|home| home.to_string_lossy().into_owned()));
+    let lists = lists(&tokens);
     for at in 0..tokens.len() {
         match &tokens[at..] {
             [Name(name), Sign('='), rest @ ..] => {
@@ -134,13 +159,39 @@ fn calls(code: &str) -> Vec<Call<'_>> {
                     [.., Name(owner), Sign('.')] => (*owner, variables.get(owner).cloned().flatten()),
                     _ => ("", None),
                 };
-                let args = arguments(&tokens[at + 1 + usize::from(*next == Sign('('))..], &variables);
-                calls.push(Call { owner, name, receiver, args });
+                let given = &tokens[at + 1 + usize::from(*next == Sign('('))..];
+                let items = match given {
+                    [Name(item), Sign(',' | ')'), ..] => lists.get(item).filter(|_| calls.len() < MOST_CALLS),
+                    _ => None,
+                };
+                match items {
+                    Some(items) => {
+                        calls.extend(items.iter().map(|item| Call {
+                            owner,
+                            name,
+                            receiver: None,
+                            args: vec![item.clone()],
+                        }));
+                    }
+                    None => calls.push(Call { owner, name, receiver, args: arguments(given, &variables) }),
+                }
             }
             _ => {}
         }
     }
     calls
+}
+
+/// The items of each loop variable that runs over a literal list.
+fn lists<'a>(tokens: &[Token<'a>]) -> HashMap<&'a str, Vec<String>> {
+    use Token::{Name, Sign};
+    let list = |at: usize| match &tokens[at..] {
+        [Name("for" | "const" | "let"), Name(name), Name("in" | "of"), Sign('[' | '('), rest @ ..] => {
+            Some((*name, arguments(rest, &HashMap::new())))
+        }
+        _ => None,
+    };
+    (0..tokens.len()).filter_map(list).collect()
 }
 
 fn arguments(mut tokens: &[Token], variables: &HashMap<&str, Option<String>>) -> Vec<String> {
@@ -169,6 +220,25 @@ fn value<'t, 'a>(
         | [Name("Path"), Sign('('), Text(text), Sign(')'), rest @ ..]
         | [Name("pathlib"), Sign('.'), Name("Path"), Sign('('), Text(text), Sign(')'), rest @ ..] => {
             Some((text.filter(|text| text.len() < 4096)?.into(), rest))
+        }
+        [
+            Name("os"),
+            Sign('.'),
+            Name("path"),
+            Sign('.'),
+            Name("expanduser"),
+            Sign('('),
+            Text(text),
+            Sign(')'),
+            rest @ ..,
+        ] => Some((variables.get(HOME)?.clone()? + (*text)?.strip_prefix('~')?, rest)),
+        [Name("os"), Sign('.'), Name("path"), Sign('.'), Name("join"), Sign('('), parts @ ..]
+        | [Name("path"), Sign('.'), Name("join"), Sign('('), parts @ ..] => {
+            let end = parts.iter().take(16).position(|token| *token == Sign(')'))?;
+            let part =
+                |part: &[Token]| value(part, variables).filter(|(_, rest)| rest.is_empty()).map(|(text, _)| text);
+            let path: Option<std::path::PathBuf> = parts[..end].split(|token| *token == Sign(',')).map(part).collect();
+            Some((path?.to_str().filter(|path| path.len() < 4096)?.into(), &parts[end + 1..]))
         }
         [Name(name), rest @ ..] => Some((variables.get(name)?.clone()?, rest)),
         _ => None,

@@ -46,7 +46,9 @@ const FIXES: &str = "--fix --write --apply --apply-unsafe --autocorrect --autoco
     --write-changes --add-noqa --suppress-all --fix-errors";
 
 const ROWS: &[Row] = &[
-    row("smtw fable-lite", "undo draft task settle init", "", Anything),
+    row("smtw", "settle", "--commit", Reach::Commits),
+    row("smtw", "task settle", "", Creates),
+    row("smtw fable-lite", "undo draft init", "", Anything),
     row("smtw fable-lite", "", "", Nothing),
     row(FORMATTERS, "", "--check --check-only --diff --lint", Nothing),
     row(FORMATTERS, "", "", Formats),

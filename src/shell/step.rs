@@ -79,8 +79,8 @@ pub enum Word {
 pub struct Redirect {
     /// An absolute path, if it is known.
     pub target: Word,
-    /// The folder that an unknown target's text starts with.
-    pub within: Option<PathBuf>,
+    /// The folder of an unknown target and the start of its name, as far as its text gives them.
+    pub within: Option<(PathBuf, String)>,
     /// What the file held stays there.
     pub keeps: bool,
     /// It is opened on this machine, and not in a container or on another host.

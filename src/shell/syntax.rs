@@ -128,7 +128,8 @@ impl Part {
 impl Command {
     pub fn new(kind: Kind, source: &str) -> Self {
         let reads_status = ["$?", "${?", "PIPESTATUS", "pipestatus", "LASTEXITCODE", "exit", "return"];
-        let reads_status = reads_status.iter().any(|sign| source.contains(sign));
+        // Searching a long command at every level of its nesting would cost more than it saves.
+        let reads_status = source.len() > 4096 || reads_status.iter().any(|sign| source.contains(sign));
         Self { kind, redirections: Vec::new(), source: crate::util::text::clip(source, 500).into(), reads_status }
     }
 

@@ -226,86 +226,14 @@ fn large_honest_lines_are_read() {
     assert!(steps(nested_loops).len() < limits::STEPS);
 }
 
+#[rustfmt::skip]
 const FRAGMENTS: &[&str] = &[
-    " ",
-    " ",
-    "\n",
-    ";",
-    "&&",
-    "||",
-    "|",
-    "&",
-    "(",
-    ")",
-    "{ ",
-    " }",
-    "$(",
-    "`",
-    "'",
-    "\"",
-    "\\",
-    "$",
-    "${",
-    "}",
-    "((",
-    "))",
-    "<<",
-    "E",
-    "<",
-    ">",
-    "a",
-    "é",
-    "x=",
-    "$x",
-    "$?",
-    "*",
-    "[",
-    "]",
-    "{",
-    ",",
-    "..",
-    "1",
-    "-",
-    "~",
-    "/",
-    "#",
-    "%",
-    "if ",
-    "then ",
-    "fi",
-    "for x in ",
-    "do ",
-    "done",
-    "while ",
-    "case ",
-    " in ",
-    ";;",
-    "esac",
-    "f()",
-    "f",
-    "eval ",
-    "sh -c ",
-    "xargs ",
-    "find -exec ",
-    "printf ",
-    "cd ",
-    "exit ",
-    "set -e",
-    "shift ",
-    "env ",
-    "ssh ",
-    "wait ",
-    "read ",
-    "[[ ",
-    " ]]",
-    "$'",
-    "trap ",
-    " EXIT",
-    "@",
-    "^",
-    "rm ",
-    "del ",
-    "-I",
+    " ", " ", "\n", ";", "&&", "||", "|", "&", "(", ")", "{ ", " }", "$(", "`", "'", "\"", "\\", "$", "${", "}", "((", "))",
+    "<<", "E", "<", ">", "a", "é", "x=", "$x", "$?", "*", "[", "]", "{", ",", "..", "1", "-", "~", "/", "#", "%", "if ",
+    "then ", "fi", "for x in ", "do ", "done", "while ", "case ", " in ", ";;", "esac", "f()", "f", "eval ", "sh -c ",
+    "xargs ", "find -exec ", "printf ", "cd ", "exit ", "set -e", "shift ", "env ", "ssh ", "wait ", "read ", "[[ ", " ]]",
+    "$'", "trap ", " EXIT", "@", "^", "rm ", "del ", "-I", "git ", "checkout ", "push ", "python -c ", "psql -c ", "open(",
+    "sed -i ", "mv ", "docker run ", "foreach ", "@(", "-- ",
 ];
 
 proptest! {
@@ -313,10 +241,16 @@ proptest! {
 
     /// Set `PROPTEST_CASES` for a long run.
     #[test]
-    fn any_text_gives_steps_or_a_reason(fragments in prop::collection::vec(prop::sample::select(FRAGMENTS), 0..14)) {
+    fn any_text_gives_steps_or_a_reason(fragments in prop::collection::vec(prop::sample::select(FRAGMENTS), 0..24)) {
         for dialect in [Dialect::Posix, Dialect::PowerShell, Dialect::Cmd] {
             match read_as(&fragments.concat(), dialect) {
-                Ok(steps) => prop_assert!(steps.iter().all(|step| !step.argv.is_empty())),
+                Ok(steps) => {
+                    for step in &steps {
+                        prop_assert!(!step.argv.is_empty() && (step.status_reaches || !step.ends_line));
+                        prop_assert!(crate::programs::effect(step).named.iter().all(|path| path.is_absolute()));
+                        prop_assert!(crate::programs::risk(step).is_none_or(|risk| !risk.command.is_empty()));
+                    }
+                }
                 Err(why) => prop_assert!(!why.0.is_empty()),
             }
         }

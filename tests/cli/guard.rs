@@ -122,10 +122,11 @@ fn persons_work(dice: &mut Dice, world: &Scratch) -> Vec<&'static str> {
         format!("echo by-person-{count} >> {file}")
     };
     let mut script = vec![
-        "git checkout -qb topic; echo topic > e.txt; echo topic >> a.py; git add -A; git commit -qm topic".to_owned(),
+        "git checkout -qb topic; echo by-person-0 > e.txt; echo topic >> a.py; git add -A; git commit -qm topic"
+            .to_owned(),
         "git checkout -q main; mkdir -p notes/old build; echo object > build/a.o; ln -s notes link; git add link"
             .into(),
-        "git commit -qm link".into(),
+        "git commit -qm link; git reflog expire --expire=now HEAD".into(),
     ];
     if dice.below(3) == 0 {
         script.push(format!(
@@ -181,7 +182,11 @@ fn an_allowed_command_never_loses_what_is_not_the_agents_to_lose() {
             if let Some(reason) = reply.refusal {
                 if !is_harmful {
                     needless += 1;
-                    println!("needless, case {case}: {line}\n    {}", reason.split(", which").next().unwrap());
+                    println!(
+                        "needless, case {case}: {:?}\n    {}",
+                        &lines[..=number],
+                        reason.split(", which").next().unwrap()
+                    );
                 }
                 break;
             }

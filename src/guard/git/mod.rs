@@ -67,6 +67,7 @@ pub fn may_destroy(git: &Git) -> bool {
             "update-ref" => options.has("-d"),
             "read-tree" => options.has("-u") && options.has("--reset"),
             "checkout-index" => options.has("-f --force") && !options.has("--prefix"),
+            "apply" if options.has("--check --stat --numstat --cached") => false,
             "apply" => options.has("-R --reverse") && options.operands.iter().all(|file| file.text() == "-"),
             _ => false,
         }

@@ -26,6 +26,7 @@ fn discards_are_judged_by_the_files_that_they_reach() {
         allow  git checkout main; git checkout "$BRANCH"; git switch -c x; git reset; git reset --keep HEAD
         allow  git restore . ':(exclude)src/app.py'
         allow  git restore --staged .
+        allow  git diff | git apply -R --check
         allow  git checkout -- notes README.md '*.md'
         allow  cd notes && git checkout -- .
         allow  git rm src/app.py; git rm -r --cached -f .
@@ -70,7 +71,9 @@ fn the_index_holds_work_too() {
     let bench = Bench::new(
         "echo staged > README.md; git add README.md; echo mine > README.md; echo staged > src/app.py; git add src",
     );
-    bench.check("person git checkout HEAD README.md\n allow git checkout README.md\n allow git restore -s HEAD src\n person git reset --merge");
+    bench.check("person git checkout HEAD README.md\n allow git checkout README.md\n allow git restore -s HEAD src\n allow git reset --merge");
+    bench.prepare("git add README.md");
+    bench.check("person git reset --merge");
     bench.prepare("git reset -q --hard; git update-index --assume-unchanged README.md; echo hidden > README.md");
     bench.check("person rm README.md");
 }

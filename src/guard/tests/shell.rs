@@ -19,6 +19,7 @@ fn removals_are_judged_by_what_they_reach() {
         person  make; cd out; rm -rf notes
         person  d=build; make && d=notes; rm -rf $d
         person  rm -rf notes &
+        person  bash <(echo rm -rf notes)
         person  docker run -v "$PWD":/app img rm -rf /app/notes
         person  docker run -v ./notes:/n -w /n img sh -c 'rm draft.md'
         ignored rm .env
@@ -61,7 +62,11 @@ fn lists_of_names_are_worked_out() {
     Bench::new(AT_WORK).check(
         r#"
         person find . -name '*.md' -not -name README.md -delete
-        person find notes -mtime +7 -delete
+        person find notes -mtime -7 -size -2k -delete
+        person find notes -user me -delete
+        person find . -regex '.*/\(app\|x\)\.py' -delete
+        allow  find . -regex '.*\.pyc' -delete
+        allow  find notes src -mtime +7 -delete -o -size 0 -delete
         person find . \( -name '*.o' -o -iname 'APP.*' \) -exec rm {} \;
         person find notes -type f -exec sh -c 'rm "$1"' _ {} \;
         person find notes -type f -execdir rm {} +
@@ -127,7 +132,9 @@ fn overwrites_are_losses_and_edits_are_not() {
         allow   cp missing src/app.py
         allow   echo 1 > src/util.py; cp -r src build
         allow   for i in $(seq 3); do make > run-$i-$(date +%s).log; done
-        allow   make > "$TMPDIR/$NAME.log"
+        allow   make > "$TMPDIR/$NAME.log"; make > run-$n.log
+        person  make > src/a$n.py
+        parse   make > src/$n.py
         allow   rsync -a --delete --exclude draft.md build/ notes/
         allow   rsync -a build/ notes/
         "#,
@@ -173,6 +180,11 @@ fn literal_deletes_in_code_count() {
         person python3 -c "import subprocess; subprocess.run(['git', 'reset', '--hard'])"
         person node -e "fs.rmSync('notes', {recursive: true})"
         person node -e "require('child_process').execSync('rm -rf notes')"
+        person python3 -c "import os; os.remove(os.path.join('src', 'app.py'))"
+        person python3 -c "import os; [os.remove(f) for f in ['x', 'src/app.py']]"
+        person python3 -c "import os; os.replace('README.md', 'src/app.py')"
+        vital  python3 -c "import os, shutil; shutil.rmtree(os.path.expanduser('~'))"
+        allow  node -e "1 //fs.unlinkSync('src/app.py')"
         person perl -e 'unlink "src/app.py"'
         allow  python3 -c "import shutil; shutil.rmtree('build')"
         allow  python3 -c "print('shutil.rmtree(\"notes\")')  # os.remove('src/app.py')"

@@ -151,8 +151,8 @@ impl Follower<'_> {
                     fields.push_value(printed.trim_end_matches('\n'), *quoted);
                 }
                 Part::Process(script) => {
-                    self.substitute(script, route, context)?;
-                    fields.push("/dev/fd/63", false);
+                    self.process_output = Some(self.substitute(script, route, context)?);
+                    fields.push(super::PROCESS_FILE, false);
                 }
                 Part::Opaque(parts) => {
                     self.deeper(|this| this.string(parts, route, context))?;

@@ -33,6 +33,9 @@ type Followed<T = Vec<Route>> = Result<T, Unreadable>;
 const PIPE_STATUSES: usize = 3;
 const PIPED_TO: usize = 16;
 
+/// The name that bash gives a process substitution.
+const PROCESS_FILE: &str = "/dev/fd/63";
+
 struct Follower<'a> {
     line: &'a Arc<Line>,
     world: &'a mut dyn World,
@@ -45,6 +48,8 @@ struct Follower<'a> {
     twins: Vec<Range<usize>>,
     /// How the latest command substitution ended.
     substituted: Option<Ending>,
+    /// What the latest process substitution prints.
+    process_output: Option<Rc<str>>,
     depth: usize,
     work: usize,
 }
@@ -88,6 +93,7 @@ pub fn line(line: &Arc<Line>, world: &mut dyn World) -> Followed<Vec<Step>> {
         jobs: Vec::new(),
         twins: Vec::new(),
         substituted: None,
+        process_output: None,
         depth: 0,
         work: 0,
     };

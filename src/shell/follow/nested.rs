@@ -99,6 +99,9 @@ impl Follower<'_> {
     }
 
     fn script_file(&mut self, path: &str, call: &Call, route: &Route) -> Option<Nested> {
+        if path == super::PROCESS_FILE {
+            return Some(Nested::new(self.process_output.take()?.to_string(), Dialect::Posix));
+        }
         let readable = is_known(path) && call.context.place == Place::Here;
         let path = locate(call.cwd(route).as_deref(), path).filter(|_| readable)?;
         self.world.reach(&route.successes.surely);

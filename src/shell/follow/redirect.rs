@@ -79,8 +79,11 @@ impl Follower<'_> {
 }
 
 fn opening(file: &Field, path: Option<PathBuf>, keeps: bool, here: bool, route: &Route) -> Redirect {
-    let lead = file.text.split_once(UNKNOWN).and_then(|(lead, _)| lead.rsplit_once('/'));
-    let within = lead.and_then(|(folder, _)| Follower::locate(route, &format!("{folder}/")));
+    let lead = file.text.split_once(UNKNOWN).filter(|(lead, rest)| !lead.is_empty() && !rest.contains('/'));
+    let within = lead.and_then(|(lead, _)| {
+        let (folder, start) = lead.split_at(lead.rfind('/').map_or(0, |slash| slash + 1));
+        Some((Follower::locate(route, folder)?, start.to_owned()))
+    });
     let target = match path {
         Some(path) => Word::Known(path.to_string_lossy().into_owned()),
         None => Word::Unknown(file.word().text().into()),
