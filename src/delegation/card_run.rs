@@ -35,7 +35,7 @@ fn latest_run(ledger: &Ledger, line: &str) -> Option<(Micros, bool)> {
     let line = redact(line);
     let is_it = |recorded: &str| recorded.trim() == line || recorded == clip(&line, RECORDED);
     let (mut open, mut latest, mut just_closed) = (None, None, false);
-    for entry in ledger.lines().ok()?.flatten() {
+    for entry in crate::history::events(ledger).ok()?.flatten() {
         match entry.record {
             Record::CallOpened(call) => {
                 just_closed = false;

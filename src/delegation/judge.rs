@@ -102,11 +102,6 @@ impl Judge<'_> {
         self.found.notes.push(Finding { code, session: session.map(Reviewed::identity), message });
     }
 
-    /// At the strictest tier, which any change that reaches these gates may have.
-    fn level(&self, gate: Gate) -> Level {
-        policy::level(&self.project.config, gate, Tier::Complex)
-    }
-
     fn evidence(&mut self, session: &Reviewed) {
         let of = Some(session);
         self.found.sessions.push(session.identity());
@@ -140,7 +135,9 @@ impl Judge<'_> {
         self.found.changed.extend(changed.iter().map(|&path| path.to_owned()));
 
         // A card's own paths replace the prompt's.
-        if self.terms.card.is_none() && self.level(Gate::ScopeDrift) > Level::Off {
+        if self.terms.card.is_none()
+            && policy::level(&self.project.config, Gate::ScopeDrift, Tier::Standard) > Level::Off
+        {
             let scope = Scope::new(&session.turn.request, intent::of_turn(&self.project.state, &session.turn).as_ref());
             let in_last_turn = |path: &str| work.files[path].owed().any(|version| version.position > work.turn_began);
             let strays = few(changed.iter().filter(|path| in_last_turn(path) && scope.drifts(path)), 8);
@@ -148,16 +145,10 @@ impl Judge<'_> {
                 self.red("scope_drift", of, format!("{strays} changed, outside what the prompt allowed"));
             }
         }
-        if self.level(Gate::RiskPaths) >= Level::Block {
-            let bare = few(changed.iter().filter(|path| self.lacks_contract(session, path)), 8);
-            if !bare.is_empty() {
-                let next = format!("smtw contract set --identity {}", session.identity());
-                self.red(
-                    "contract_missing",
-                    of,
-                    format!("{bare}: a risk path with no contract. `{next}` records one."),
-                );
-            }
+        let bare = few(changed.iter().filter(|path| self.lacks_contract(session, path)), 8);
+        if !bare.is_empty() {
+            let next = format!("smtw contract set --identity {}", session.identity());
+            self.red("contract_missing", of, format!("{bare}: a risk path with no contract. `{next}` records one."));
         }
         for sentinel in work.prompts.last().into_iter().flat_map(|prompt| sentinels(prompt)) {
             if !self.project.root.join(sentinel).exists() {
@@ -167,9 +158,8 @@ impl Judge<'_> {
     }
 
     fn lacks_contract(&self, session: &Reviewed, path: &str) -> bool {
-        let Some(area) = policy::risk_area(&self.project.config, path) else { return false };
-        let (subject, main) =
-            (Subject::Edit { path: path.into(), area: area.into() }, session.turn.who.clone().unwrap_or_default());
+        let Some(subject) = Subject::of_edit(&self.project.config, path) else { return false };
+        let main = session.turn.who.clone().unwrap_or_default();
         let writers =
             session.work.files[path].owed().map(|version| Identity { agent: version.agent.clone(), ..main.clone() });
         !writers.map(Some).chain([Some(main.clone()), None]).any(|who| {

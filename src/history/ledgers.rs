@@ -6,7 +6,7 @@ use crate::ledger::{Identity, Ledger, Record};
 use std::collections::BTreeMap;
 
 pub fn count(ledger: &Ledger, tally: &mut Tally) {
-    let Ok(lines) = ledger.lines() else { return tally.damaged = true };
+    let Ok(lines) = super::events(ledger) else { return tally.damaged = true };
     let mut who: Option<Identity> = None;
     // Blocks that nothing has answered yet, by gate and agent.
     let mut open: BTreeMap<String, BTreeMap<Identity, u64>> = BTreeMap::new();

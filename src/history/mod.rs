@@ -10,7 +10,7 @@ mod tally;
 pub use scorecard::Period;
 pub use tally::{Counters, Tally};
 
-use crate::ledger::Ledger;
+use crate::ledger::{Entry, Ledger, Ran, Record};
 use crate::util::clock::{self, Micros};
 use crate::util::lang::Lang;
 use std::path::Path;
@@ -37,6 +37,26 @@ pub fn session_summary(ledger: &Ledger, lang: Lang) -> String {
         "Scorecard: blocks {blocks}, recovered {recoveries}, gave way {gave_way}, denied {denied}; runs {green} green, {red} red.",
         "스코어카드: 차단 {blocks}, 회복 {recoveries}, 한도 통과 {gave_way}, 거부 {denied}; 실행 성공 {green}, 실패 {red}."
     )
+}
+
+/// A ledger's lines, with one for each run. The ledger has several where one command serves several checks, and the
+/// last of those says the most.
+pub fn events(ledger: &Ledger) -> std::io::Result<impl Iterator<Item = Option<Entry>> + use<>> {
+    let is_restated = |this: &Entry, next: &Entry| match (&this.record, &next.record) {
+        (Record::Ran(Ran { run, .. }), Record::Ran(Ran { run: again, .. })) if this.at == next.at => {
+            run.command == again.command && run.dir == again.dir || run.declared.is_none() && again.declared.is_some()
+        }
+        _ => false,
+    };
+    let mut lines = ledger.lines()?.peekable();
+    Ok(std::iter::from_fn(move || {
+        loop {
+            match (lines.next()?, lines.peek()) {
+                (Some(this), Some(Some(next))) if is_restated(&this, next) => {}
+                (line, _) => return Some(line),
+            }
+        }
+    }))
 }
 
 /// A time as the Python tool wrote it.

@@ -5,8 +5,6 @@ mod standing;
 mod timeline;
 mod words;
 
-pub use page::Page;
-
 use crate::history::{Period, review};
 use crate::project::Project;
 use crate::stores::quarantine;
@@ -14,7 +12,7 @@ use crate::util::clock::{self, Micros};
 use crate::util::text::{one_line, quote};
 use anyhow::{Result, ensure};
 use minijinja::{Environment, value::Serde};
-use page::{Few, Remark, Session};
+use page::{Few, GaveWay, Page, Remark, Session};
 use std::cmp::Reverse;
 use timeline::Story;
 
@@ -49,13 +47,12 @@ pub fn gather(project: &Project, period: &Period) -> Result<Page> {
         ..Page::default()
     };
     let mut unknown = Vec::new();
-    match review::review(project, &sessions, &[]) {
-        Ok(reviews) => standing::add(&mut page, &reviews),
-        Err(error) => {
-            let text = words::prose(&format!("What is owed could not be worked out: {error:#}."));
-            unknown.push(Remark { text, ..Remark::default() });
-        }
-    }
+    let reviews = review::review(project, &sessions, &[]).unwrap_or_else(|error| {
+        let text = words::prose(&format!("What is owed could not be worked out: {error:#}."));
+        unknown.push(Remark { text, ..Remark::default() });
+        Vec::new()
+    });
+    standing::add(&mut page, &reviews);
 
     let (mut shown, mut denied, mut gave_way, mut room) = (Vec::new(), Vec::new(), Vec::new(), MOST_STEPS);
     for (ledger, turn) in sessions.iter().rev() {
@@ -83,7 +80,11 @@ pub fn gather(project: &Project, period: &Period) -> Result<Page> {
             steps: story.steps.into(),
         });
         denied.extend(story.denials);
-        gave_way.extend(story.gave_way);
+        let review = reviews.iter().find(|review| review.ledger == *ledger);
+        gave_way.extend(story.gave_way.into_iter().map(|gate| GaveWay {
+            met_later: gate.met_later || review.is_some_and(|review| standing::meets(review, &gate.gate)),
+            ..gate
+        }));
     }
     denied.sort_by_key(|denial| Reverse(denial.at));
     gave_way.sort_by_key(|gate| Reverse(gate.at));

@@ -158,6 +158,8 @@ pub struct Step {
     /// Commands and paths.
     pub code: String,
     pub text: String,
+    /// What the agent was told.
+    pub detail: String,
     pub times: usize,
     pub subagent: Option<String>,
 }

@@ -53,6 +53,15 @@ pub fn add(page: &mut Page, reviews: &[Reviewed]) {
     page.coverage = Few::of(coverage, MOST_FILES);
 }
 
+/// Whether a gate is met now. A person can clear these after the session's last stop, which leaves no record of it.
+pub fn meets(review: &Reviewed, gate: &str) -> bool {
+    match gate {
+        "stop.verification_missing" => review.owed.is_empty() && review.uncheckable.is_empty() && review.red.is_none(),
+        "stop.weakened_tests" => review.findings.iter().all(|(_, disclosed)| *disclosed),
+        _ => false,
+    }
+}
+
 fn remark(session: &str, run: &Evidence) -> Remark {
     let (command, text) = (Some(one_line(&run.ran.run.command, 200)), words::result(&run.ran.run));
     Remark { session: session.to_owned(), at: Some(run.recorded), command, text }

@@ -34,7 +34,7 @@ impl Story {
     /// `name` labels what is lifted out of the story. At most `room` steps are kept.
     pub fn read(ledger: &Ledger, name: &str, room: usize) -> std::io::Result<Self> {
         let (mut story, mut main_agent) = (Self::default(), None);
-        for line in ledger.lines()? {
+        for line in crate::history::events(ledger)? {
             let Some(entry) = line else {
                 story.damaged += 1;
                 continue;
@@ -108,10 +108,12 @@ impl Story {
             let answers = self.steps.iter().rev().take_while(|it| step.at == it.at && it.code.is_empty()).count();
             return self.steps.insert(self.steps.len() - answers, step);
         }
-        let like =
-            |last: &&mut Step| (last.kind, &last.subagent, &last.text) == (step.kind, &step.subagent, &step.text);
+        let like = |last: &&mut Step| {
+            (last.kind, &last.subagent, &last.text, &last.detail)
+                == (step.kind, &step.subagent, &step.text, &step.detail)
+        };
         match self.steps.back_mut().filter(like) {
-            Some(last) if last.code == step.code && step.kind != EDITED => last.times += 1,
+            Some(last) if last.code == step.code && !step.code.is_empty() && step.kind != EDITED => last.times += 1,
             Some(last) if step.kind == EDITED && self.editing.len() < 200 => {
                 if !self.editing.contains(&step.code) {
                     self.editing.push(step.code);
@@ -174,7 +176,7 @@ fn step(entry: &Entry) -> Option<Step> {
             let by = if ran.borrowed { " (run by someone else)" } else { "" };
             (kind, tone, one_line(&ran.run.command, 200), words::result(&ran.run) + by)
         }
-        Record::Blocked { reason, .. } => ("Blocked", Tone::Warn, String::new(), words::prose(reason)),
+        Record::Blocked { gate, .. } => ("Blocked", Tone::Warn, String::new(), words::gate(gate)),
         Record::GaveWay { gate, .. } => ("Gave way", Tone::Bad, String::new(), words::gate(gate)),
         Record::Denied { code, command, asked, .. } => {
             (if *asked { "Asked you" } else { "Denied" }, Tone::Warn, one_line(command, 200), words::denial(code))
@@ -189,5 +191,6 @@ fn step(entry: &Entry) -> Option<Step> {
         Record::Ended => ("Ended", Tone::Plain, String::new(), String::new()),
         _ => return None,
     };
-    Some(Step { at: entry.at, kind, tone, code, text, times: 1, subagent: None })
+    let detail = if let Record::Blocked { reason, .. } = &entry.record { words::prose(reason) } else { String::new() };
+    Some(Step { at: entry.at, kind, tone, code, text, detail, times: 1, subagent: None })
 }

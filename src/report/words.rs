@@ -34,13 +34,22 @@ pub fn result(run: &Run) -> String {
     crate::timeline::outcome(run.verdict, run.counts) + weaker
 }
 
-/// `stop.verification_missing` becomes `verification missing`.
+/// `stop.verification_missing` becomes `Verification missing`.
 pub fn gate(code: &str) -> String {
-    one_line(&code.rsplit('.').next().unwrap_or(code).replace('_', " "), 80)
+    sentence(&one_line(&code.rsplit('.').next().unwrap_or(code).replace('_', " "), 80))
 }
 
 pub fn denial(code: &str) -> String {
-    sentence(&gate(code))
+    match code {
+        "persons_work" => "Would destroy your uncommitted work".into(),
+        "ignored_file" => "Would destroy a file that git ignores".into(),
+        "outside_project" => "Would destroy a file outside the project".into(),
+        "people_only" => "Only a person may run it".into(),
+        _ if code.starts_with("peer_") => "Would destroy another agent's work".into(),
+        _ if code.starts_with("parse_unable") => "What it would destroy could not be worked out".into(),
+        _ if code.ends_with("_protected") => "Would change a protected file".into(),
+        _ => gate(code),
+    }
 }
 
 pub fn sentence(text: &str) -> String {

@@ -51,6 +51,9 @@ fn the_page_says_what_is_owed_covered_weakened_denied_and_let_through() {
     for unwanted in ["<img", "<script", "<i>new", "\u{1b}", "http", "url(", project.root.to_str().unwrap()] {
         assert!(!html.contains(unwanted), "{unwanted}");
     }
+
+    project.person("git checkout -q test_cart.py && smtw verify");
+    assert!(project.ok("smtw report -o -").contains("Nothing is owed"));
 }
 
 #[test]
