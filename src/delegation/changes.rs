@@ -6,6 +6,7 @@ use crate::project::Project;
 use crate::state::{LEGACY, NATIVE};
 use crate::util::clock::{self, Micros};
 use crate::util::git;
+use anyhow::Result;
 use std::collections::BTreeSet;
 
 /// Whether `--agent` means this session: by its agent, host, id or whole identity.
@@ -27,7 +28,7 @@ pub fn by_session(work: &Work, since: Micros) -> impl Iterator<Item = &str> {
 }
 
 /// Uncommitted files that no session in `sessions` wrote. Deleted ones have no time, so they always count.
-pub fn unrecorded(project: &Project, sessions: &[&Reviewed], since: Micros) -> BTreeSet<String> {
+pub fn unrecorded(project: &Project, sessions: &[&Reviewed], since: Micros) -> Result<BTreeSet<String>> {
     let is_recent = |path: &str| {
         let modified = project.root.join(path).symlink_metadata().and_then(|file| file.modified());
         modified.map_or(true, |time| clock::micros(time) >= since)
@@ -44,6 +45,10 @@ pub fn unrecorded(project: &Project, sessions: &[&Reviewed], since: Micros) -> B
     // Before the first commit, everything in the index is new.
     let tracked = list(&["diff", "--name-only", "--no-renames", "-z", "--relative", "HEAD", "--"])
         .or_else(|_| list(&["ls-files", "-z"]));
-    let paths = [tracked, list(&["ls-files", "-z", "--others", "--exclude-standard"])].into_iter().flatten().flatten();
-    paths.filter(|path| !is_ours(path) && is_recent(path) && !is_recorded(path)).collect()
+    let paths = match (tracked, list(&["ls-files", "-z", "--others", "--exclude-standard"])) {
+        (Ok(tracked), Ok(new)) => [tracked, new].concat(),
+        (Err(error), _) | (_, Err(error)) if project.root.join(".git").exists() => return Err(error),
+        _ => Vec::new(),
+    };
+    Ok(paths.into_iter().filter(|path| !is_ours(path) && is_recent(path) && !is_recorded(path)).collect())
 }

@@ -77,7 +77,11 @@ pub fn judge(project: &Project, terms: &Terms) -> Result<Judgement> {
         }
     }
 
-    let mut unrecorded = changes::unrecorded(project, &reviews.iter().collect::<Vec<_>>(), terms.since);
+    let mut unrecorded =
+        changes::unrecorded(project, &reviews.iter().collect::<Vec<_>>(), terms.since).unwrap_or_else(|error| {
+            judge.red("unknown", None, format!("the uncommitted changes could not be listed: {error:#}"));
+            BTreeSet::new()
+        });
     unrecorded.retain(|path| !terms.paperwork.contains(path));
     judge.found.changed.extend(unrecorded.iter().cloned());
     let card_passed_now = match &terms.card {
@@ -255,14 +259,19 @@ fn sentinels(prompt: &str) -> BTreeSet<&str> {
     let words = prompt.split(|c: char| !c.is_ascii_alphanumeric() && !"._-/*".contains(c));
     let is_sentinel =
         |word: &&str| !word.contains('*') && word.rsplit('/').next().is_some_and(|name| name.starts_with(".done"));
-    words.map(|word| word.trim_end_matches('.')).filter(is_sentinel).collect()
+    words
+        .map(|word| word.trim_end_matches('.'))
+        .filter(is_sentinel)
+        .filter(|word| !prompt.contains(&format!("{word}(")))
+        .collect()
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn sentinels_are_found_inside_punctuation() {
-        let prompt = "Finish with `tmp/.done-a`, then .done. 끝나면 .done_b를 만들고; not job.done() or .done*";
+        let prompt =
+            "Finish with `tmp/.done-a`, then .done. 끝나면 .done_b를 만들고; not job.done, .doneAt() or .done*";
         assert_eq!(Vec::from_iter(super::sentinels(prompt)), [".done", ".done_b", "tmp/.done-a"]);
     }
 }

@@ -44,7 +44,8 @@ pub fn session_summary(ledger: &Ledger, lang: Lang) -> String {
 pub fn events(ledger: &Ledger) -> std::io::Result<impl Iterator<Item = Option<Entry>> + use<>> {
     let is_restated = |this: &Entry, next: &Entry| match (&this.record, &next.record) {
         (Record::Ran(Ran { run, .. }), Record::Ran(Ran { run: again, .. })) if this.at == next.at => {
-            run.command == again.command && run.dir == again.dir || run.declared.is_none() && again.declared.is_some()
+            let same_result = run.counts.is_some() && run.counts == again.counts && run.tests == again.tests;
+            run.dir == again.dir && (run.command == again.command || same_result)
         }
         _ => false,
     };

@@ -71,6 +71,8 @@ fn without_hooks_nothing_is_taken_on_trust() {
     project.person("rm b.src");
     assert_eq!(findings(&project, "--since-file ../marker"), ["unverified"]);
     assert_eq!(findings(&project, "--since-file absent"), ["unreadable"]);
+    project.put(".git/index", "damaged");
+    assert_eq!(findings(&project, ""), ["unknown"]);
 }
 
 #[test]

@@ -48,7 +48,7 @@ fn the_page_says_what_is_owed_covered_weakened_denied_and_let_through() {
 
     let html = std::fs::read_to_string(project.ok("smtw report").trim()).unwrap();
     assert!(html.contains("&lt;img src=x") && html.contains("&lt;i&gt;new.src"));
-    for unwanted in ["<img", "<script", "<i>new", "\u{1b}", "http", "url(", project.root.to_str().unwrap()] {
+    for unwanted in ["<img", "<script", "<i>new", "\u{1b}", "://", "href=", "url(", project.root.to_str().unwrap()] {
         assert!(!html.contains(unwanted), "{unwanted}");
     }
 

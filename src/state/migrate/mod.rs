@@ -38,7 +38,7 @@ enum Step {
     Receipt,
 }
 
-/// What `run` would do. It writes nothing and takes no lock.
+/// What `run` would do. It changes no record and takes no lock.
 pub fn check(root: &Path) -> Outcome {
     if let Some(outcome) = nothing_to_copy(root) {
         return outcome;

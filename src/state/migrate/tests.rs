@@ -1,5 +1,5 @@
 use super::*;
-use crate::state::{folder, layout};
+use crate::state::layout;
 
 const RECORDS: [(&str, &str); 4] = [
     ("ledger.json", r#"{"schema_version": 2, "active_turns": {}}"#),
@@ -74,7 +74,7 @@ fn kill_9_at_each_step_leaves_one_whole_authority_and_a_second_run_finishes() {
 
         let (authority, finish) =
             if step == Step::Receipt { (NATIVE, Status::AlreadyMigrated) } else { (LEGACY, Status::Migrated) };
-        assert_eq!(folder(root).unwrap(), root.join(authority), "{step:?}");
+        assert_eq!(crate::state::folder(root).unwrap(), root.join(authority), "{step:?}");
         assert_whole(&root.join(authority));
         assert_eq!(run(root, Duration::from_secs(5)).status, finish, "{step:?}");
         assert_eq!(names(root), [LEGACY, NATIVE, RECEIPT], "{step:?}");
