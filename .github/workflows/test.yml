@@ -44,6 +44,9 @@ jobs:
       - run: python -m pip install -c python/requirements-dev.txt pytest
       - if: runner.os == 'Linux'
         run: cargo fmt --check && cargo clippy --locked --all-targets -- -D warnings
+      # The full-disk test mounts a file system in a namespace of its own, and the browser's sandbox needs one too.
+      - if: runner.os == 'Linux'
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: cargo test --locked ${{ matrix.tests }}
       - run: .ci/wheel dev
         env:
