@@ -98,7 +98,9 @@ fn example(kind: Kind) -> &'static str {
 }
 
 fn append(prose: &mut String, more: &str) {
-    *prose = fields::single_spaced(&format!("{prose} {more}"));
+    for word in more.split_whitespace() {
+        prose.extend([if prose.is_empty() { "" } else { " " }, word]);
+    }
 }
 
 impl Reader {

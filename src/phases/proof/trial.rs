@@ -26,11 +26,13 @@ pub struct Trials<'a> {
     /// For each command tried in the untouched copy, why it did not pass there.
     controls: BTreeMap<String, Option<String>>,
     slowest: Duration,
+    /// Checks whose runner does not find a bound test by its name alone, such as a subtest.
+    by_file: BTreeSet<Check>,
 }
 
 impl<'a> Trials<'a> {
     pub fn new(case: &'a Case<'a>) -> Self {
-        Self { case, copy: None, controls: BTreeMap::new(), slowest: Duration::ZERO }
+        Self { case, copy: None, controls: BTreeMap::new(), slowest: Duration::ZERO, by_file: BTreeSet::new() }
     }
 
     /// The copy, as the real tree is.
@@ -54,6 +56,19 @@ impl<'a> Trials<'a> {
         Ok(self.controls[command].clone())
     }
 
+    /// Finds, for each check, a command that passes these tests in the untouched copy, or else says why none does.
+    fn control_tests(&mut self, tests: &[&TestProof]) -> Result<Vec<(Check, Option<String>)>> {
+        let mut doubts = Vec::new();
+        for (check, command) in self.commands(tests) {
+            let mut unfair = self.control(&command)?;
+            if unfair.is_some() && self.by_file.insert(check.clone()) {
+                unfair = self.control(&self.commands(tests)[&check])?;
+            }
+            doubts.push((check, unfair));
+        }
+        Ok(doubts)
+    }
+
     fn timeout(&self) -> Duration {
         self.case.project.config.settle.timeout()
     }
@@ -71,8 +86,10 @@ impl<'a> Trials<'a> {
             let files: Option<BTreeSet<String>> = tests().map(|test| test.file.clone()).collect();
             // A generated test is found by its file: runners' filters do not agree on its name.
             let is_plain = |test: &&TestProof| matches!(&test.subject, Subject::Read(it) if test.names == [it.test.name.clone()] && !is_template(&it.test.name));
-            let names: BTreeSet<String> =
-                tests().flat_map(|test| test.names.clone()).filter(|_| tests().all(is_plain)).collect();
+            let names: BTreeSet<String> = tests()
+                .flat_map(|test| test.names.clone())
+                .filter(|_| !self.by_file.contains(check) && tests().all(is_plain))
+                .collect();
             let selection = Selection {
                 files: files.into_iter().flatten().collect(),
                 names: names.into_iter().collect(),
@@ -91,9 +108,9 @@ impl<'a> Trials<'a> {
         let tests: Vec<&TestProof> = proofs.iter().flat_map(|proof| &proof.tests).collect();
         let rollback = Rollback::new(self.case);
         let mut shown: BTreeMap<String, Shown> = BTreeMap::new();
-        for (check, command) in self.commands(&tests) {
+        for (check, unfair) in self.control_tests(&tests)? {
             let group: Vec<&TestProof> = tests.iter().copied().filter(|test| test.check == check).collect();
-            let outcomes = match self.control(&command)? {
+            let outcomes = match unfair {
                 Some(unfair) => vec![Err(unfair); group.len()],
                 None => self.try_tests(&rollback, &group)?,
             };
@@ -214,6 +231,7 @@ impl<'a> Trials<'a> {
         if mutants.is_empty() {
             return Ok(None);
         }
+        self.control_tests(&tests)?;
         let mut commands: Vec<String> = self.commands(&tests).into_values().collect();
         commands.extend(proofs.iter().flat_map(|proof| &proof.checks).map(|(command, _)| command.clone()));
         for command in &commands {

@@ -161,6 +161,17 @@ fn no_skipped_or_unreached_javascript_test_settles_broken_code() {
     assert_each_refused(&world, &causes);
 }
 
+#[test]
+#[ignore = "needs node"]
+fn a_subtest_that_no_filter_finds_is_tried_by_its_file() {
+    let world = Scratch::repo(&[("package.json", r#"{"scripts": {"test": "node --test"}}"#), ("calc.js", "")]);
+    world.approve(&draft("standard", &["tests: inner"]));
+    world.put("calc.js", "exports.mul = (a, b) => a * b;\n");
+    world.put("calc.test.js", "const { test } = require('node:test');\nconst assert = require('node:assert');\n\
+        test('outer', async (t) => { await t.test('inner', () => { assert.equal(require('./calc').mul(3, 4), 12); }); });\n");
+    assert_eq!(strengths(&world.settles("")), ["fails_without_change"]);
+}
+
 fn python(bindings: &[&str]) -> Scratch {
     let world = Scratch::repo(&[
         ("pyproject.toml", "[project]\nname = \"shop\"\nversion = \"1\"\n"),

@@ -26,6 +26,16 @@ fn calling_the_phase_done_is_sent_back_until_it_settles_and_that_run_pays_the_de
 }
 
 #[test]
+fn what_the_tests_leave_behind_is_not_owed() {
+    let world = project("");
+    world.approve(&GREETS.replace("sh greet.sh |", "date > report.dat; sh greet.sh |"));
+    let agent = world.agent();
+    agent.edit("greet.sh", "nothing", "hello");
+    assert_eq!(agent.run("smtw settle").code, 0);
+    agent.done().silent();
+}
+
+#[test]
 fn the_hold_shares_the_cap_and_a_summary_written_by_hand_does_not_lift_it() {
     let world = project("");
     world.approve(GREETS);
