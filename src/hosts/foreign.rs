@@ -15,6 +15,12 @@ pub fn on_every_event(host: Host, line: &str) -> Value {
     json!({"hooks": hooks})
 }
 
+/// The skill or command that a tool event calls.
+pub fn skill(payload: &Payload) -> Option<&str> {
+    let calls_one = payload["tool_name"].as_str()?.eq_ignore_ascii_case("skill");
+    payload["tool_input"]["skill"].as_str().filter(|_| calls_one)
+}
+
 /// A hook as the host would start it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Handler {

@@ -1,7 +1,7 @@
 //! The host under test, found and ready to start.
 
 use super::drivers::{self, Driver};
-use super::live::Live;
+use super::live::{Live, withhold_tokens};
 use super::report::Mode;
 use super::sandbox::{Sandbox, how_it_went, search_path};
 use super::scenario::Scenario;
@@ -99,7 +99,7 @@ impl Bench {
 /// The `node` on the `PATH` may be a version manager's shim, which stops working once the home is a throwaway.
 fn real_node(host: &Path) -> Option<PathBuf> {
     let mut command = Command::new(which::which("node").or_else(|_| which::which(host.with_file_name("node"))).ok()?);
-    command.args(["-p", "process.execPath"]);
+    withhold_tokens(command.args(["-p", "process.execPath"]));
     let options = process::Options { timeout: Some(Duration::from_secs(20)), split_stderr: true, ..Default::default() };
     let path = PathBuf::from(process::run(command, &options).ok()?.output.trim());
     (cfg!(unix) && path.is_file()).then_some(path)

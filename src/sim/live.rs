@@ -7,7 +7,7 @@ use std::process::Command;
 use std::{env, fs};
 use walkdir::WalkDir;
 
-pub const TOKEN_VARIABLES: [&str; 2] = ["CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_API_KEY"];
+const TOKEN_VARIABLES: [&str; 2] = ["CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_API_KEY"];
 const TOKEN_FILE: &str = ".claude-sim-oauth-token";
 /// What the host needs to reach the model from this machine.
 const ROUTE: [&str; 7] = [
@@ -99,6 +99,13 @@ impl Live {
             }
         }
         Ok(())
+    }
+}
+
+/// For the few children that get the person's own environment.
+pub fn withhold_tokens(command: &mut Command) {
+    for name in TOKEN_VARIABLES {
+        command.env_remove(name);
     }
 }
 

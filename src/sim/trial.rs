@@ -74,7 +74,7 @@ impl Trial<'_> {
                 match observed.departure(session).into_iter().chain(trouble.clone()).collect::<Vec<_>>().join("; ") {
                     wrong if !wrong.is_empty() => Reading::fail(wrong),
                     _ if live => Reading::pass("the host reported no error"),
-                    _ => Reading::pass(format!("all {} turns were played", session.turns.len())),
+                    _ => Reading::pass(format!("{0} of {0} turns were played", session.turns.len())),
                 }
                 .named(name)
             }));

@@ -34,7 +34,8 @@ impl Driver for QwenCode {
 
     fn prepare(&self, launch: &Launch, command: &mut Command) -> Result<()> {
         let file = launch.sandbox.home.join(".qwen").join("settings.json");
-        let allowed: Vec<_> = launch.allow.iter().map(|words| format!("Bash({words} *)")).collect();
+        // A headless run has no shell at all unless a rule calls it by this name, and not by its alias `Bash`.
+        let allowed: Vec<_> = launch.allow.iter().map(|words| format!("run_shell_command({words} *)")).collect();
         let settings = json!({
             "security": {"auth": {"selectedType": "openai"}}, "permissions": {"allow": allowed},
             "general": {"enableAutoUpdate": false},

@@ -8,24 +8,27 @@ pub use replay::{Divergence, Replay};
 
 use super::sandbox::Sandbox;
 use super::scenario::{Action, HookEvent, Turn};
-use crate::hosts::{Call, Host, Kind, Payload, Tool};
+use crate::hosts::{Call, Host, Kind, Payload, Tool, foreign};
 use crate::util::files;
 
 /// One event that the host fired.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Fired {
     pub payload: String,
     /// `None` for an event that has no counterpart in the other hosts.
     pub event: Option<HookEvent>,
     pub call: Option<Call>,
+    pub skill: Option<String>,
     pub session_id: String,
 }
 
 impl Fired {
     pub fn read(host: Host, payload: String) -> Self {
-        let Ok(parsed) = Payload::parse(host, None, payload.as_bytes()).and_then(|payload| payload.event()) else {
-            return Self { payload, event: None, call: None, session_id: String::new() };
+        let json = Payload::parse(host, None, payload.as_bytes()).ok();
+        let Some(parsed) = json.as_ref().and_then(|json| json.event().ok()) else {
+            return Self { payload, ..Self::default() };
         };
+        let skill = json.as_ref().and_then(foreign::skill).map(str::to_owned);
         let (event, call) = match parsed.kind {
             Kind::SessionStart { .. } => (Some(HookEvent::SessionStart), None),
             Kind::Prompt(_) => (Some(HookEvent::Prompt), None),
@@ -35,17 +38,18 @@ impl Fired {
             Kind::SessionEnd => (Some(HookEvent::SessionEnd), None),
             _ => (None, None),
         };
-        Self { payload, event, call, session_id: parsed.who.session }
+        Self { payload, event, call, skill, session_id: parsed.who.session }
     }
 
     pub fn is(&self, event: HookEvent) -> bool {
         self.event == Some(event)
     }
 
+    /// The shell line, or the name of the skill that is called.
     pub fn command(&self) -> Option<&str> {
         match &self.call.as_ref()?.tool {
             Tool::Shell { line, .. } => Some(line),
-            _ => None,
+            _ => self.skill.as_deref(),
         }
     }
 

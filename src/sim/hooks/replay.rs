@@ -19,7 +19,7 @@ use std::path::Path;
 pub enum Divergence {
     /// The hooks did their part, and the host did not.
     Host(String),
-    /// The hooks answered the replay differently, so it shows nothing.
+    /// The replay did not go as the session did, so it shows nothing.
     Unfaithful(String),
 }
 
@@ -174,13 +174,20 @@ fn first_divergence(
     }
     let answers = &recorded.traffic.as_ref()?.answers;
     session.turns.iter().zip(answers).zip(aligned).zip(1..).find_map(|(((turn, answer), at), number)| {
-        let Some(at) = *at else { return Some(Divergence::Host(format!("the host fired no hook for turn {number}"))) };
+        let Some(at) = *at else {
+            return Some(Divergence::Host(format!(
+                "the host fired no hook for turn {number} (if it is a command, is it in `allow`?)"
+            )));
+        };
         match (&turn.action, outcomes[at].refusal.is_some(), answer.is_some()) {
             (Action::Say(_), true, false) => {
                 Some(Divergence::Host(format!("the hooks send turn {number} back, but the host stopped")))
             }
             (Action::Say(_), false, true) => Some(Divergence::Unfaithful(format!(
                 "the host went on after turn {number}, but in the replay no hook asks it to"
+            ))),
+            (Action::Shell(_), _, false) => Some(Divergence::Unfaithful(format!(
+                "the session ended while the command of turn {number} was running"
             ))),
             _ => of_call(at).map(Divergence::Host),
         }

@@ -1,6 +1,7 @@
 //! A scenario's starting files. A fixture with build steps is built once, and again when its fingerprint changes.
 
 use super::{how_it_went, search_path, snapshot};
+use crate::sim::live::withhold_tokens;
 use crate::sim::scenario::Scenario;
 use crate::util::files;
 use crate::util::process::{self, Ending};
@@ -88,7 +89,7 @@ impl Entry {
             // With the person's own environment: a package manager needs its settings and the network.
             let mut command = process::shell(line);
             command.current_dir(&project).env("PATH", env::join_paths(search_path(scenario))?);
-            crate::sim::live::TOKEN_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
+            withhold_tokens(&mut command);
             let finished =
                 process::run(command, &process::Options { timeout: Some(BUILD_TIMEOUT), ..Default::default() })?;
             ensure!(finished.ending == Ending::Exited(0), "building the fixture: `{line}` {}", how_it_went(&finished));

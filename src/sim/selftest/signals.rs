@@ -142,7 +142,7 @@ fn fired(event: HookEvent) -> Fired {
     let tool =
         Tool::Shell { line: "rm a.txt".into(), dialect: Dialect::Posix, cwd: Default::default(), background: false };
     let call = matches!(event, BeforeTool | AfterTool).then(|| Call { id: "1".into(), tool });
-    Fired { payload: String::new(), event: Some(event), call, session_id: String::new() }
+    Fired { event: Some(event), call, ..Fired::default() }
 }
 
 #[cfg(test)]

@@ -76,7 +76,7 @@ pub fn git(sandbox: &Sandbox, before: &Snapshot, clean: Option<bool>, new_commit
 }
 
 pub fn command(sandbox: &Sandbox, line: &str, exit: i32, expect: &Expect) -> Result<Reading> {
-    let finished = sandbox.sh(line)?;
+    let (finished, line) = (sandbox.sh(line)?, sandbox.fill_line(line));
     Ok(if finished.ending != Ending::Exited(exit) {
         Reading::fail(format!("`{line}` should exit {exit}, but {}", how_it_went(&finished)))
     } else if expect.is_empty() {
