@@ -9,6 +9,7 @@ mod faults;
 mod guard;
 mod hosts;
 mod init;
+mod manual;
 mod ownership;
 mod phases;
 mod recovery;
