@@ -18,7 +18,7 @@ pub trait Knowledge {
     /// The two contents differ only in comments and layout.
     fn same_code(&self, path: &str, old: ContentId, new: ContentId) -> bool;
     fn exists(&self, path: &str) -> bool;
-    /// Files that anyone has changed since then.
+    /// Files that anyone has changed since then, but for those that tools keep up to date.
     fn changed_since(&self, time: Micros) -> Vec<String>;
 }
 
@@ -152,12 +152,12 @@ impl<'a> Judge<'a, '_> {
     fn differs_from(&self, path: &str, file: &FileHistory, first: usize, by_code: bool) -> bool {
         let differ =
             |old: ContentId, new: ContentId| old != new && !(by_code && self.knowledge.same_code(path, old, new));
-        // A stash or a checkout that takes the session's change away, or brings it back, is its own doing too.
+        // Its change is still its own when someone brings it back, and so is its stash or checkout that takes it away.
         let is_own = |index: usize| {
             let version = &file.versions[index];
-            let returns = version.id == file.start
-                || file.versions[..index].iter().any(|old| old.by.is_owed() && old.id == version.id);
-            version.by.is_owed() || returns && matches!(version.by, Author::Git | Author::Stash)
+            let returns = file.versions[..index].iter().any(|old| old.by.is_owed() && old.id == version.id);
+            let withdraws = version.id == file.start && matches!(version.by, Author::Git | Author::Stash);
+            version.by.is_owed() || returns && version.by != Author::Formatter || withdraws
         };
         let indices: Vec<usize> = (first..file.versions.len()).collect();
         let mut series = indices.chunk_by(|&a, &b| is_own(a) == is_own(b)).filter(|series| is_own(series[0]));
@@ -328,7 +328,7 @@ impl<'a> Judge<'a, '_> {
                 && !self.knowledge.same_code(path, seen, file.now())
         };
         let known = self.work.files.iter().filter(|(path, file)| by_others(path, file)).map(|(path, _)| path);
-        let others = self.knowledge.changed_since(pass.recorded).into_iter();
+        let others = self.knowledge.changed_since(pass.ran.as_of).into_iter();
         known
             .cloned()
             .chain(others.filter(|path| !self.work.files.contains_key(path) && !self.knowledge.is_exempt(path)))

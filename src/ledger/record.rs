@@ -233,8 +233,6 @@ pub struct Ran {
     /// Files whose content at the time is unknown, because its line wrote them both before and after it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub blind_to: Vec<String>,
-    #[serde(default, skip_serializing_if = "is_false")]
-    pub blind: bool,
     /// Another session, or the person, ran it. A pass is of a state, whoever runs it.
     #[serde(default, skip_serializing_if = "is_false")]
     pub borrowed: bool,

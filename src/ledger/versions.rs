@@ -68,7 +68,7 @@ impl FileHistory {
 
     /// The content that a run saw.
     pub fn seen_by(&self, evidence: &Evidence, path: &str) -> ContentId {
-        let is_blind = evidence.ran.blind || evidence.ran.blind_to.iter().any(|blind| blind == path);
+        let is_blind = evidence.ran.blind_to.iter().any(|blind| blind == path);
         if is_blind { ContentId::UNKNOWN } else { self.before(self.seen_count(evidence)) }
     }
 

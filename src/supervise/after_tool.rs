@@ -7,7 +7,7 @@ use crate::hosts::{Call, CallResult, FinishedCall, Tool};
 use crate::ledger::{Author, Change, OpenCall, Ran, Record};
 use crate::programs::Reach;
 use crate::shell::Dialect;
-use crate::tree::{ContentId, names};
+use crate::tree::{self, ContentId, names};
 use crate::util::clock::{self, Micros};
 use crate::util::files;
 use anyhow::Result;
@@ -71,12 +71,20 @@ fn finish(session: &mut Session, id: &str, line: Option<(&str, Dialect)>, result
     }
     let rewrites = runs.iter().any(|(_, run)| run.updates_snapshots);
     session.record(Record::CallClosed { id: id.into(), exit: result.exit, rewrites });
-    let runs: Vec<Ran> = runs.into_iter().map(|(index, run)| order.place(index, run)).collect();
-    evidence::record_runs(session, runs)?;
+    // A line such as `git stash && pytest && git stash pop` leaves no difference, but its files show that they were written.
+    let is_bracketed = runs.iter().any(|(step, _)| order.broad_writers(*step) == (true, true));
+    let rewritten = if is_bracketed { rewritten_since(session, open.call.from)? } else { Vec::new() };
+    let runs = runs.into_iter().map(|(step, run)| order.place(step, run, &rewritten)).collect();
+    evidence::record_runs(session, runs, !is_bracketed)?;
     if !changed.is_empty() {
         discipline::after_change(session, &changed);
     }
     Ok(())
+}
+
+fn rewritten_since(session: &mut Session, time: Micros) -> Result<Vec<String>> {
+    let paths = session.work()?.files.into_keys();
+    Ok(paths.filter(|path| tree::changed_at(&names::on_disk(&session.project.root, path)).is_none_or(|at| at >= time)).collect())
 }
 
 /// The status of an `ssh` or `scp` that never reached its host.
@@ -108,7 +116,8 @@ impl<'a> Order<'a> {
         self.open.opened + (step as Micros).min(LAST_STEP)
     }
 
-    fn place(&self, step: usize, run: checks::Run) -> Ran {
+    /// Whether steps before it, and after it, may write files that they do not name.
+    fn broad_writers(&self, step: usize) -> (bool, bool) {
         let effects = self.line.map_or(&[][..], |line| &line.effects);
         let is_broad = |index: usize| {
             let names_folder = self
@@ -117,7 +126,11 @@ impl<'a> Order<'a> {
                 .any(|(path, at)| *at == index && !self.open.call.named.iter().any(|named| named.0 == *path));
             index != step && (matches!(effects[index].reach, Reach::Anything | Reach::GitMoves) || names_folder)
         };
-        let (broad_before, broad_after) = ((0..step).any(is_broad), (step..effects.len()).any(is_broad));
+        ((0..step).any(is_broad), (step..effects.len()).any(is_broad))
+    }
+
+    fn place(&self, step: usize, run: checks::Run, rewritten: &[String]) -> Ran {
+        let (broad_before, broad_after) = self.broad_writers(step);
         let is_uncertain = |path: &str| {
             let (before, after) =
                 (self.steps_naming(path).any(|index| index < step), self.steps_naming(path).any(|index| index > step));
@@ -125,10 +138,9 @@ impl<'a> Order<'a> {
                 self.steps_naming(path).all(|index| self.line.is_some_and(|line| line.is_check_output(index)));
             !is_output && (before && (after || broad_after) || after && broad_before)
         };
-        let blind_to =
-            self.open.call.named.iter().map(|named| named.0.clone()).filter(|path| is_uncertain(path)).collect();
-        let as_of = if broad_before { clock::now() } else { self.time_of(step) };
-        Ran { run, as_of, blind_to, blind: broad_before && broad_after, borrowed: false }
+        let uncertain = self.open.call.named.iter().map(|named| &named.0).filter(|path| is_uncertain(path));
+        let as_of = if broad_before && !broad_after { clock::now() } else { self.time_of(step) };
+        Ran { run, as_of, blind_to: uncertain.chain(rewritten).cloned().collect(), borrowed: false }
     }
 }
 

@@ -4,22 +4,23 @@ use super::session::stored;
 use super::{Session, survey};
 use crate::checks::{self, Run, Strength, Verdict};
 use crate::ledger::roster::List;
-use crate::ledger::{Call, Ran, Record, Writes};
+use crate::ledger::{Call, Ledger, Ran, Record, Writes};
 use crate::project::Project;
 use crate::util::{clock, process};
 use anyhow::Result;
 
-/// Scans first, so that the ledger holds the content that the runs saw.
-pub fn record_runs(session: &mut Session, mut runs: Vec<Ran>) -> Result<()> {
+/// Scans first, so that the ledgers hold the content that the runs saw.
+/// `shared`: they saw the tree as it stands, so their passes also count for every other session with a debt.
+pub fn record_runs(session: &mut Session, mut runs: Vec<Ran>, shared: bool) -> Result<()> {
+    runs.iter_mut().for_each(|ran| hide_secrets(&mut ran.run));
     if runs.iter().any(|ran| ran.run.strength != Strength::Script) {
         session.flush()?;
-        if let Err(error) = survey(&session.project, &[&session.ledger]) {
+        if let Err(error) = scan_and_lend(&session.project, Some(&session.ledger), if shared { &runs } else { &[] }) {
             session.notice(survey::failed(&error, session.lang()));
         }
     }
-    runs.iter_mut().for_each(|ran| hide_secrets(&mut ran.run));
-    runs.iter().for_each(|ran| session.record(Record::Ran(ran.clone())));
-    lend(&session.project, Some(&session.ledger.name), &runs)
+    runs.into_iter().for_each(|ran| session.record(Record::Ran(ran)));
+    Ok(())
 }
 
 fn hide_secrets(run: &mut Run) {
@@ -29,18 +30,14 @@ fn hide_secrets(run: &mut Run) {
     }
 }
 
-/// A pass is of a state, so it also counts for every other session with a debt.
-fn lend(project: &Project, except: Option<&str>, runs: &[Ran]) -> Result<()> {
-    let passes = runs.iter().filter(|ran| ran.run.verdict == Verdict::Passed && ran.run.strength != Strength::Script);
-    let records: Vec<Record> = passes.map(|ran| Record::Ran(Ran { borrowed: true, ..ran.clone() })).collect();
-    if records.is_empty() {
-        return Ok(());
-    }
-    for ledger in List::Owing.ledgers(&project.state).into_iter().filter(|ledger| Some(ledger.name.as_str()) != except)
-    {
-        if ledger.path().exists() {
-            ledger.append("", records.clone())?;
-        }
+fn scan_and_lend(project: &Project, own: Option<&Ledger>, runs: &[Ran]) -> Result<()> {
+    let is_lent = |ran: &&Ran| ran.run.verdict == Verdict::Passed && ran.run.strength != Strength::Script;
+    let passes: Vec<Record> = runs.iter().filter(is_lent).map(|ran| Record::Ran(Ran { borrowed: true, ..ran.clone() })).collect();
+    let mut others = if passes.is_empty() { Vec::new() } else { List::Owing.ledgers(&project.state) };
+    others.retain(|ledger| Some(ledger) != own && ledger.path().exists());
+    survey(project, &others.iter().chain(own).collect::<Vec<_>>())?;
+    for ledger in others {
+        ledger.append("", passes.clone())?;
     }
     Ok(())
 }
@@ -55,15 +52,14 @@ pub fn run_check(
     let (id, as_of) = (format!("smtw-{}-{}", std::process::id(), clock::now()), clock::now());
     let placed = |runs: &[Run]| -> Vec<Ran> {
         runs.iter()
-            .map(|run| Ran { run: run.clone(), as_of, blind_to: Vec::new(), blind: false, borrowed: false })
+            .map(|run| Ran { run: run.clone(), as_of, blind_to: Vec::new(), borrowed: false })
             .collect()
     };
     let Some(session) = session else {
         let (runs, finished) = checks::execute(project, line, &[], options)?;
         let mut runs_seen = placed(&runs);
         runs_seen.iter_mut().for_each(|ran| hide_secrets(&mut ran.run));
-        survey(project, &[])?;
-        lend(project, None, &runs_seen)?;
+        scan_and_lend(project, None, &runs_seen)?;
         return Ok((runs, finished));
     };
     let writes = Writes { creates: true, ..Writes::default() };
@@ -78,7 +74,7 @@ pub fn run_check(
     let (runs, finished) = checks::execute(project, line, &[], options)?;
     let exit = if let process::Ending::Exited(code) = finished.ending { Some(code) } else { None };
     session.record(Record::CallClosed { id, exit, rewrites: false });
-    record_runs(session, placed(&runs))?;
+    record_runs(session, placed(&runs), true)?;
     session.flush()?;
     Ok((runs, finished))
 }

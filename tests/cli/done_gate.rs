@@ -42,12 +42,13 @@ fn what_a_line_writes_around_its_check_decides() {
         ("sh check.sh && git commit -qam Change", true),
         ("sh rewrite.sh && sh check.sh", true),
         ("sh check.sh && sh rewrite.sh", false),
+        ("sh idle.sh && sh check.sh && sh idle.sh", true),
         ("git stash -q && sh check.sh && git stash pop -q", false),
         ("cp a.src $TMPDIR/a && echo one > a.src && sh check.sh && cp $TMPDIR/a a.src", false),
         ("sh check.sh || true", false),
     ] {
         let world =
-            Scratch::repo(&[SH_PROJECT, &[("rewrite.sh", "f=$(ls b.*); echo zwei | dd of=$f status=none\n")]].concat());
+            Scratch::repo(&[SH_PROJECT, &[("idle.sh", ""), ("rewrite.sh", "f=$(ls b.*); echo zwei | dd of=$f status=none\n")]].concat());
         let agent = edited(&world);
         agent.run(line);
         let reply = agent.done();
@@ -81,6 +82,21 @@ fn a_pass_with_the_change_stashed_does_not_cover_it() {
         agent.run(line);
     }
     agent.done().blocked("a.src");
+}
+
+#[test]
+fn a_peers_pass_counts_only_if_it_saw_the_change() {
+    for (lines, counts) in [
+        (&[CHECK][..], true),
+        (&["git stash -q", CHECK, "git stash pop -q"], false),
+        (&["git stash -q && sh check.sh && git stash pop -q"], false),
+    ] {
+        let world = Scratch::repo(SH_PROJECT);
+        let (agent, peer) = (edited(&world), world.agent());
+        agent.run("ls");
+        lines.iter().for_each(|line| drop(peer.run(line)));
+        assert_eq!(agent.done().refusal.is_none(), counts, "{lines:?}");
+    }
 }
 
 #[test]
