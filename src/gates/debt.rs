@@ -265,7 +265,7 @@ impl<'a> Judge<'a, '_> {
                 && (this.selectors.is_empty() || this.selectors == that.selectors);
             match test {
                 None => as_wide && (run.passed() || self.names_its_failures(run)),
-                Some(test) => match this.tests.iter().find(|again| again.id == test.id) {
+                Some(test) => match this.tests.iter().find(|again| again.id == test.id && this.reran(test)) {
                     Some(again) if again.outcome != Outcome::Skipped => again.outcome == Outcome::Passed,
                     _ if as_wide && this.dir == that.dir && this.selectors == that.selectors && run.passed() => true,
                     _ => this.reran(test) && (run.passed() || as_wide && self.names_its_failures(run)),
