@@ -84,7 +84,9 @@ fn finish(session: &mut Session, id: &str, line: Option<(&str, Dialect)>, result
 
 fn rewritten_since(session: &mut Session, time: Micros) -> Result<Vec<String>> {
     let paths = session.work()?.files.into_keys();
-    Ok(paths.filter(|path| tree::changed_at(&names::on_disk(&session.project.root, path)).is_none_or(|at| at >= time)).collect())
+    Ok(paths
+        .filter(|path| tree::changed_at(&names::on_disk(&session.project.root, path)).is_none_or(|at| at >= time))
+        .collect())
 }
 
 /// The status of an `ssh` or `scp` that never reached its host.

@@ -32,7 +32,8 @@ fn hide_secrets(run: &mut Run) {
 
 fn scan_and_lend(project: &Project, own: Option<&Ledger>, runs: &[Ran]) -> Result<()> {
     let is_lent = |ran: &&Ran| ran.run.verdict == Verdict::Passed && ran.run.strength != Strength::Script;
-    let passes: Vec<Record> = runs.iter().filter(is_lent).map(|ran| Record::Ran(Ran { borrowed: true, ..ran.clone() })).collect();
+    let passes: Vec<Record> =
+        runs.iter().filter(is_lent).map(|ran| Record::Ran(Ran { borrowed: true, ..ran.clone() })).collect();
     let mut others = if passes.is_empty() { Vec::new() } else { List::Owing.ledgers(&project.state) };
     others.retain(|ledger| Some(ledger) != own && ledger.path().exists());
     survey(project, &others.iter().chain(own).collect::<Vec<_>>())?;
@@ -51,9 +52,7 @@ pub fn run_check(
 ) -> Result<(Vec<Run>, process::Finished)> {
     let (id, as_of) = (format!("smtw-{}-{}", std::process::id(), clock::now()), clock::now());
     let placed = |runs: &[Run]| -> Vec<Ran> {
-        runs.iter()
-            .map(|run| Ran { run: run.clone(), as_of, blind_to: Vec::new(), borrowed: false })
-            .collect()
+        runs.iter().map(|run| Ran { run: run.clone(), as_of, blind_to: Vec::new(), borrowed: false }).collect()
     };
     let Some(session) = session else {
         let (runs, finished) = checks::execute(project, line, &[], options)?;

@@ -174,6 +174,10 @@ impl debt::Knowledge for Knowledge<'_> {
     }
 
     fn changed_since(&self, time: Micros) -> Vec<String> {
-        recent::read(&self.project.state).into_iter().filter(|(path, at)| *at > time && !policy::is_generated(path)).map(|(path, _)| path).collect()
+        recent::read(&self.project.state)
+            .into_iter()
+            .filter(|(path, at)| *at > time && !policy::is_generated(path))
+            .map(|(path, _)| path)
+            .collect()
     }
 }

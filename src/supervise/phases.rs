@@ -153,8 +153,7 @@ impl Witness for Caller {
 
 fn is_whole_pass(evidence: &Evidence) -> bool {
     let run = &evidence.ran.run;
-    let is_here =
-        run.remote.is_none() && !run.in_unmounted_container && evidence.ran.blind_to.is_empty();
+    let is_here = run.remote.is_none() && !run.in_unmounted_container && evidence.ran.blind_to.is_empty();
     evidence.passed() && is_here && run.lists_all_tests && run.selectors.is_empty() && !run.updates_snapshots
 }
 

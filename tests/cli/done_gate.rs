@@ -47,8 +47,10 @@ fn what_a_line_writes_around_its_check_decides() {
         ("cp a.src $TMPDIR/a && echo one > a.src && sh check.sh && cp $TMPDIR/a a.src", false),
         ("sh check.sh || true", false),
     ] {
-        let world =
-            Scratch::repo(&[SH_PROJECT, &[("idle.sh", ""), ("rewrite.sh", "f=$(ls b.*); echo zwei | dd of=$f status=none\n")]].concat());
+        let world = Scratch::repo(
+            &[SH_PROJECT, &[("idle.sh", ""), ("rewrite.sh", "f=$(ls b.*); echo zwei | dd of=$f status=none\n")]]
+                .concat(),
+        );
         let agent = edited(&world);
         agent.run(line);
         let reply = agent.done();

@@ -13,6 +13,7 @@ mod manual;
 mod ownership;
 mod phases;
 mod recovery;
+mod released_state;
 mod report;
 mod sessions_property;
 mod sim;
