@@ -199,6 +199,11 @@ impl Run {
         listed || is_suite && self.scope.includes_test(test)
     }
 
+    /// It stopped with an error before any test had a result.
+    pub fn did_not_build(&self) -> bool {
+        self.cause == Some(Cause::Broken) && self.counts.is_none() && self.tests.is_empty()
+    }
+
     /// Why it is no pass, in a few words.
     pub fn why_not(&self, lang: Lang) -> String {
         let failures = self.tests.iter().filter(|test| test.outcome == Outcome::Failed).map(|test| &test.id);

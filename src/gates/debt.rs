@@ -264,6 +264,8 @@ impl<'a> Judge<'a, '_> {
                 && names::is_within(&that.dir, &this.dir)
                 && (this.selectors.is_empty() || this.selectors == that.selectors);
             match test {
+                // Whichever tests it picks, a pass has built the code again.
+                None if that.did_not_build() && same_suite && run.passed() => true,
                 None => as_wide && (run.passed() || self.names_its_failures(run)),
                 Some(test) => match this.tests.iter().find(|again| again.id == test.id && this.reran(test)) {
                     Some(again) if again.outcome != Outcome::Skipped => again.outcome == Outcome::Passed,

@@ -68,8 +68,11 @@ impl FileHistory {
 
     /// The content that a run saw.
     pub fn seen_by(&self, evidence: &Evidence, path: &str) -> ContentId {
-        let is_blind = evidence.ran.blind_to.iter().any(|blind| blind == path);
-        if is_blind { ContentId::UNKNOWN } else { self.before(self.seen_count(evidence)) }
+        if evidence.ran.blind_to.iter().any(|blind| blind == path) {
+            ContentId::UNKNOWN
+        } else {
+            self.before(self.seen_count(evidence))
+        }
     }
 
     /// Adds a version. A long history forgets those that lie inside a series of the session's own edits, unseen by any run.

@@ -392,3 +392,16 @@ fn a_comment_after_the_pass_keeps_it() {
     agent.edit("price.py", "def total", "# Both are in cents.\ndef total");
     agent.done().silent();
 }
+
+#[test]
+fn a_narrow_pass_clears_a_compile_error() {
+    let library = "pub fn two() -> u8 {\n    2\n}\n\n#[test]\nfn is_two() {\n    assert_eq!(two(), 2);\n}\n";
+    let manifest = "[package]\nname = \"two\"\nedition = \"2021\"\n\n[lib]\ndoctest = false\n";
+    let world = Scratch::repo(&[("Cargo.toml", manifest), ("src/lib.rs", library)]);
+    let agent = world.agent();
+    agent.edit("src/lib.rs", "    2\n", "    1 +\n");
+    assert_ne!(agent.run("cargo test").code, 0);
+    agent.edit("src/lib.rs", "1 +", "1 + 1");
+    agent.run("cargo test is_two");
+    agent.done().silent();
+}
