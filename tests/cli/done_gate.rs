@@ -72,7 +72,7 @@ fn a_pass_is_of_content() {
     agent.run("git checkout -- b.src");
     agent.done().blocked("b.src");
     agent.run("git checkout -- a.src");
-    agent.done().silent();
+    agent.stop("I put both files back.").silent();
 }
 
 #[test]

@@ -29,7 +29,7 @@ fn record(folder: &Path) {
     agent.done().blocked("a.src");
     agent.end();
     let folder = folder.display();
-    world.ok(&format!("rm -r .smtw/cache .smtw/.gitignore && mkdir -p '{folder}' && cp -r .smtw '{folder}/state' && cp -r .phases '{folder}/phases'"));
+    world.ok(&format!("rm -r .smtw/cache .smtw/.gitignore .smtw/*.lock && mkdir -p '{folder}' && cp -r .smtw '{folder}/state' && cp -r .phases '{folder}/phases'"));
 }
 
 #[test]
