@@ -97,12 +97,6 @@ impl Rehearsal<'_> {
 
     /// `reset --merge`, which is how a merge, a cherry-pick and a revert are aborted. Unstaged changes stay.
     pub(super) fn abort_merge(&mut self, repository: &Repository) {
-        // git refuses if a staged file has been changed again.
-        let is_refused = repository.status.changed.values().any(|state| state.only_in_index.is_some());
-        if is_refused && self.git.index.is_empty() && self.files.changed_under(&repository.status.top).next().is_none()
-        {
-            return;
-        }
         for (path, state) in self.states(repository) {
             if state.unmerged || state.staged && !state.unstaged {
                 self.put_back(&path);

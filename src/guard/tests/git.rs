@@ -71,8 +71,9 @@ fn the_index_holds_work_too() {
     let bench = Bench::new(
         "echo staged > README.md; git add README.md; echo mine > README.md; echo staged > src/app.py; git add src",
     );
-    bench.check("person git checkout HEAD README.md\n allow git checkout README.md\n allow git restore -s HEAD src\n allow git reset --merge");
-    bench.prepare("git add README.md");
+    bench.check("person git checkout HEAD README.md\n allow git checkout README.md\n allow git restore -s HEAD src");
+    // git goes ahead although a staged file has since been removed.
+    bench.prepare("rm README.md");
     bench.check("person git reset --merge");
     bench.prepare("git reset -q --hard; git update-index --assume-unchanged README.md; echo hidden > README.md");
     bench.check("person rm README.md");
