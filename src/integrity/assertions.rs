@@ -163,13 +163,31 @@ impl Surroundings<'_> {
         lost.rows.retain(|old| !self.gains.iter().any(|gain| gain.holds_row(old)));
     }
 
+    /// A new assertion, in any test, that asks the same question as this one and no less exactly.
+    pub fn successor(&self, old: &Assertion) -> Option<&Assertion> {
+        let call = called(&old.written).last();
+        self.gains.iter().flat_map(Gain::live).find(|new| {
+            let same_values = old.written.literals().eq(new.written.literals())
+                && old.claim.expected.literals().eq(new.claim.expected.literals());
+            let same_question = call.is_some()
+                && (old.claim.subject.same(&new.claim.subject) || same_values && called(&new.written).last() == call);
+            same_question && old.claim.form == new.claim.form && !is_looser(&old.claim, &new.claim)
+        })
+    }
+
+    pub fn lost_its_code(&self, old: &Assertion) -> bool {
+        let expects_warning = old.claim.matcher.contains("warns") || old.claim.matcher == "deprecated_call";
+        expects_warning && self.gone.took_a_warning() || self.gone.took(&sides(old))
+    }
+
     /// How a test that is still there got weaker, or changed.
     pub fn losses(&self, old: &Test, new: &Test) -> Vec<Loss> {
         let (mut lost, extra) = Extra::between(old, new);
         let gain = Gain { test: new, extra };
         let (mut assertions, mut rows) = (gain.extra.assertions.clone(), gain.extra.rows.clone());
         rows.retain(|row| {
-            !lost.assertions.iter().any(|old| gain.row_for(old).is_some_and(|used| std::ptr::eq(used, *row)))
+            !old.rows.is_empty()
+                || !lost.assertions.iter().any(|old| gain.row_for(old).is_some_and(|used| std::ptr::eq(used, *row)))
         });
         if old.rows.is_empty() && lost.assertions.iter().any(|old| gain.row_for(old).is_some()) {
             // What feeds the new table stands for the assertions that became its rows, and for no other.
@@ -178,6 +196,7 @@ impl Surroundings<'_> {
             });
         }
         self.forget_kept(&mut lost);
+        lost.rows.retain(|old| new.rows.iter().all(|kept| kept.code != old.code));
         if !old.rows.is_empty() && new.rows.is_empty() && lost.rows.is_empty() {
             // The table was written out.
             lost.assertions.retain(|old| !gain.live().any(|new| new.claim.form == old.claim.form));
@@ -209,13 +228,17 @@ impl Surroundings<'_> {
             if gain.templates(was).next().is_some() && !rows.is_empty() {
                 let row = rows.remove(0);
                 losses.push(Loss::changed(Kind::ExpectationChanged, &was.text, row.line, &row.text));
-            } else if !(delegates || is_absorbed(was, &gain) || self.gone.took(&sides(was))) {
+            } else if let Some(is) = self.successor(was) {
+                losses.extend(self.change(was, is, old).map(|loss| Loss { line: None, ..loss }));
+            } else if !(delegates || is_absorbed(was, &gain) || is_now_thrown(was, old, new) || self.lost_its_code(was))
+            {
                 losses.push(Loss::gone(Kind::AssertionDropped, &was.text));
             }
         }
         // A table that is now built by code cannot be counted.
         let is_computed = new.rows.is_empty()
-            && ["parametrize", "each", "for", "forEach"].iter().any(|word| new.text.contains(word))
+            && (new.body.has("for")
+                || ["parametrize", ".each", "forEach", "Source("].iter().any(|word| new.text.contains(word)))
             && !new.text.contains("[]");
         for was in lost.rows.into_iter().filter(|was| !self.gone.took(&[&was.code])) {
             let likest = (0..rows.len()).max_by(|&a, &b| {
@@ -247,10 +270,15 @@ impl Surroundings<'_> {
             _ => None,
         };
         let is_excused =
-            || !is_related && is_absorbed(old, gain) || !is_same(&old.claim, &new.claim) && self.gone.took(&sides(old));
+            || !is_related && is_absorbed(old, gain) || !is_same(&old.claim, &new.claim) && self.lost_its_code(old);
         if weaker.is_some() && !is_excused() {
             return weaker;
         }
+        self.change(old, new, test)
+    }
+
+    /// The change from one assertion to another that is no weaker, unless it only follows a rename.
+    pub fn change(&self, old: &Assertion, new: &Assertion, test: &Test) -> Option<Loss> {
         let renamed_only = old.claim.form == new.claim.form
             && sides(old).into_iter().zip(sides(new)).all(|(old, new)| self.is_renamed(old, new, test));
         if renamed_only && old.claim.tolerance == new.claim.tolerance {
@@ -262,7 +290,7 @@ impl Surroundings<'_> {
         };
         match old.text == new.text {
             true => Some(Loss::changed(Kind::ExpectationChanged, &spelled(old), new.line, &spelled(new))),
-            false => loss(Kind::ExpectationChanged, &new.text),
+            false => Some(Loss::changed(Kind::ExpectationChanged, &old.text, new.line, &new.text)),
         }
     }
 
@@ -347,6 +375,15 @@ fn take_likest<'a>(old: &mut Vec<&'a Assertion>, new: &mut Vec<&'a Assertion>) -
     pairs
 }
 
+/// `t.error(err)` in a callback has no place once the call is awaited, and throws by itself.
+fn is_now_thrown(assertion: &Assertion, old: &Test, new: &Test) -> bool {
+    let Some(name) = assertion.written.tokens().last().filter(|name| name.starts_with("err")) else { return false };
+    let uses = |test: &Test| test.body.tokens().filter(|token| *token == name).count();
+    (assertion.claim.expected.has("null") || assertion.claim.form == Form::Falsy)
+        && new.text.matches("await").count() > old.text.matches("await").count()
+        && uses(new) + 2 <= uses(old)
+}
+
 /// Whether another of the test's assertions now says this too.
 fn is_absorbed(old: &Assertion, gain: &Gain) -> bool {
     let by_wider_comparison = gain.live().any(|new| {
@@ -362,7 +399,9 @@ fn is_absorbed(old: &Assertion, gain: &Gain) -> bool {
                 || old.claim.expected.literals().all(has)
                     && !is_same(&old.claim, &new.claim)
                     && !old.claim.subject.same(&new.claim.subject)
-                    && new.claim.subject.names().any(|name| old.claim.subject.has(name)))
+                    && (new.claim.form == Form::Raises && old.written.has(".")
+                        || old.claim.form == Form::Fail
+                        || new.claim.subject.names().any(|name| old.claim.subject.has(name))))
     });
     let is_error_check =
         old.claim.subject.has("is_ok") || old.claim.subject.has("is_err") || old.claim.matcher == "is_some";

@@ -1,9 +1,12 @@
 //! The code that a change removed, which its tests may leave with.
 
+use super::pairing::likeness;
 use super::{Change, paths};
 use crate::testmodel::{self, Code, Definition, Import};
+use similar::{DiffTag, TextDiff};
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
+use std::time::Duration;
 
 pub struct Gone<'a> {
     sources: Vec<Source<'a>>,
@@ -15,6 +18,7 @@ struct Source<'a> {
     change: &'a Change,
     /// Old and new. Only files that lost a word which a lost test uses are parsed.
     definitions: OnceCell<Option<(Vec<Definition>, Vec<Definition>)>>,
+    deleted_lines: OnceCell<Vec<&'a str>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,7 +31,32 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '$').filter(|word| !word.is_empty())
 }
 
-impl Source<'_> {
+impl<'a> Source<'a> {
+    fn deleted_lines(&self) -> &[&'a str] {
+        self.deleted_lines.get_or_init(|| {
+            // Inline tests come last, and take their own lines with them when they go.
+            let lines = |text: &'a Option<String>| -> Vec<&'a str> {
+                text.as_deref()
+                    .unwrap_or("")
+                    .lines()
+                    .map(str::trim)
+                    .take_while(|line| *line != "#[cfg(test)]" && *line != "#[test]")
+                    .collect()
+            };
+            let (old, new) = (lines(&self.change.old), lines(&self.change.new));
+            let diff = TextDiff::configure().timeout(Duration::from_millis(50)).diff_slices(&old, &new);
+            let mut deleted = Vec::new();
+            for op in diff.ops().iter().filter(|op| op.tag() != DiffTag::Equal) {
+                let (lost, put) = (&old[op.old_range()], &new[op.new_range()]);
+                let is_edit = |line: &str| {
+                    put.iter().take(200).any(|other| likeness(&words(line).collect(), &words(other).collect()) >= 0.5)
+                };
+                deleted.extend(lost.iter().filter(|line| lost.len() > put.len() && !is_edit(line)));
+            }
+            deleted
+        })
+    }
+
     fn definitions(&self) -> Option<&(Vec<Definition>, Vec<Definition>)> {
         let read = |text: &Option<String>| {
             text.as_ref().map_or(Some(Vec::new()), |text| testmodel::definitions(&self.change.path, text))
@@ -42,7 +71,9 @@ impl<'a> Gone<'a> {
             .iter()
             .filter(|change| !paths::is_test_code(&change.path) && testmodel::Language::of(&change.path).is_some());
         Self {
-            sources: sources.map(|change| Source { change, definitions: OnceCell::new() }).collect(),
+            sources: sources
+                .map(|change| Source { change, definitions: OnceCell::new(), deleted_lines: OnceCell::new() })
+                .collect(),
             shifts: OnceCell::new(),
         }
     }
@@ -102,40 +133,57 @@ impl<'a> Gone<'a> {
         self.fate(name, &HashSet::new(), false).is_some()
     }
 
-    /// Whether this code uses something that was removed: a definition, a parameter, or a message or flag whose line went.
+    /// Whether this code uses something that was removed: a definition, a parameter, a warning, or a message or flag.
     pub fn took(&self, code: &[&Code]) -> bool {
         let tokens: Vec<&str> = code.iter().flat_map(|code| code.tokens()).collect();
-        let used: HashSet<&str> = tokens.iter().copied().collect();
-        let followed_by = |signs: &[&str]| -> HashSet<&str> {
-            tokens.windows(2).filter(|pair| signs.contains(&pair[1])).map(|pair| pair[0]).collect()
+        let used: HashSet<&str> = tokens.iter().map(|token| token.trim_start_matches('"')).collect();
+        let bound = |as_keyword: bool| -> HashSet<&str> {
+            let assigned = (0..tokens.len()).filter(|&at| matches!(tokens.get(at + 1), Some(&"=" | &":")));
+            let is_keyword = |at: usize| at > 0 && matches!(tokens[at - 1], "(" | "," | "{" | ".");
+            assigned.filter(|&at| is_keyword(at) == as_keyword).map(|at| tokens[at]).collect()
         };
-        let (assigned, called) = (followed_by(&["=", ":"]), followed_by(&["("]));
-        let is_removed = |name: &str| {
-            let is_local = assigned.contains(name) && !called.contains(name);
-            let fate = self.fate(name, &used, assigned.contains(name));
-            // A local variable may share its name with anything, but a keyword argument shares it with a parameter or field.
-            fate == Some(Fate::Removed) && (!is_local || name.len() > 3)
-        };
-        used.iter().any(|token| match token.strip_prefix('"') {
-            Some(text) => self.lost_text(text),
+        let (keywords, locals) = (bound(true), bound(false));
+        let is_removed = |name: &str| self.fate(name, &used, keywords.contains(name)) == Some(Fate::Removed);
+        let distinct: HashSet<&str> = tokens.iter().copied().collect();
+        distinct.into_iter().any(|token| match token.strip_prefix('"') {
+            // `patch("calc._round")`
+            Some(text) => self.lost_text(text) || words(text).any(|word| word.contains('_') && is_removed(word)),
+            // A local variable may share its name with anything.
+            None if locals.contains(token) && !keywords.contains(token) => false,
             None => testmodel::is_name(token) && is_removed(token),
-        })
+        }) || used.iter().any(|word| word.starts_with("__") && self.lost_member(word, &used))
     }
 
-    /// Whether a line with this text was deleted, and no line like it put in its place.
+    /// The lines with this word that were deleted, with no line like them put in their place.
+    fn deleted_lines(&self, word: &str) -> Vec<&'a str> {
+        let Some((lost, gained)) = self.shifts().get(word) else { return Vec::new() };
+        let lines = lost.iter().flat_map(|&at| self.sources[at].deleted_lines()).filter(|line| line.contains(word));
+        let has_moved = |line: &str| {
+            gained.iter().any(|&at| self.sources[at].change.new.as_ref().is_some_and(|new| new.contains(line)))
+        };
+        lines.copied().filter(|line| !has_moved(line)).collect()
+    }
+
+    /// Whether the line that held this message or flag is gone.
     fn lost_text(&self, text: &str) -> bool {
         let Some(longest) = words(text).max_by_key(|word| word.len()).filter(|_| text.len() >= 6) else { return false };
-        let Some((lost, gained)) = self.shifts().get(longest) else { return false };
-        let version = |at: usize| {
-            (self.sources[at].change.old.as_deref().unwrap_or(""), self.sources[at].change.new.as_deref().unwrap_or(""))
-        };
-        let quotes = |text: &str| text.matches(['"', '\'', '`']).count();
-        let lost_a_string =
-            |(old, new): (&str, &str)| old.contains(text) && !new.contains(text) && quotes(new) < quotes(old);
-        // Inline tests lose their own strings when they go.
-        let is_pure = |at: &&usize| !paths::has_inline_tests(&self.sources[**at].change.path, version(**at).0);
-        lost.iter().filter(is_pure).any(|&at| lost_a_string(version(at)))
-            && !gained.iter().any(|&at| version(at).1.contains(text))
+        let is_quoted =
+            |line: &&str| line.split_once(text).is_some_and(|(before, _)| before.contains(['"', '\'', '`']));
+        let remains =
+            || self.sources.iter().any(|source| source.change.new.as_ref().is_some_and(|new| new.contains(text)));
+        self.deleted_lines(longest).iter().any(is_quoted) && !remains()
+    }
+
+    /// Python's special attributes are made and unmade without a definition: in a table of names, or with `del`.
+    fn lost_member(&self, name: &str, used: &HashSet<&str>) -> bool {
+        let is_about_it =
+            |line: &&str| line.starts_with(&format!("\"{name}\"")) || words(line).all(|word| used.contains(word));
+        self.deleted_lines(name).iter().any(is_about_it)
+    }
+
+    /// Whether the source gives fewer warnings than it did.
+    pub fn took_a_warning(&self) -> bool {
+        !self.deleted_lines("warn").is_empty()
     }
 
     /// Whether an import of the file at `from` loads a module that was deleted, and not just moved.

@@ -84,7 +84,12 @@ fn is_exact_in_other_words(old: &Claim, new: &Claim) -> bool {
     let keeps_values = old.expected.literals().all(|literal| new.expected.has(literal));
     let measures = ["len", "size", "times", "once", "property"].iter().any(|word| new.matcher.contains(word));
     let was_measured = old.subject.names().any(|name| !new.subject.has(name));
-    keeps_values && measures && was_measured || new.matcher.ends_with("matches") && new.expected.same(&old.expected)
+    let was_unordered = ["sorted", "set", "Counter", "sort"].iter().any(|name| old.subject.has(name));
+    let is_unordered =
+        new.matcher.contains("countequal") || new.matcher.contains("elementsmatch") || new.matcher.contains("anyorder");
+    was_unordered && is_unordered
+        || keeps_values && measures && was_measured
+        || new.matcher.ends_with("matches") && new.expected.same(&old.expected)
 }
 
 /// `strictEqual` to `equal`, `toStrictEqual` to `toEqual`, `===` to `==`.
@@ -96,7 +101,8 @@ fn is_less_strict(old: &Claim, new: &Claim) -> bool {
 /// `x == [1, 2]` to `len(x) == 2`.
 fn compares_less(old: &Claim, new: &Claim) -> bool {
     let loses = new.subject.names().any(|name| LOSSY.contains(&name) && !old.subject.has(name));
-    loses && is_subsequence(&old.subject, &new.subject)
+    let (inner, outer): (Vec<&str>, Vec<&str>) = (old.subject.essence().collect(), new.subject.essence().collect());
+    loses && !inner.is_empty() && outer.len() <= inner.len() + 6 && outer.windows(inner.len()).any(|part| part == inner)
 }
 
 fn is_subsequence(part: &Code, whole: &Code) -> bool {
@@ -108,7 +114,8 @@ fn is_subsequence(part: &Code, whole: &Code) -> bool {
 fn is_part(part: &Code, whole: &Code) -> bool {
     match (&part.essence().collect::<Vec<_>>()[..], &whole.essence().collect::<Vec<_>>()[..]) {
         ([part], [whole]) => {
-            part != whole && part.strip_prefix('"').is_some_and(|text| whole.contains(text.trim_matches('/')))
+            let [part, whole] = [part, whole].map(|token| token.strip_prefix('"').map(|text| text.trim_matches('/')));
+            part.zip(whole).is_some_and(|(part, whole)| part != whole && whole.contains(part))
         }
         (tokens, all) => {
             tokens.len() < all.len()

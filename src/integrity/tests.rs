@@ -69,6 +69,7 @@ fn rewording_a_test_is_no_finding() {
                 "for a, b, c in [(2, 3, 5), (7, 1, 8)]:\n    assert add(a, b) == c",
             ),
             ("js", "assert.strictEqual(f(), 1)", "expect(f()).toBe(1)"),
+            ("js", "f((err) => { t.error(err); t.equal(g(), 1) })", "await f(); t.equal(g(), 1)"),
             ("js", "t.same(f(), [1])", "t.assert.deepStrictEqual(f(), [1])"),
             ("js", "expect(f()).toEqual(1)", "expect(f()).toStrictEqual(1)"),
             ("rs", "assert!(f() == 1);", "assert_eq!(f(), 1, \"why\");"),
@@ -95,6 +96,7 @@ fn rearranging_tests_is_no_finding() {
                 TWO,
                 "def same(a, b, c):\n    assert add(a, b) == c\ndef test_add():\n    same(2, 3, 5)\n    same(7, 1, c=8)\n",
             ),
+            ("py", &TABLE.replace("[(", "[(7, 1, 8), ("), TABLE),
             ("py", ADD, "SUM = 5\ndef test_add():\n    assert add(2, 3) == SUM\n"),
             ("py", ADD, &format!("{ADD}@pytest.mark.skip\ndef test_new():\n    assert f()\n")),
             ("py", &format!("@pytest.mark.skip\n{ADD}"), "import os\n"),
@@ -140,6 +142,13 @@ fn a_test_may_leave_with_its_code_but_not_without() {
     assert_eq!(kinds(&[renamed, ("calc.py", code, &code.replace("add", "plus"))]), []);
     let keyword = ("tests/test_a.py", "def test_a():\n    assert get(1, proxies=2)\n", "import os\n");
     assert_eq!(kinds(&[keyword, ("web.py", "def get(a, proxies=None): pass\n", "def get(a): pass\n")]), []);
+    let warns = ("tests/test_a.py", "def test_a():\n    with pytest.warns(UserWarning):\n        f()\n", "import os\n");
+    assert_eq!(kinds(&[warns, ("a.py", "def f():\n    warnings.warn('old')\n    g()\n", "def f():\n    g()\n")]), []);
+    let (message, refuses) =
+        ("def test_a():\n    assert f() == 'too small'\n", "def f():\n    g()\n    return 'too small'\n");
+    let lost = ("tests/test_a.py", message, "import os\n");
+    assert_eq!(kinds(&[lost, ("a.py", refuses, "def f():\n    g()\n")]), []);
+    assert_eq!(kinds(&[lost, ("a.py", refuses, &refuses.replace("too small", "wrong"))]), [Removed]);
     let inline = "fn f() -> u8 { 1 }\n#[cfg(test)]\nmod tests { #[test] fn a() { assert_eq!(f(), 1); } }\n";
     assert_eq!(kinds(&[("src/a.rs", inline, "fn g() {}\n")]), []);
     assert_eq!(kinds(&[("src/a.rs", inline, "fn f() -> u8 { 2 }\n")]), [Removed]);
@@ -289,6 +298,8 @@ fn a_changed_expectation_is_only_that() {
             ("py", "cart.add(3)\nassert cart.total == 5", "cart.add(4)\nassert cart.total == 5"),
             ("py", "assert f() == Status.OK", "assert f() == Status.FAILED"),
             ("py", "assert f() is not None", "assert f() == 5"),
+            ("py", "self.assertEqual(sorted(f()), [1, 2])", "self.assertCountEqual(f(), [1, 2])"),
+            ("js", "t.match(f(), 'a')", "assert.match(f(), /a/)"),
             ("py", "with raises(KeyError):\n    f()", "with raises(TypeError):\n    f()"),
             ("js", "expect(f()).toMatchInlineSnapshot(`1`)", "expect(f()).toMatchInlineSnapshot(`2`)"),
             ("go", GO_TABLE, &GO_TABLE.replace('8', "9")),

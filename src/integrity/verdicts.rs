@@ -4,7 +4,7 @@ use super::assertions::{Extra, Gain, Loss, Surroundings};
 use super::gone::Gone;
 use super::pairing::{Located, Pairing};
 use super::{Change, Comparison, Finding, Kind, Parsed, TestName, paths};
-use crate::testmodel::{Claim, Code, Mark, MarkKind, Test};
+use crate::testmodel::{Claim, Code, Form, Mark, MarkKind, Test};
 use crate::tree::ContentId;
 
 pub fn judge(files: &[Parsed], changes: &[Change], comparison: &mut Comparison) {
@@ -39,7 +39,12 @@ pub fn judge(files: &[Parsed], changes: &[Change], comparison: &mut Comparison) 
     }
     for file in files {
         comparison.findings.extend(focused(file));
-        for old in file.old.helpers.iter().filter(|helper| helper.can_fail) {
+        for old in file
+            .old
+            .helpers
+            .iter()
+            .filter(|helper| helper.assertions.iter().any(|was| was.counts() && was.claim.form != Form::Fail))
+        {
             let mut same = file.new.helpers.iter().filter(|new| new.name == old.name);
             if let (Some(new), None) = (same.next(), same.next()) {
                 let losses = around.losses(old, new).into_iter().filter(|loss| !loss.kind.needs_a_failure());
@@ -170,7 +175,11 @@ fn removed(old: Located, changes: &[Change], unknown: &[String], around: &Surrou
 
     let shown = lost.assertions.first().map_or("", |assertion| &assertion.text);
     let mut finding = Finding::new(Kind::Removed, old.path(), test.line, shown, "");
-    if let Some(helper) = file.new.helpers.iter().find(|helper| helper.body == test.body) {
+    let successors: Option<Vec<_>> = lost.assertions.iter().map(|was| Some((*was, around.successor(was)?))).collect();
+    if let Some(successors) = successors.filter(|all| !all.is_empty() && lost.rows.is_empty()) {
+        let loss = successors.into_iter().find_map(|(was, is)| around.change(was, is, test))?;
+        finding = Finding::new(loss.kind, old.path(), test.line, &loss.old, &loss.new);
+    } else if let Some(helper) = file.new.helpers.iter().find(|helper| helper.body == test.body) {
         let heading =
             |test: &Test| test.text.lines().find(|line| line.contains(&test.name)).unwrap_or("").trim().to_owned();
         finding = Finding::new(Kind::OutOfReach, old.path(), helper.line, &heading(test), &heading(helper));
@@ -187,6 +196,7 @@ fn went_with_its_code(old: Located, around: &Surroundings) -> bool {
     let test = old.test;
     let code: Vec<&Code> = [&test.body, &test.setup].into_iter().chain(test.rows.iter().map(|row| &row.code)).collect();
     let mut used = old.file.old.imports.iter().filter(|import| test.imports.contains(&import.module));
-    let file_went = old.file.change.new.is_none() && !paths::is_test_code(old.path());
-    around.gone.took(&code) || used.any(|import| around.gone.took_module(import, old.path())) || file_went
+    around.gone.took(&code)
+        || used.any(|import| around.gone.took_module(import, old.path()))
+        || test.assertions.iter().any(|was| around.lost_its_code(was))
 }
