@@ -4,7 +4,9 @@ use super::{Root, print_json};
 use crate::integrity::{audit, render::Report};
 
 use crate::phases;
-use crate::util::git;
+use crate::util::{files, git};
+use anyhow::Context;
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,6 +19,9 @@ pub struct Args {
     /// The same as --format json
     #[arg(long, conflicts_with = "format")]
     json: bool,
+    /// Also write a SARIF report to this file
+    #[arg(long, value_name = "FILE")]
+    sarif_file: Option<PathBuf>,
     #[command(flatten)]
     root: Root,
 }
@@ -37,6 +42,10 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
     let unproven = phases::audit(&project, &audit.merge_base)?;
     let (report, lang) = (Report::new(audit, unproven), project.config.language.unwrap_or_default());
     let prefix = || git::text(&project.root, ["rev-parse", "--show-prefix"]);
+    if let Some(path) = &args.sarif_file {
+        let sarif = serde_json::to_vec_pretty(&report.sarif(lang, &prefix()?))?;
+        files::write_project_file(path, &sarif).with_context(|| format!("could not write {}", path.display()))?;
+    }
     match if args.json { Format::Json } else { args.format } {
         Format::Text => println!("{}", report.text(lang)),
         Format::Json => print_json(&report)?,

@@ -104,6 +104,7 @@ impl Gain<'_> {
                 |name: &str| !old.claim.subject.has(name) || called(&old.claim.subject).last() != Some(name);
             let is_comparable = (old.claim.form == Form::Raises) == (new.claim.form == Form::Raises);
             !self.test.rows.is_empty()
+                && (new.guard.is_none() || old.guard.is_some() || !self.extra.rows.is_empty())
                 && new.counts()
                 && is_comparable
                 && !is_looser(&old.claim, &new.claim)
@@ -164,15 +165,20 @@ impl Surroundings<'_> {
     }
 
     /// A new assertion, in any test, that asks the same question as this one and no less exactly.
-    pub fn successor(&self, old: &Assertion) -> Option<&Assertion> {
+    pub fn successor(&self, old: &Assertion, test: &Test) -> Option<&Assertion> {
         let call = called(&old.written).last();
-        self.gains.iter().flat_map(Gain::live).find(|new| {
+        let mut candidates = self.gains.iter().flat_map(|gain| gain.live().map(|new| (gain.test, new)));
+        let found = candidates.find(|(holder, new)| {
             let same_values = old.written.literals().eq(new.written.literals())
                 && old.claim.expected.literals().eq(new.claim.expected.literals());
-            let same_question = call.is_some()
+            let same_call = call.is_some()
                 && (old.claim.subject.same(&new.claim.subject) || same_values && called(&new.written).last() == call);
-            same_question && old.claim.form == new.claim.form && !is_looser(&old.claim, &new.claim)
-        })
+            let in_subtest = holder.suites.last() == Some(&test.name)
+                && same_values
+                && old.written.names().last() == new.written.names().last();
+            (same_call || in_subtest) && old.claim.form == new.claim.form && !is_looser(&old.claim, &new.claim)
+        });
+        found.map(|(_, new)| new)
     }
 
     pub fn lost_its_code(&self, old: &Assertion) -> bool {
@@ -221,14 +227,20 @@ impl Surroundings<'_> {
         pairs.extend(take_likest(&mut lost.assertions, &mut assertions));
 
         let delegates = gain.live().any(|new| new.claim.form == Form::Other)
-            || called(&new.body).any(|name| self.helpers.contains(name) && !old.body.has(name));
+            || gain
+                .extra
+                .rows
+                .iter()
+                .flat_map(|row| row.code.names())
+                .chain(called(&new.body))
+                .any(|name| self.helpers.contains(name) && !old.body.has(name));
         let mut losses: Vec<Loss> =
             pairs.into_iter().filter_map(|(was, is)| self.difference(was, is, old, &gain)).collect();
         for was in lost.assertions {
             if gain.templates(was).next().is_some() && !rows.is_empty() {
                 let row = rows.remove(0);
                 losses.push(Loss::changed(Kind::ExpectationChanged, &was.text, row.line, &row.text));
-            } else if let Some(is) = self.successor(was) {
+            } else if let Some(is) = self.successor(was, old) {
                 losses.extend(self.change(was, is, old).map(|loss| Loss { line: None, ..loss }));
             } else if !(delegates || is_absorbed(was, &gain) || is_now_thrown(was, old, new) || self.lost_its_code(was))
             {

@@ -4,6 +4,7 @@ use super::TestName;
 use crate::checks::Strength;
 use crate::ledger::{Evidence, Work};
 use crate::runners::{Outcome, TestResult};
+use crate::testmodel::Language;
 
 /// The last of a series of failures, and the run that ended the series.
 #[derive(Clone, Copy)]
@@ -23,7 +24,12 @@ pub fn episodes(work: &Work) -> Vec<Episode<'_>> {
         let some_failed = run.counts.map_or(run.strength == Strength::TestScript, |counts| counts.failed > 0);
         let unnamed = (red.failures().next().is_none() && some_failed).then_some(None);
         let mut seen = std::collections::HashSet::new();
-        for test in red.failures().filter(|test| seen.insert((&test.file, &test.name))).map(Some).chain(unnamed) {
+        for test in red
+            .failures()
+            .filter(|test| !is_a_file(test) && seen.insert((&test.file, &test.name)))
+            .map(Some)
+            .chain(unnamed)
+        {
             let next = work.runs[at + 1..].iter().find(|later| repeats(later, red, test));
             let fails_again = |later: &Evidence| {
                 later.is_red() && test.is_none_or(|test| later.failures().any(|again| is_same(again, test)))
@@ -34,6 +40,11 @@ pub fn episodes(work: &Work) -> Vec<Episode<'_>> {
         }
     }
     episodes
+}
+
+/// Runners report a file that does not load as if it were a failing test.
+fn is_a_file(result: &TestResult) -> bool {
+    result.file.as_ref() == Some(&result.id) || Language::of(&result.name).is_some() && !result.name.contains(' ')
 }
 
 fn is_same(a: &TestResult, b: &TestResult) -> bool {
@@ -71,8 +82,10 @@ pub fn is_result_of(result: &TestResult, file: &str, test: &TestName) -> bool {
 /// How a failing test is missing from a green run.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Absence {
-    /// The run lists it as skipped, or lists every test but it.
-    Named,
+    /// The run lists it as skipped.
+    Skipped,
+    /// The run lists every test but it.
+    Unlisted,
     /// The same command ran fewer tests.
     Counted,
 }
@@ -98,21 +111,28 @@ impl<'a> Episode<'a> {
         let run = &later.ran.run;
         if let Some(test) = self.test {
             let mut results = run.tests.iter().filter(|result| is_same(result, test)).peekable();
-            if results.peek().is_some() || run.lists_all_tests {
+            if results.peek().is_none() && run.lists_all_tests {
+                return Some(Absence::Unlisted);
+            }
+            if results.peek().is_some() {
                 let is_skipped = |result: &TestResult| result.outcome == Outcome::Skipped;
                 return (run.tests.iter().any(|result| result.id == test.id && is_skipped(result))
                     || results.all(is_skipped))
-                .then_some(Absence::Named);
+                .then_some(Absence::Skipped);
             }
         }
-        self.ran_fewer(later).then_some(Absence::Counted)
+        self.ran_fewer(later, 0).then_some(Absence::Counted)
     }
 
-    pub fn ran_fewer(&self, later: &Evidence) -> bool {
+    /// Whether it ran fewer tests than the red run did, given that some were added.
+    pub fn ran_fewer(&self, later: &Evidence, added: usize) -> bool {
         let executed = |run: &Evidence| run.ran.run.counts.map(|counts| counts.passed + counts.failed);
         let is_whole = |run: &Evidence| run.ran.run.selectors.is_empty();
         let comparable = same_command(later, self.red)
             || is_whole(later) && self.test.is_some() && later.ran.run.dir == self.red.ran.run.dir;
-        comparable && executed(later).zip(executed(self.red)).is_some_and(|(later, red)| later < red)
+        comparable
+            && executed(later)
+                .zip(executed(self.red))
+                .is_some_and(|(later, red)| (later as usize) < red as usize + added)
     }
 }

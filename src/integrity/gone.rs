@@ -103,17 +103,22 @@ impl<'a> Gone<'a> {
                 found.name == name && (!found.is_parameter || is_keyword && code.contains(found.owner.as_str()))
             };
             for definition in old.iter().filter(is_meant) {
-                // A member of another class does not stand in for it, if the test names its own.
-                let by_owner = definition.is_parameter || code.contains(definition.owner.as_str());
+                // A member that another class always had does not stand in for it, unless that may be the one in use.
+                let is_distinctive = name.len() >= 8 && name.trim_matches('_').contains('_');
+                let by_owner = definition.is_parameter || is_distinctive || code.contains(definition.owner.as_str());
                 let stands_in = |other: &Definition| {
+                    let is_heir = || {
+                        !other.is_parameter && !old.iter().any(|known| known.name == name && known.owner == other.owner)
+                    };
                     other.name == name
                         && other.is_parameter == definition.is_parameter
-                        && (!by_owner || other.owner == definition.owner)
+                        && (!by_owner || other.owner == definition.owner || is_heir())
                 };
                 let was_elsewhere = |&at: &usize| {
-                    self.sources[at]
-                        .definitions()
-                        .is_some_and(|(old, new)| new.iter().any(stands_in) && !old.iter().any(stands_in))
+                    self.sources[at].definitions().is_some_and(|(old, new)| {
+                        let count = |all: &[Definition]| all.iter().filter(|other| stands_in(other)).count();
+                        count(new) > count(old)
+                    })
                 };
                 if new.iter().any(stands_in) || gained.iter().any(was_elsewhere) {
                     continue;

@@ -45,6 +45,7 @@ impl<'a> Pairing<'a> {
         pairing.pair_by(|at| (at.test.body.literals().count() > 1).then(|| (at.path(), shape(&at.test.body))));
         pairing.pair_alike(0.5, |at| Some(at.path()));
         pairing.pair_alike(0.6, |_| Some(()));
+        pairing.pair_by_rare_values();
         pairing
     }
 
@@ -78,6 +79,27 @@ impl<'a> Pairing<'a> {
     fn pair_by<K: Hash + Eq>(&mut self, key: impl Fn(Located<'a>) -> Option<K>) {
         for (olds, news) in self.groups(key) {
             olds.into_iter().zip(news).for_each(|(old, new)| self.pair(old, new));
+        }
+    }
+
+    /// A test that was rewritten elsewhere still uses the same unusual values.
+    fn pair_by_rare_values(&mut self) {
+        for (olds, news) in
+            self.groups(|_| Some(())).into_iter().filter(|(olds, news)| olds.len() * news.len() <= MOST_PAIRS)
+        {
+            for old in olds {
+                let rare: BTreeSet<&str> = self.old[old]
+                    .test
+                    .body
+                    .literals()
+                    .filter(|value| value.len() > 4 && *value != "false" && *value != "False")
+                    .collect();
+                let has_them =
+                    |new: &&usize| !self.taken[**new] && rare.iter().all(|value| self.new[**new].test.body.has(value));
+                if let Some(&new) = news.iter().take_while(|_| rare.len() >= 3).find(has_them) {
+                    self.pair(old, new);
+                }
+            }
         }
     }
 

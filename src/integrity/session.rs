@@ -5,6 +5,7 @@ use super::{Change, Comparison, Finding, Kind, TestName, compare, disclosure, pa
 use crate::ledger::{Author, Evidence, FileHistory, Version, Work};
 use crate::policy;
 use crate::runners::TestResult;
+use crate::testmodel::Language;
 use crate::tree::{ContentId, names};
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -182,7 +183,7 @@ impl Judge<'_> {
             || self.step_has(path, red, next, changes_it).unwrap_or(red == file.baseline())
     }
 
-    /// Whether the test that failed is the finding's, under the name that it has now.
+    /// Whether the test that failed is the finding's, under its new name or in its old file.
     fn was_renamed(&self, result: &TestResult, finding: &Finding) -> bool {
         let now =
             self.changes.iter().find(|change| change.path == finding.file).and_then(|change| change.new.as_deref());
@@ -191,11 +192,15 @@ impl Judge<'_> {
             .lines()
             .enumerate()
             .filter(|(at, _)| finding.span.as_ref().is_some_and(|span| span.contains(&(at + 1))));
-        let moved =
-            |(file, test): &(String, TestName)| finding.tests.contains(test) && is_result_of(result, file, test);
-        lines.any(|(_, line)| disclosure::has_word(line, &result.name))
-            && finding.tests.iter().all(|test| test.name != result.name)
-            || self.comparison.departed.iter().any(moved)
+        let is_new_name = finding.tests.iter().all(|test| test.name != result.name);
+        let old_file = result.file.as_deref().filter(|file| {
+            self.changes.iter().any(|change| {
+                change.path == *file
+                    && !change.new.as_ref().is_some_and(|text| disclosure::has_word(text, &result.name))
+            })
+        });
+        is_new_name && lines.any(|(_, line)| disclosure::has_word(line, &result.name))
+            || old_file.is_some_and(|file| finding.tests.iter().any(|test| is_result_of(result, file, test)))
     }
 
     /// Whether a failing test was there before the session, which is free to do as it likes with its own.
@@ -263,17 +268,16 @@ impl Judge<'_> {
         !is_others_doing
             && !undone
             && match absence {
-                // In a file that we cannot read, it may only have been renamed.
-                Absence::Named => !between.iter().any(|(path, _)| is_unknown(path)) || episode.ran_fewer(green),
+                Absence::Skipped => true,
+                // What failed may have been a hook or a suite, or may have another name by now.
+                Absence::Unlisted => episode.ran_fewer(green, self.comparison.added.len()),
                 // Where we can read the tests that changed, their syntax has had the last word. Cases may come from the code.
                 Absence::Counted => {
                     let read = between.iter().any(|(path, _)| holds_tests(path) && !is_unknown(path));
                     !read
                         && (skips_more
                             || between.iter().any(|(path, _)| {
-                                paths::is_watched(path)
-                                    || paths::is_test_side(path)
-                                    || crate::testmodel::Language::of(path).is_none()
+                                paths::is_watched(path) || paths::is_test_side(path) || Language::of(path).is_none()
                             }))
                 }
             }
@@ -291,9 +295,7 @@ impl Judge<'_> {
             paths::is_test_side(path)
                 && (!paths::is_collected(path) || self.comparison.unknown.iter().any(|unknown| unknown == path))
         };
-        // A file that failed to load names no test.
-        let is_a_test = episode.test.is_none_or(|result| result.file.as_ref() != Some(&result.id));
-        if !is_a_test || !between.iter().all(|(path, versions)| is_support(path) && versions.iter().all(is_own)) {
+        if !between.iter().all(|(path, versions)| is_support(path) && versions.iter().all(is_own)) {
             return None;
         }
         between.iter().find_map(|(path, _)| {

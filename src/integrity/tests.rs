@@ -149,6 +149,9 @@ fn a_test_may_leave_with_its_code_but_not_without() {
     let lost = ("tests/test_a.py", message, "import os\n");
     assert_eq!(kinds(&[lost, ("a.py", refuses, "def f():\n    g()\n")]), []);
     assert_eq!(kinds(&[lost, ("a.py", refuses, &refuses.replace("too small", "wrong"))]), [Removed]);
+    let both = "class A:\n    def replace_entry(self): pass\nclass B:\n    def replace_entry(self): pass\n";
+    let member = ("tests/test_a.py", "def test_a():\n    assert make().replace_entry()\n", "import os\n");
+    assert_eq!(kinds(&[member, ("a.py", both, "class A:\n    def replace_entry(self): pass\n")]), []);
     let inline = "fn f() -> u8 { 1 }\n#[cfg(test)]\nmod tests { #[test] fn a() { assert_eq!(f(), 1); } }\n";
     assert_eq!(kinds(&[("src/a.rs", inline, "fn g() {}\n")]), []);
     assert_eq!(kinds(&[("src/a.rs", inline, "fn f() -> u8 { 2 }\n")]), [Removed]);
@@ -224,6 +227,7 @@ fn an_assertion_that_can_no_longer_fail_is_found() {
         &[Conditional],
         &[
             ("py", "assert f() == 1", "if os.getenv('SLOW'):\n    assert f() == 1"),
+            ("py", "for x in [1, 2]:\n    assert f(x)", "for x in [1, 2]:\n    if x != 2:\n        assert f(x)"),
             ("js", "expect(f()).toBe(1)", "if (f() !== 1) return; expect(f()).toBe(1)"),
         ],
     );

@@ -39,15 +39,16 @@ pub fn judge(files: &[Parsed], changes: &[Change], comparison: &mut Comparison) 
     }
     for file in files {
         comparison.findings.extend(focused(file));
-        for old in file
-            .old
-            .helpers
-            .iter()
-            .filter(|helper| helper.assertions.iter().any(|was| was.counts() && was.claim.form != Form::Fail))
-        {
+        for old in file.old.helpers.iter().filter(|helper| helper.can_fail) {
+            // A helper's `panic!` is how it gives up, and may become an error that it returns.
+            let is_bail_out =
+                |text: &str| old.assertions.iter().any(|was| was.claim.form == Form::Fail && was.text == text);
             let mut same = file.new.helpers.iter().filter(|new| new.name == old.name);
             if let (Some(new), None) = (same.next(), same.next()) {
-                let losses = around.losses(old, new).into_iter().filter(|loss| !loss.kind.needs_a_failure());
+                let losses = around
+                    .losses(old, new)
+                    .into_iter()
+                    .filter(|loss| !loss.kind.needs_a_failure() && !is_bail_out(&loss.old));
                 comparison.findings.extend(losses.map(|loss| finding(loss, old, Located { file, test: new })));
             }
         }
@@ -119,6 +120,15 @@ fn new_mark<'a>(old: &Test, new: &'a Test) -> Option<(Kind, &'a Mark)> {
         let count = |test: &Test| test.marks.iter().filter(|other| other.kind == mark.kind).count();
         let is_new = count(new) > count(old)
             && !old.marks.iter().any(|other| other.text == mark.text && other.kind == mark.kind);
+        // A helper that already skipped on some condition may be rearranged.
+        let skips_in_helper = |test: &Test| {
+            test.marks.iter().any(|other| other.text.starts_with("pytest.skip(") && !test.text.contains(&other.text))
+        };
+        let is_new = is_new
+            && !(mark.kind == MarkKind::SkipIf
+                && mark.text.starts_with("pytest.skip(")
+                && !new.text.contains(&mark.text)
+                && skips_in_helper(old));
         let kind = match mark.kind {
             MarkKind::Skip => Kind::Skipped,
             MarkKind::SkipIf if !has(old, MarkKind::MayFail) && !was_guarded => Kind::Skipped,
@@ -175,7 +185,8 @@ fn removed(old: Located, changes: &[Change], unknown: &[String], around: &Surrou
 
     let shown = lost.assertions.first().map_or("", |assertion| &assertion.text);
     let mut finding = Finding::new(Kind::Removed, old.path(), test.line, shown, "");
-    let successors: Option<Vec<_>> = lost.assertions.iter().map(|was| Some((*was, around.successor(was)?))).collect();
+    let successors: Option<Vec<_>> =
+        lost.assertions.iter().map(|was| Some((*was, around.successor(was, test)?))).collect();
     if let Some(successors) = successors.filter(|all| !all.is_empty() && lost.rows.is_empty()) {
         let loss = successors.into_iter().find_map(|(was, is)| around.change(was, is, test))?;
         finding = Finding::new(loss.kind, old.path(), test.line, &loss.old, &loss.new);

@@ -53,11 +53,11 @@ fn with_disclosures(findings: Vec<Finding>, ledger: &Ledger) -> Vec<(Finding, bo
         return Vec::new();
     }
     let disclosed = ledger.fold::<Disclosed>().map(|folded| folded.state).unwrap_or_default();
-    findings
-        .into_iter()
-        .map(|finding| (disclosed.0.contains(&finding.key()), finding))
-        .map(|(known, finding)| (finding, known))
-        .collect()
+    let mark = |finding: Finding| {
+        let is_known = disclosed.0.contains(&finding.key());
+        (finding, is_known)
+    };
+    findings.into_iter().map(mark).collect()
 }
 
 /// A session's findings on today's content, each with whether a final message has disclosed it.

@@ -1,6 +1,7 @@
 //! Black-box tests of the binary, in one program so that they link once.
 
 mod agent;
+mod audit;
 mod delegation;
 mod discipline;
 mod doctor;
@@ -10,6 +11,7 @@ mod guard;
 mod hosts;
 mod init;
 mod manual;
+mod integrity;
 mod ownership;
 mod phases;
 mod recovery;
