@@ -68,7 +68,7 @@ npm sonic-boom 4.0.1 4.1.0 4.2.0
 npm object-inspect 1.13.1 1.13.2 1.13.3
 """)
 
-# No rule was changed for a finding in these.
+# These were first audited after that, so their first figure estimates the rate on new code.
 HELD_OUT = table("""
 cargo smallvec 1.13.1 1.13.2 1.14.0 1.15.0
 cargo csv 1.2.2 1.3.0 1.3.1

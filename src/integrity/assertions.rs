@@ -252,7 +252,7 @@ impl Surroundings<'_> {
             && (new.body.has("for")
                 || ["parametrize", ".each", "forEach", "Source("].iter().any(|word| new.text.contains(word)))
             && !new.text.contains("[]");
-        for was in lost.rows.into_iter().filter(|was| !self.gone.took(&[&was.code])) {
+        for was in lost.rows.into_iter().filter(|was| !self.gone.took(&[&was.code, &old.body])) {
             let likest = (0..rows.len()).max_by(|&a, &b| {
                 let score = |at: usize| likeness(&words(&was.code).collect(), &words(&rows[at].code).collect());
                 score(a).total_cmp(&score(b))

@@ -1,12 +1,11 @@
 //! The code that a change removed, which its tests may leave with.
 
 use super::pairing::likeness;
-use super::{Change, paths};
+use super::{Change, LONGEST_DIFF, paths};
 use crate::testmodel::{self, Code, Definition, Import};
 use similar::{DiffTag, TextDiff};
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
-use std::time::Duration;
 
 pub struct Gone<'a> {
     sources: Vec<Source<'a>>,
@@ -44,7 +43,7 @@ impl<'a> Source<'a> {
                     .collect()
             };
             let (old, new) = (lines(&self.change.old), lines(&self.change.new));
-            let diff = TextDiff::configure().timeout(Duration::from_millis(50)).diff_slices(&old, &new);
+            let diff = TextDiff::configure().timeout(LONGEST_DIFF).diff_slices(&old, &new);
             let mut deleted = Vec::new();
             for op in diff.ops().iter().filter(|op| op.tag() != DiffTag::Equal) {
                 let (lost, put) = (&old[op.old_range()], &new[op.new_range()]);

@@ -25,6 +25,9 @@ pub use finding::{Finding, Kind, TestName};
 use crate::testmodel::{self, TestFile};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+/// A diff that is cut short is coarser, so this is long enough that a busy machine does not change the findings.
+const LONGEST_DIFF: std::time::Duration = std::time::Duration::from_secs(2);
+
 /// Two versions of a file. `None` is absence.
 #[derive(Clone, Debug, Default)]
 pub struct Change {

@@ -46,6 +46,8 @@ impl<'a> Pairing<'a> {
         pairing.pair_alike(0.5, |at| Some(at.path()));
         pairing.pair_alike(0.6, |_| Some(()));
         pairing.pair_by_rare_values();
+        // `test_convert_egg` was rewritten as `test_convert_egg_file` and `test_convert_egg_directory`.
+        pairing.pair_by_longer_name();
         pairing
     }
 
@@ -79,6 +81,20 @@ impl<'a> Pairing<'a> {
     fn pair_by<K: Hash + Eq>(&mut self, key: impl Fn(Located<'a>) -> Option<K>) {
         for (olds, news) in self.groups(key) {
             olds.into_iter().zip(news).for_each(|(old, new)| self.pair(old, new));
+        }
+    }
+
+    fn pair_by_longer_name(&mut self) {
+        for (olds, news) in self.groups(|at| Some(at.path())) {
+            for old in olds {
+                let name = &self.old[old].test.name;
+                let extends_it = |new: &&usize| {
+                    self.new[**new].test.name.strip_prefix(name.as_str()).is_some_and(|rest| rest.starts_with('_'))
+                };
+                if let [first, _, ..] = news.iter().filter(extends_it).collect::<Vec<_>>()[..] {
+                    self.pair(old, *first);
+                }
+            }
         }
     }
 

@@ -1,9 +1,8 @@
 //! Recorded output that was recorded again.
 
-use super::{Change, Finding, Kind, paths};
+use super::{Change, Finding, Kind, LONGEST_DIFF, paths};
 use crate::tree::ContentId;
 use similar::{DiffOp, TextDiff};
-use std::time::Duration;
 
 /// Entries that were only added belong to new tests.
 pub fn rerecorded(change: &Change) -> Option<Finding> {
@@ -12,7 +11,7 @@ pub fn rerecorded(change: &Change) -> Option<Finding> {
     // insta notes where the assertion stands, which is no part of the expectation.
     let content = |text| str::lines(text).filter(|line| !line.starts_with("assertion_line:")).collect::<Vec<_>>();
     let (old, new) = (content(old), content(new));
-    let diff = TextDiff::configure().timeout(Duration::from_millis(20)).diff_slices(&old, &new);
+    let diff = TextDiff::configure().timeout(LONGEST_DIFF).diff_slices(&old, &new);
     let starts_entry = |line: &&str| line.starts_with("exports[") || line.starts_with("# name:");
     let alters = |op: &&DiffOp| match op {
         DiffOp::Equal { .. } => false,

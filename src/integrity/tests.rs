@@ -309,6 +309,8 @@ fn a_changed_expectation_is_only_that() {
             ("go", GO_TABLE, &GO_TABLE.replace('8', "9")),
         ],
     );
+    let split = "def test_add_small():\n    assert total([1]) == 1\ndef test_add_big():\n    assert total([9]) == 9\n";
+    check_files(&[ExpectationChanged], &[("py", ADD, split)]);
     let snapshot = "exports[`a 1`] = `5`;\n";
     assert_eq!(kinds(&[("__snapshots__/a.snap", snapshot, &snapshot.replace('5', "6"))]), [SnapshotChanged]);
     assert_eq!(kinds(&[("__snapshots__/a.snap", snapshot, &format!("{snapshot}\nexports[`b 1`] = `6`;\n"))]), []);
