@@ -48,13 +48,16 @@ struct Index<'a> {
     tests: HashMap<(&'a str, Language), Vec<&'a str>>,
 }
 
+/// The check for a folder and a language, if there is one.
+type ByFolder = HashMap<(String, Option<Language>), Option<Check>>;
+
 /// The checks of one project, detected on demand.
 pub struct Catalogue<'a> {
     project: &'a Project,
     files: &'a [&'a str],
     index: OnceCell<Index<'a>>,
-    suites: RefCell<HashMap<(String, Option<Language>), Option<Check>>>,
-    nearest: RefCell<HashMap<(String, Option<Language>), Option<Check>>>,
+    suites: RefCell<ByFolder>,
+    nearest: RefCell<ByFolder>,
 }
 
 impl<'a> Index<'a> {

@@ -128,7 +128,7 @@ fn essence(call: &Call) -> Vec<&str> {
     call.args
         .iter()
         .map(|arg| arg.strip_prefix("./").unwrap_or(arg))
-        .filter(|arg| !is_cosmetic(arg) && !(is_manager && listed("run -s", arg)))
+        .filter(|arg| !(is_cosmetic(arg) || is_manager && listed("run -s", arg)))
         .collect()
 }
 

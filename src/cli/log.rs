@@ -49,9 +49,10 @@ pub fn run(args: Args) -> Result<u8> {
         println!("{}", if args.json { "[]" } else { "No session is on record yet." });
         return Ok(0);
     };
-    let lines = ledger.lines().with_context(|| format!("could not read {}", ledger.path().display()))?;
+    let lines =
+        crate::history::events(&ledger).with_context(|| format!("could not read {}", ledger.path().display()))?;
     if args.json {
-        print_json(&lines.flatten().collect::<Vec<_>>())?;
+        print_json(&ledger.lines()?.flatten().collect::<Vec<_>>())?;
     } else {
         show(&ledger.name, lines)?;
     }

@@ -85,7 +85,7 @@ fn list(project: &Project, chosen: &Chosen, json: bool) -> Result<u8> {
         Some(Held { path, owner, why })
     };
     let held: Vec<Held> =
-        uncommitted(project)?.into_iter().filter(|path| chosen.holds(path)).filter_map(describe).collect();
+        uncommitted(project).into_iter().filter(|path| chosen.holds(path)).filter_map(describe).collect();
     if json {
         print_json(&held)?;
     } else if held.is_empty() {
@@ -98,15 +98,11 @@ fn list(project: &Project, chosen: &Chosen, json: bool) -> Result<u8> {
 }
 
 /// Outside git nothing is committed, so there it is the files that sessions have touched.
-fn uncommitted(project: &Project) -> Result<BTreeSet<String>> {
-    let Ok(new_or_edited) =
-        git::list(&project.root, ["ls-files", "-z", "--modified", "--others", "--exclude-standard"])
-    else {
+fn uncommitted(project: &Project) -> BTreeSet<String> {
+    git::uncommitted(&project.root).map(BTreeSet::from_iter).unwrap_or_else(|_| {
         let works = Ledger::all(&project.state).into_iter().filter_map(|ledger| ledger.fold::<Work>().ok());
-        return Ok(works.flat_map(|work| work.state.files.into_keys()).collect());
-    };
-    let staged = git::list(&project.root, ["diff", "-z", "--cached", "--name-only", "--relative"])?;
-    Ok(new_or_edited.into_iter().chain(staged).collect())
+        works.flat_map(|work| work.state.files.into_keys()).collect()
+    })
 }
 
 fn release(project: &Project, chosen: &Chosen, session: Option<&str>, json: bool) -> Result<u8> {

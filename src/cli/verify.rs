@@ -53,6 +53,8 @@ pub fn run(args: Args) -> Result<u8> {
         lines = owed_commands(&standings).into_iter().filter(|line| all_passed && !tried.contains(line)).collect();
     }
 
+    // One command can be a run of several checks.
+    runs.dedup_by(|a, b| (&a.command, &a.dir, a.verdict) == (&b.command, &b.dir, b.verdict));
     let failed = args.all && runs.iter().any(|run| run.verdict != crate::checks::Verdict::Passed);
     let verified = !failed && !standings.iter().any(Standing::owes);
     if args.json {

@@ -41,14 +41,10 @@ pub fn unrecorded(project: &Project, sessions: &[&Reviewed], since: Micros) -> R
         let top = path.split('/').next().unwrap_or(path);
         top.starts_with(NATIVE) || top == LEGACY || crate::hosts::is_settings_file(&project.root.join(path))
     };
-    let list = |arguments: &[&str]| git::list(&project.root, arguments);
-    // Before the first commit, everything in the index is new.
-    let tracked = list(&["diff", "--name-only", "--no-renames", "-z", "--relative", "HEAD", "--"])
-        .or_else(|_| list(&["ls-files", "-z"]));
-    let paths = match (tracked, list(&["ls-files", "-z", "--others", "--exclude-standard"])) {
-        (Ok(tracked), Ok(new)) => [tracked, new].concat(),
-        (Err(error), _) | (_, Err(error)) if project.root.join(".git").exists() => return Err(error),
-        _ => Vec::new(),
+    let paths = match git::uncommitted(&project.root) {
+        Ok(paths) => paths,
+        Err(error) if project.root.join(".git").exists() => return Err(error),
+        Err(_) => Vec::new(),
     };
     Ok(paths.into_iter().filter(|path| !is_ours(path) && is_recent(path) && !is_recorded(path)).collect())
 }

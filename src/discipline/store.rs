@@ -39,11 +39,9 @@ impl Store {
 
     /// `folder/KEY-HASH.json` for an identity, or else the file that everyone shares.
     pub fn of(state: &Path, folder: &str, shared: &str, who: Option<&Identity>) -> Self {
-        let Some(identity) = who.map(Identity::to_string) else { return Self::named(state, shared) };
-        let hash = hex::encode(&Sha256::digest(&identity)[..8]);
-        let is_plain = |c: char| c.is_ascii_alphanumeric() || "_.-".contains(c);
-        let key: Vec<&str> = identity.split(|c| !is_plain(c)).filter(|part| !part.is_empty()).collect();
-        Self::named(state, &format!("{folder}/{}-{hash}.json", key.join("-")))
+        let Some(who) = who else { return Self::named(state, shared) };
+        let hash = hex::encode(&Sha256::digest(who.to_string())[..8]);
+        Self::named(state, &format!("{folder}/{}-{hash}.json", who.file_key()))
     }
 
     fn path(&self) -> PathBuf {

@@ -10,7 +10,7 @@ mod tally;
 pub use scorecard::Period;
 pub use tally::{Counters, Tally};
 
-use crate::ledger::{Entry, Ledger, Ran, Record};
+use crate::ledger::{Entry, Ledger, Record};
 use crate::util::clock::{self, Micros};
 use crate::util::lang::Lang;
 use std::path::Path;
@@ -43,7 +43,8 @@ pub fn session_summary(ledger: &Ledger, lang: Lang) -> String {
 /// last of those says the most.
 pub fn events(ledger: &Ledger) -> std::io::Result<impl Iterator<Item = Option<Entry>> + use<>> {
     let is_restated = |this: &Entry, next: &Entry| match (&this.record, &next.record) {
-        (Record::Ran(Ran { run, .. }), Record::Ran(Ran { run: again, .. })) if this.at == next.at => {
+        (Record::Ran(first), Record::Ran(second)) if this.at == next.at => {
+            let (run, again) = (&first.run, &second.run);
             let same_result = run.counts.is_some() && run.counts == again.counts && run.tests == again.tests;
             run.dir == again.dir && (run.command == again.command || same_result)
         }

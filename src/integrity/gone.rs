@@ -7,10 +7,12 @@ use similar::{DiffTag, TextDiff};
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
+/// The sources that now have a word less often, and those that have it more often.
+type Shift = (Vec<usize>, Vec<usize>);
+
 pub struct Gone<'a> {
     sources: Vec<Source<'a>>,
-    /// For each word, the sources that now have it less often, and those that have it more often.
-    shifts: OnceCell<HashMap<&'a str, (Vec<usize>, Vec<usize>)>>,
+    shifts: OnceCell<HashMap<&'a str, Shift>>,
 }
 
 struct Source<'a> {
@@ -77,9 +79,9 @@ impl<'a> Gone<'a> {
         }
     }
 
-    fn shifts(&self) -> &HashMap<&'a str, (Vec<usize>, Vec<usize>)> {
+    fn shifts(&self) -> &HashMap<&'a str, Shift> {
         self.shifts.get_or_init(|| {
-            let mut shifts: HashMap<&str, (Vec<usize>, Vec<usize>)> = HashMap::new();
+            let mut shifts: HashMap<&str, Shift> = HashMap::new();
             for (at, source) in self.sources.iter().enumerate() {
                 let mut counts: HashMap<&str, i32> = HashMap::new();
                 for (text, step) in [(&source.change.old, -1), (&source.change.new, 1)] {

@@ -12,6 +12,14 @@ pub struct Identity {
     pub agent: String,
 }
 
+impl Identity {
+    /// As part of a file's name, the way the Python tool wrote it.
+    pub fn file_key(&self) -> String {
+        let (identity, is_plain) = (self.to_string(), |c: char| c.is_ascii_alphanumeric() || "_.-".contains(c));
+        identity.split(|c| !is_plain(c)).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("-")
+    }
+}
+
 impl fmt::Display for Identity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}:{}", self.host, self.session, self.agent)

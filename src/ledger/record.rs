@@ -66,7 +66,7 @@ pub enum Record {
     Scanned {
         through: Micros,
     },
-    Ran(Ran),
+    Ran(Box<Ran>),
     RemoteChanged {
         host: String,
     },

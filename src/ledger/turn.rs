@@ -6,6 +6,7 @@ use crate::language::Request;
 use crate::tree::ContentId;
 use crate::util::clock::{self, DAY, Micros};
 use crate::util::lang::Lang;
+use crate::util::process;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
@@ -146,24 +147,13 @@ impl Turn {
 
     /// It said so, or its host's process is gone.
     pub fn has_ended(&self) -> bool {
-        self.ended || self.pid.is_some_and(is_gone)
+        self.ended || self.pid.is_some_and(process::is_gone)
     }
 
     /// A turn lasts until the next prompt or the session's end, or until a day has passed without an event.
     pub fn is_live(&self) -> bool {
         self.number > 0 && !self.has_ended() && clock::now() - self.last_event < DAY
     }
-}
-
-#[cfg(unix)]
-fn is_gone(pid: u32) -> bool {
-    let pid = i32::try_from(pid).ok().and_then(rustix::process::Pid::from_raw);
-    pid.is_some_and(|pid| rustix::process::test_kill_process(pid) == Err(rustix::io::Errno::SRCH))
-}
-
-#[cfg(not(unix))]
-fn is_gone(_pid: u32) -> bool {
-    false
 }
 
 pub(super) fn push_bounded<T>(list: &mut Vec<T>, item: T, most: usize) {

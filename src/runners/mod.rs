@@ -118,6 +118,7 @@ impl Runner {
         fails_without_tests: false,
     };
 
+    #[cfg(test)]
     pub fn named(name: &str) -> Option<&'static Self> {
         ALL.into_iter().find(|runner| runner.name == name)
     }

@@ -19,7 +19,7 @@ pub fn record_runs(session: &mut Session, mut runs: Vec<Ran>, shared: bool) -> R
             session.notice(survey::failed(&error, session.lang()));
         }
     }
-    runs.into_iter().for_each(|ran| session.record(Record::Ran(ran)));
+    runs.into_iter().for_each(|ran| session.record(Record::Ran(ran.into())));
     Ok(())
 }
 
@@ -33,7 +33,7 @@ fn hide_secrets(run: &mut Run) {
 fn scan_and_lend(project: &Project, own: Option<&Ledger>, runs: &[Ran]) -> Result<()> {
     let is_lent = |ran: &&Ran| ran.run.verdict == Verdict::Passed && ran.run.strength != Strength::Script;
     let passes: Vec<Record> =
-        runs.iter().filter(is_lent).map(|ran| Record::Ran(Ran { borrowed: true, ..ran.clone() })).collect();
+        runs.iter().filter(is_lent).map(|ran| Record::Ran(Ran { borrowed: true, ..ran.clone() }.into())).collect();
     let mut others = if passes.is_empty() { Vec::new() } else { List::Owing.ledgers(&project.state) };
     others.retain(|ledger| Some(ledger) != own && ledger.path().exists());
     survey(project, &others.iter().chain(own).collect::<Vec<_>>())?;

@@ -17,9 +17,9 @@ mod session;
 mod stop;
 mod survey;
 
-pub use evidence::{record_runs, run_check};
+pub use evidence::run_check;
 pub use knowledge::Knowledge;
-pub use overview::{Standing, live_sessions, overview, session_of_command, standings};
+pub use overview::{Standing, live_sessions, overview, session_of_command};
 pub use owners::Ledgers;
 pub use session::Session;
 pub use survey::survey;

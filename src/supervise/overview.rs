@@ -89,7 +89,7 @@ pub fn overview(project: &Project) -> Result<Vec<Standing>> {
 }
 
 /// Scans once. A session that `/clear` replaced is left out: its successor holds its debt.
-pub fn standings(project: &Project, ledgers: &[Ledger]) -> Result<Vec<Standing>> {
+fn standings(project: &Project, ledgers: &[Ledger]) -> Result<Vec<Standing>> {
     if ledgers.is_empty() {
         return Ok(Vec::new());
     }

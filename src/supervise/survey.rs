@@ -130,7 +130,7 @@ fn keep_baselines(project: &Project, scan: &Scan) {
         .map(String::as_str)
         .filter(is_worth)
         .take(MOST_COPIES)
-        .for_each(|path| drop(copies::keep(project, path)));
+        .for_each(|path| _ = copies::keep(project, path));
 }
 
 struct Attribution<'a> {

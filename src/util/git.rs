@@ -32,3 +32,11 @@ pub fn list<S: AsRef<OsStr>>(dir: &Path, args: impl IntoIterator<Item = S>) -> R
     let entries = output.split(|&byte| byte == 0).filter(|entry| !entry.is_empty());
     Ok(entries.map(|entry| String::from_utf8_lossy(entry).into_owned()).collect())
 }
+
+/// The files under `dir` that differ from the last commit, new ones included. Before the first commit, that is all.
+pub fn uncommitted(dir: &Path) -> Result<Vec<String>> {
+    let edited = list(dir, ["diff", "--name-only", "--no-renames", "-z", "--relative", "HEAD", "--"]);
+    let mut paths = edited.or_else(|_| list(dir, ["ls-files", "-z"]))?;
+    paths.extend(list(dir, ["ls-files", "-z", "--others", "--exclude-standard"])?);
+    Ok(paths)
+}

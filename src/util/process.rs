@@ -250,6 +250,18 @@ impl Capture {
     }
 }
 
+/// Whether no process has this id. Where that cannot be told, it may still be running.
+#[cfg(unix)]
+pub fn is_gone(pid: u32) -> bool {
+    let pid = i32::try_from(pid).ok().and_then(rustix::process::Pid::from_raw);
+    pid.is_none_or(|pid| rustix::process::test_kill_process(pid) == Err(rustix::io::Errno::SRCH))
+}
+
+#[cfg(not(unix))]
+pub fn is_gone(_pid: u32) -> bool {
+    false
+}
+
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;

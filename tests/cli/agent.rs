@@ -1,5 +1,4 @@
 //! A scripted Claude Code: its edits and commands really happen, between calls of the real hook.
-#![allow(dead_code)]
 
 use crate::support::{Ran, SMTW, Scratch};
 use serde_json::{Value, json};

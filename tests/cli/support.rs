@@ -1,5 +1,4 @@
 //! A scratch project with its own home and temp folder, and an emptied environment.
-#![allow(dead_code)]
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -9,7 +8,7 @@ pub const SMTW: &str = env!("CARGO_BIN_EXE_smtw");
 pub const CONFIG: &str = "schema_version = 1\nsupervision = true\n";
 
 pub struct Scratch {
-    folder: tempfile::TempDir,
+    _folder: tempfile::TempDir,
     pub root: PathBuf,
     pub home: PathBuf,
     pub tmp: PathBuf,
@@ -31,7 +30,7 @@ impl Scratch {
             fs::create_dir(&path).unwrap();
             path
         });
-        let scratch = Self { folder, root, home, tmp };
+        let scratch = Self { _folder: folder, root, home, tmp };
         files.iter().for_each(|(name, text)| scratch.put(name, text));
         scratch
     }

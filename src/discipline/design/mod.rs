@@ -81,7 +81,7 @@ pub fn check_design(project: &Project, agent: Option<&str>) -> Result<u8> {
     let knowledge = Knowledge::new(project, &tree, &[]);
 
     let mut texts = BTreeMap::new();
-    for path in uncommitted(project).into_iter().filter(|path| applies_to(path)) {
+    for path in git::uncommitted(&project.root).unwrap_or_default().into_iter().filter(|path| applies_to(path)) {
         if let Ok(new) = files::read_text(&project.root.join(&path)) {
             texts.insert(path.clone(), [at_head(&knowledge, &path).unwrap_or_default(), new]);
         }
@@ -96,14 +96,6 @@ pub fn check_design(project: &Project, agent: Option<&str>) -> Result<u8> {
         &serde_json::json!({"passed": passed, "checked_files": checked_files, "violations": violations}),
     )?;
     Ok(u8::from(!passed))
-}
-
-/// Empty outside git. Before the first commit, everything.
-fn uncommitted(project: &Project) -> Vec<String> {
-    let list = |arguments: &[&str]| git::list(&project.root, arguments);
-    let tracked =
-        list(&["diff", "--name-only", "-z", "--relative", "HEAD", "--"]).or_else(|_| list(&["ls-files", "-z"]));
-    [tracked, list(&["ls-files", "-z", "--others", "--exclude-standard"])].into_iter().flatten().flatten().collect()
 }
 
 #[cfg(test)]

@@ -119,9 +119,7 @@ impl Runner {
                 let text = format!("{flag} {value}");
                 let pattern = if flag.ends_with("Patterns") { Pattern::Regex(value) } else { Pattern::Glob(value) };
                 limits.push(Limit { text, effect: Effect::Excludes(language, pattern) });
-            } else if self.switches.contains(&flag) && !names_interface {
-                limits.push(Limit::always(word));
-            } else if word.contains("::") {
+            } else if self.switches.contains(&flag) && !names_interface || word.contains("::") {
                 limits.push(Limit::always(word));
             } else if matches!(
                 flag,

@@ -40,7 +40,8 @@ pub fn toml_file(_: &str, text: &str) -> Option<Vec<Section>> {
 }
 
 pub fn ini_file(_: &str, text: &str) -> Option<Vec<Section>> {
-    let (mut entries, mut table): (Vec<(&str, &str, Vec<String>)>, &str) = Default::default();
+    let mut entries: Vec<(&str, &str, Vec<String>)> = Vec::new();
+    let mut table = "";
     for line in text.lines().filter(|line| !line.trim_start().starts_with(['#', ';']) && !line.trim().is_empty()) {
         if line.starts_with([' ', '\t']) {
             entries.last_mut().into_iter().for_each(|(.., lines)| lines.push(line.trim().to_owned()));

@@ -80,8 +80,7 @@ fn passes(clauses: &[Clause], index: usize) -> bool {
 fn is_all_clear(clauses: &[Clause], index: usize) -> bool {
     let clause = &clauses[index];
     let partial = |clause: &Clause| clause.has(words! {other others rest remaining else otherwise except only apart});
-    !clauses.iter().any(partial)
-        && !(index > 0 && says!(clauses[index - 1], [{FINISHED} xcheck ;]))
+    !(clauses.iter().any(partial) || index > 0 && says!(clauses[index - 1], [{FINISHED} xcheck ;]))
         && (clauses[..=index].iter().any(|clause| clause.has(words! {now again after afterwards rerun reran}))
             || says!(clause,
                 [all (tests checks pass passed passing green)] [all {is_count} (tests pass passed)] [all the tests]

@@ -280,7 +280,7 @@ fn failure(clauses: &[Clause], index: usize) -> Option<Trouble> {
             "errors" => after == "out",
             "xcross" => return about_checks.then_some(Trouble::Current),
             "failing" | "failed" | "red" | "broken" | "flaky" => {
-                !DETERMINER(previous) && !(CHECK(after) && after != "xcheck") || is_count(previous) && word == "failed"
+                !(DETERMINER(previous) || CHECK(after) && after != "xcheck") || is_count(previous) && word == "failed"
             }
             _ => true,
         };

@@ -172,7 +172,7 @@ impl Reader {
         }
         let named = section_named(&line.text);
         match (self.item, self.section) {
-            (Some((_, item_level)), _) if level > item_level && named.is_none() => return self.prose(line),
+            (Some((_, item_level)), _) if level > item_level && named.is_none() => self.prose(line),
             (_, (Section::Items(kind), section_level)) if level > section_level && named.is_none() => {
                 self.item = None;
                 let groups = self

@@ -99,15 +99,19 @@ pub fn judge(
 }
 
 fn subjects(binding: &Binding, suite: &Suite) -> Vec<Subject> {
-    let ran = |bound: &BoundTest| suite.find(&Subject::Read(bound.clone())).is_some();
+    let ran = |bound: &BoundTest| suite.find(&Subject::Read(bound.clone().into())).is_some();
     // A bare name can also fit a test in an example or a fixture, which nothing is meant to run.
     let is_stray = |bound: &BoundTest| {
         bound.named.is_some()
             && !ran(bound)
             && binding.tests.iter().any(|other| other.named == bound.named && other.file != bound.file && ran(other))
     };
-    let mut subjects: Vec<Subject> =
-        binding.tests.iter().filter(|bound| !is_stray(bound)).cloned().map(Subject::Read).collect();
+    let mut subjects: Vec<Subject> = binding
+        .tests
+        .iter()
+        .filter(|bound| !is_stray(bound))
+        .map(|bound| Subject::Read(bound.clone().into()))
+        .collect();
     subjects.extend(binding.unread.iter().cloned().map(Subject::Reported));
     for CheckRun { executed, .. } in &suite.0 {
         for result in executed.runs.iter().flat_map(|run| &run.tests) {
@@ -138,7 +142,7 @@ impl Judging<'_> {
 
     fn test(&mut self, subject: Subject) {
         let (lang, id) = (self.case.lang, one_line(&subject.id(), 160));
-        let read = if let Subject::Read(bound) = &subject { Some(bound) } else { None };
+        let read = if let Subject::Read(bound) = &subject { Some(&**bound) } else { None };
         let mark = read.and_then(|bound| bound.test.skipped.as_deref()).map(|mark| one_line(mark, 60));
         let unskip = say!(lang, "remove the mark, and make the test pass", "표시를 지우고 테스트를 통과시키세요");
         let Some(ran) = self.suite.find(&subject) else {

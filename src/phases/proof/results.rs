@@ -7,7 +7,7 @@ use crate::runners::TestResult;
 /// A test that a criterion rests on.
 #[derive(Clone, Debug)]
 pub enum Subject {
-    Read(BoundTest),
+    Read(Box<BoundTest>),
     /// Known only by a name that the runner reports: generated, or in a language that we cannot read.
     Reported(String),
 }

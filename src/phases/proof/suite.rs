@@ -76,7 +76,7 @@ impl Suite {
         };
         let mut selections = BTreeMap::<Check, BTreeSet<String>>::new();
         for bound in bindings.iter().flat_map(|binding| &binding.tests) {
-            if self.find(&Subject::Read(bound.clone())).is_none()
+            if self.find(&Subject::Read(bound.clone().into())).is_none()
                 && declared.owed_at_settle_by(&bound.file).iter().all(is_silent)
             {
                 for check in detected.owed_by(&bound.file) {

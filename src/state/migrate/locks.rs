@@ -73,16 +73,5 @@ pub fn is_in_use(path: &Path, pid: &str) -> bool {
     let Ok(pid) = pid.parse::<u32>() else { return false };
     let modified = fs::symlink_metadata(path).and_then(|metadata| metadata.modified());
     let recent = modified.is_ok_and(|time| clock::now() - clock::micros(time) < BELIEVED_FOR);
-    recent && pid != std::process::id() && may_be_running(pid)
-}
-
-#[cfg(unix)]
-fn may_be_running(pid: u32) -> bool {
-    let pid = i32::try_from(pid).ok().and_then(rustix::process::Pid::from_raw);
-    pid.is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
-}
-
-#[cfg(not(unix))]
-fn may_be_running(_: u32) -> bool {
-    true
+    recent && pid != std::process::id() && !crate::util::process::is_gone(pid)
 }

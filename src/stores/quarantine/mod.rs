@@ -37,8 +37,7 @@ pub fn add(project: &Project, who: &Identity, reason_code: &str, target: &str, c
     let now = clock::now();
     let stamp = clock::timestamp(now).strftime(STAMP).to_string();
     let identity = who.to_string();
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_.-".contains(c);
-    let mut key = identity.split(|c| !is_plain(c)).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("-");
+    let mut key = who.file_key();
     key.truncate(120);
     // The fraction of the second comes first, so that ids sort in the order of their denials.
     let unique = format!("{:05x}{}", now % clock::SECOND, &uuid::Uuid::new_v4().simple().to_string()[5..]);

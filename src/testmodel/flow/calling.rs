@@ -98,7 +98,7 @@ impl<'t> Walker<'_, 't> {
         for list in links.iter().filter_map(|link| link.arguments) {
             match list.kind() {
                 "token_tree" => self.macro_body(list, inner),
-                _ => list.children().for_each(|argument| drop(self.walk(argument, inner))),
+                _ => list.children().for_each(|argument| _ = self.walk(argument, inner)),
             }
         }
         if last.name == "forEach" && self.found.assertions.len() > before {

@@ -83,7 +83,7 @@ impl<'t> Walker<'_, 't> {
             self.values.insert(name.text(), Code::of(name));
         }
         let before = self.found.assertions.len();
-        node.children().for_each(|part| drop(self.walk(part, context)));
+        node.children().for_each(|part| _ = self.walk(part, context));
         if self.found.assertions.len() > before {
             self.found.rows.extend(rows.unwrap_or_default());
         }

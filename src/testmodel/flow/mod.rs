@@ -133,11 +133,11 @@ impl<'s, 't> Walker<'s, 't> {
             | "select_statement"
             | "ternary_expression"
             | "conditional_expression" => {
-                node.children().for_each(|part| drop(self.walk(part, Context { branched: true, ..context })));
+                node.children().for_each(|part| _ = self.walk(part, Context { branched: true, ..context }));
                 Flow::Continues
             }
             "match_block" | "switch_body" | "switch_block" | "case_clause" => {
-                node.children().for_each(|part| drop(self.walk(part, context)));
+                node.children().for_each(|part| _ = self.walk(part, context));
                 Flow::Continues
             }
             "try_statement" | "try_with_resources_statement" => self.attempt(node, context),
