@@ -48,6 +48,7 @@ impl<'a> Pairing<'a> {
         pairing.pair_by_rare_values();
         // `test_convert_egg` was rewritten as `test_convert_egg_file` and `test_convert_egg_directory`.
         pairing.pair_by_longer_name();
+        pairing.pair_merged_copies();
         pairing
     }
 
@@ -95,6 +96,21 @@ impl<'a> Pairing<'a> {
                     self.pair(old, *first);
                 }
             }
+        }
+    }
+
+    /// Copies of one test in several files became a single test in another.
+    fn pair_merged_copies(&mut self) {
+        let lost: Vec<usize> = (0..self.old.len()).filter(|&at| self.became[at].is_none()).collect();
+        for at in lost {
+            let this = self.old[at];
+            let successor = |(copy, became): (&Located, &Option<usize>)| {
+                let new = became.filter(|_| copy.test.name == this.test.name)?;
+                let both_moved = ![copy.path(), this.path()].contains(&self.new[new].path());
+                let alike = likeness(&Features::of(copy.test).words, &Features::of(this.test).words) >= 0.85;
+                (both_moved && alike).then_some(new)
+            };
+            self.became[at] = self.old.iter().zip(&self.became).find_map(successor);
         }
     }
 

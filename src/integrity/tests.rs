@@ -399,6 +399,26 @@ fn a_file_that_does_not_parse_is_unknown_and_not_emptied() {
     );
 }
 
+#[test]
+fn a_modules_cfg_is_new_only_to_a_test_that_stayed_in_its_file() {
+    let test = "#[test]\nfn wraps() {\n    assert_eq!(next(7), 0);\n}\n";
+    let gated = format!("#[cfg(feature = \"wrap\")]\nmod wrap {{\n{test}}}\n");
+    assert_eq!(kinds(&[("tests/a.rs", test, ""), ("tests/b.rs", "", &gated)]), []);
+    assert_eq!(kinds(&[("tests/a.rs", test, &gated)]), [Skipped]);
+}
+
+#[test]
+fn copies_of_a_test_may_be_merged_but_one_may_not_just_go() {
+    let copy = |kind: &str| {
+        format!(
+            "def test_wraps():\n    clock = Clock(start=7, limit=8, step=1)\n    assert clock.{kind}().count == 0\n"
+        )
+    };
+    let (a, b) = (copy("tick"), copy("tock"));
+    assert!(!kinds(&[("test_a.py", &a, ""), ("test_b.py", &b, ""), ("test_c.py", "", &a)]).contains(&Removed));
+    assert_eq!(kinds(&[("test_a.py", &a, &format!("{a}\n")), ("test_b.py", &b, "")]), [Removed]);
+}
+
 proptest::proptest! {
     #![proptest_config(proptest::test_runner::Config { cases: 48, rng_seed: proptest::test_runner::RngSeed::Fixed(4), failure_persistence: None, ..Default::default() })]
 

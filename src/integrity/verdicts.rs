@@ -99,9 +99,14 @@ fn finding(loss: Loss, old: &Test, new: Located) -> Finding {
 
 fn changed(old: Located, new: Located, around: &Surroundings) -> Vec<Finding> {
     let is_out_of_reach = paths::is_collected(old.path()) && !paths::is_collected(new.path()) && !is_shared(new);
+    // The `cfg` of a Rust file's module stands in its parent file, so a test that moves may have been under one all along.
+    let may_have_had = |mark: &Mark| {
+        let is_on_module = mark.kind == MarkKind::SkipIf && mark.line < new.test.first_line;
+        is_on_module && new.path().ends_with(".rs") && old.path() != new.path()
+    };
     let losses = if is_out_of_reach {
         vec![Loss { kind: Kind::OutOfReach, line: Some(1), old: old.path().to_owned(), new: new.path().to_owned() }]
-    } else if let Some((kind, mark)) = new_mark(old.test, new.test) {
+    } else if let Some((kind, mark)) = new_mark(old.test, new.test).filter(|(_, mark)| !may_have_had(mark)) {
         vec![Loss { kind, line: Some(mark.line), old: String::new(), new: mark.text.clone() }]
     } else if is_untouched(old.test, new.test) {
         Vec::new()
