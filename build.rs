@@ -13,7 +13,7 @@ fn main() {
         return;
     }
     let (Some(libc), Some(libm), Some(libgcc), Some(unwinder), Some(_)) =
-        (find("libc.a"), find("libm.a"), find("libgcc.a"), find("libgcc_eh.a"), find("rcrt1.o"))
+        (find("libc.a"), find("libm.a"), find("libgcc.a"), find("libgcc_eh.a"), find("crtbeginT.o"))
     else {
         return;
     };
@@ -23,7 +23,9 @@ fn main() {
         fs::write(folder.join(format!("lib{name}.a")), format!("GROUP({archives})\n")).expect("OUT_DIR is writable");
     }
     println!("cargo::rustc-link-arg-bins=-L{}", folder.display());
-    println!("cargo::rustc-link-arg-bins=-static-pie");
+    // At a fixed address, because relocating the binary's tables would double the cost of a hook.
+    println!("cargo::rustc-link-arg-bins=-static");
+    println!("cargo::rustc-link-arg-bins=-no-pie");
 }
 
 fn find(file: &str) -> Option<String> {

@@ -118,11 +118,6 @@ impl Runner {
         fails_without_tests: false,
     };
 
-    #[cfg(test)]
-    pub fn named(name: &str) -> Option<&'static Self> {
-        ALL.into_iter().find(|runner| runner.name == name)
-    }
-
     /// The output of each run. What follows the last summary stays with it.
     pub fn split<'a>(&self, output: &'a str) -> Vec<&'a str> {
         let (mut starts, mut offset, mut in_block) = (Vec::new(), 0, false);

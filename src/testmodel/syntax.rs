@@ -1,6 +1,7 @@
 //! The only module that knows tree-sitter. A tree is copied into a flat list in source order, so that a node's
 //! descendants are a slice and most questions need no recursion.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -107,13 +108,52 @@ impl<'s> Tree<'s> {
         };
         let options = tree_sitter::ParseOptions::new().progress_callback(&mut give_up);
         let mut rest = |at: usize, _| source.as_bytes().get(at..).unwrap_or_default();
-        let parsed = parser.parse_with_options(&mut rest, None, Some(options))?;
+        let earlier = LAST_PARSED.take().filter(|last| last.grammar == index).and_then(|last| last.edited_into(source));
+        let parsed = parser.parse_with_options(&mut rest, earlier.as_ref(), Some(options))?;
         let entries = flatten(&parsed, names(index, &grammar))?;
+        LAST_PARSED.set(Some(Parsed { grammar: index, source: source.as_bytes().to_vec(), tree: parsed }));
         Some(Self { language: GRAMMARS[index].language, source, entries })
     }
 
     pub fn root(&self) -> Node<'_> {
         Node { tree: self, index: 0 }
+    }
+}
+
+thread_local! {
+    /// Two versions of a file are nearly always parsed in turn, and the second can reuse most of the first.
+    static LAST_PARSED: Cell<Option<Parsed>> = const { Cell::new(None) };
+}
+
+struct Parsed {
+    grammar: usize,
+    source: Vec<u8>,
+    tree: tree_sitter::Tree,
+}
+
+impl Parsed {
+    /// Its tree, told of the one edit that gives `source`, if that leaves most of the text alone.
+    fn edited_into(mut self, source: &str) -> Option<tree_sitter::Tree> {
+        let (old, new) = (&self.source[..], source.as_bytes());
+        let start = source.floor_char_boundary(old.iter().zip(new).take_while(|(a, b)| a == b).count());
+        let same_tail = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(a, b)| a == b).count();
+        let new_end = source.ceil_char_boundary(new.len() - same_tail);
+        let old_end = old.len() - (new.len() - new_end);
+        let point = |text: &[u8]| tree_sitter::Point {
+            row: memchr::memchr_iter(b'\n', text).count(),
+            column: text.len() - memchr::memrchr(b'\n', text).map_or(0, |newline| newline + 1),
+        };
+        (2 * (new_end - start) < new.len()).then(|| {
+            self.tree.edit(&tree_sitter::InputEdit {
+                start_byte: start,
+                old_end_byte: old_end,
+                new_end_byte: new_end,
+                start_position: point(&new[..start]),
+                old_end_position: point(&old[..old_end]),
+                new_end_position: point(&new[..new_end]),
+            });
+            self.tree
+        })
     }
 }
 

@@ -170,8 +170,9 @@ fn is_under_way(sentence: &Sentence, clauses: &[Clause], index: usize) -> bool {
         || says!(clause, [moving (on onto)] [working on] [(looking digging) into] [getting started] [kicking off]);
     let immediate = says!(clause, [(now next) ;] [^ (now next)] [am now] [right away] [first ;] [to (confirm verify check compare) ;] [now to] [now with])
         || sentence.text.ends_with("...");
-    let is_fragment = !(clause.has(FINITE) || clause.word(at + 1) == "now" && clause.word(at + 2).ends_with('s'))
-        && !(index == 0 && clauses.get(1).is_some_and(|rest| rest.link == "," && !rest.has(ME) && !immediate));
+    let has_verb = clause.has(FINITE) || clause.word(at + 1) == "now" && clause.word(at + 2).ends_with('s');
+    let leads_in = index == 0 && clauses.get(1).is_some_and(|rest| rest.link == "," && !rest.has(ME) && !immediate);
+    let is_fragment = !has_verb && !leads_in;
     let opens = index == 0 || one_of!(clause.link => ";" so) || immediate || index == 1 && clauses[0].words.len() <= 2;
     (!idle || says!(clause, [getting started]))
         && (carries_on
