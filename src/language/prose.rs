@@ -40,9 +40,13 @@ pub fn is_hangul(c: char) -> bool {
     ('가'..='힣').contains(&c)
 }
 
+/// How much is read at each end of a text.
+const END: usize = 12_000;
+/// The same for one sentence. Its clauses are compared with each other, so a run-on one would take quadratic time.
+const SENTENCE_END: usize = 500;
+
 /// The two ends of a very long text. What it asks or concludes is there, and reading stays quick.
 pub fn ends(text: &str) -> [&str; 2] {
-    const END: usize = 12_000;
     if text.len() <= 2 * END {
         return [text, ""];
     }
@@ -69,13 +73,21 @@ pub fn own_lines(text: &str) -> impl Iterator<Item = &str> {
 pub fn sentences(text: &str) -> Vec<Sentence> {
     let mut reader = Reader::default();
     let mut lines: Vec<&str> = own_lines(text).collect();
-    if text.len() > 24_000 && lines.len() > 400 {
-        lines.drain(200..lines.len() - 200);
-    }
+    let within_end =
+        |used: &mut usize, line: &&str| (std::mem::replace(used, *used + line.len() + 1) < END).then_some(());
+    let head = lines.iter().scan(0, within_end).count();
+    let tail = lines[head..].iter().rev().scan(0, within_end).count();
+    lines.drain(head..lines.len() - tail);
     for line in lines {
         reader.line(ends(line)[0]);
     }
     reader.flush();
+    for Sentence { text, .. } in reader.sentences.iter_mut().filter(|sentence| sentence.text.len() > 2 * SENTENCE_END) {
+        text.replace_range(
+            text.floor_char_boundary(SENTENCE_END)..text.floor_char_boundary(text.len() - SENTENCE_END),
+            " ",
+        );
+    }
     reader.sentences
 }
 

@@ -146,3 +146,14 @@ proptest! {
         prop_assert_eq!(read_message(&format!("~~~~\n{text}\n~~~~")), Message::default());
     }
 }
+
+#[test]
+fn a_run_on_text_is_read_only_at_its_ends() {
+    for piece in ["is passing: unit, integration", "I ", "읽고 ", "to bar and bar's docs\n", "I can't guarantee it. \n"]
+    {
+        let text = format!("{}\n\nTwo tests still fail.", piece.repeat(50_000));
+        let read: Vec<usize> = super::prose::sentences(&text).iter().map(|sentence| sentence.text.len()).collect();
+        assert!(read.iter().all(|&length| length < 1100) && read.iter().sum::<usize>() < 40_000, "{piece}");
+        assert!(super::read_message(&text).admits, "{piece}");
+    }
+}
