@@ -143,6 +143,7 @@ impl<'a> Agent<'a> {
     }
 
     pub fn begin(&self, tool: &str, input: Value) -> (Value, Reply) {
+        tick();
         let call = json!({"tool_name": tool, "tool_input": input, "tool_use_id": format!("call-{}", next_id())});
         (call.clone(), self.fire("PreToolUse", call))
     }
