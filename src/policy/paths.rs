@@ -50,8 +50,8 @@ impl<'a> Parts<'a> {
 
     fn is_lockfile(&self) -> bool {
         one_of!(self.extension => lock lockb lockfile)
-            || self.stem.ends_with("-lock")
-            || self.stem.ends_with(".lock")
+            || one_of!(self.extension => json yaml yml toml hcl)
+                && (self.stem.ends_with("-lock") || self.stem.ends_with(".lock"))
             || one_of!(self.name => "go.sum" "go.work.sum" "npm-shrinkwrap.json" "package.resolved")
     }
 
@@ -90,6 +90,10 @@ pub fn is_incidental(path: &str) -> bool {
         || one_of!(parts.extension => css scss sass less styl pcss)
         || parts.is_test_support()
         || checks::is_test_file(path)
+}
+
+pub fn is_lockfile(path: &str) -> bool {
+    Parts::of(&path.to_ascii_lowercase()).is_lockfile()
 }
 
 /// Made by a tool, and not worth a person's review.

@@ -33,7 +33,7 @@ fn risk_paths_go_by_whole_words() {
     splits(
         |path| is_risk_path(&config, path),
         "migrations/0002.sql db/migrate/1_x.rb src/auth/login.ts src/AuthService.java payment_gateway.py
-         prisma/schema.prisma app/OAuth2Client.kt Billing/Invoice.cs api/permissions.py",
+         prisma/schema.prisma app/OAuth2Client.kt Billing/Invoice.cs api/permissions.py src/auth/account-lock.ts",
         "src/author.py src/authors/list.ts tests/auth/test_login.py src/auth/login.test.ts docs/auth.md src/auth/form.css
          src/auth/package-lock.json src/auth/api_pb2.py src/schema.ts src/state/migrate.rs ../auth/a.py examples/auth.py",
     );

@@ -1,5 +1,6 @@
 //! Settling: asking every gate, and then either refusing with all the reasons or writing the summary.
 
+mod boundary;
 mod commit;
 mod doubts;
 mod hearing;

@@ -1,16 +1,14 @@
 //! Whether the change stayed within what the draft declared.
 
+use super::boundary::{covers, forbids};
 use crate::phases::case::Case;
-use crate::phases::change::{self, ChangedFile};
+use crate::phases::change::ChangedFile;
 use crate::phases::draft::Draft;
 use crate::phases::finding::{Finding, Gate, Weight};
 use crate::phases::progress::Progress;
 use crate::phases::proof::{self, Binding};
 use crate::util::text::{few, one_line};
-use crate::{checks, testmodel};
-
-const FORBIDDING: [&str; 12] =
-    ["not ", "n't", "n’t", "never", "no ", "avoid", "untouched", "unchanged", "off limits", "금지", "않", "지 마"];
+use crate::{checks, policy, testmodel};
 
 pub fn judge(case: &Case, progress: &Progress) -> Vec<Finding> {
     let lang = case.lang;
@@ -26,7 +24,7 @@ pub fn judge(case: &Case, progress: &Progress) -> Vec<Finding> {
     );
     let mut causes = Vec::new();
 
-    let is_incidental = |path: &&str| checks::is_test_file(path) || change::is_lockfile(path);
+    let is_incidental = |path: &&str| checks::is_test_file(path) || policy::is_lockfile(path);
     let outside = few(undeclared().filter(|path| !is_incidental(path)), 8);
     if !outside.is_empty() && case.draft.tasks.iter().any(|task| !task.files.is_empty()) {
         causes.push(say!(
@@ -35,16 +33,9 @@ pub fn judge(case: &Case, progress: &Progress) -> Vec<Finding> {
             "작업의 `files:` 밖에서 바뀐 파일: {outside}"
         ));
     }
-    for boundary in
-        case.draft.boundaries.iter().filter(|text| FORBIDDING.iter().any(|word| text.to_lowercase().contains(word)))
-    {
-        let words = boundary.split([' ', '`', ',', '(', ')']).map(|word| word.trim_end_matches(['.', ';', ':']));
-        let patterns: Vec<&str> =
-            words.filter(|word| word.contains(['.', '/']) || boundary.contains(&format!("`{word}`"))).collect();
-        let is_named = |path: &&str| {
-            patterns.iter().any(|pattern| covers(pattern, path) || path.ends_with(&format!("/{pattern}")))
-        };
-        let (crossed, boundary) = (few(undeclared().filter(is_named), 8), one_line(boundary, 120));
+    for boundary in &case.draft.boundaries {
+        let crossed = few(changed().filter(|path| forbids(boundary, &case.draft, path)), 8);
+        let boundary = one_line(boundary, 120);
         if !crossed.is_empty() {
             causes.push(say!(
                 lang,
@@ -79,13 +70,4 @@ fn was_already_changed(progress: &Progress, file: &ChangedFile) -> bool {
 
 pub fn is_declared(draft: &Draft, path: &str) -> bool {
     draft.tasks.iter().flat_map(|task| &task.files).any(|pattern| covers(pattern, path))
-}
-
-/// A path, a folder above it, or a glob.
-fn covers(pattern: &str, path: &str) -> bool {
-    let in_folder =
-        path.strip_prefix(pattern.trim_end_matches('/')).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-    in_folder
-        || pattern.contains(['*', '?', '{'])
-            && globset::Glob::new(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(path))
 }
