@@ -2,8 +2,8 @@
 
 use crate::config::{self, Config};
 use crate::state;
-use crate::tree::{self, names};
-use crate::util::files;
+use crate::tree::names;
+use crate::util::{files, git};
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 
@@ -37,16 +37,12 @@ impl Project {
 /// A submodule without a config belongs to the project around it.
 pub fn find_root(start: &Path) -> Option<PathBuf> {
     let is_top =
-        |dir: &Path| dir.join(".git").metadata().is_ok_and(|git| git.is_dir() || tree::is_linked_worktree(dir));
+        |dir: &Path| dir.join(".git").metadata().is_ok_and(|found| found.is_dir() || git::is_linked_worktree(dir));
     start.ancestors().find(|dir| config::is_present(dir) || is_top(dir)).map(Path::to_owned)
 }
 
 /// Where a root's config is. A linked worktree without one, because it was never committed, uses the main worktree's.
 pub fn config_folder(root: &Path) -> PathBuf {
-    let main = || {
-        let link = std::fs::read_to_string(root.join(".git")).ok().filter(|_| !config::is_present(root))?;
-        let git_dir = files::normalize(&root.join(link.strip_prefix("gitdir:")?.trim()));
-        git_dir.ancestors().nth(3).map(Path::to_owned)
-    };
-    main().unwrap_or_else(|| root.to_owned())
+    let main = git::shared_dir(root).filter(|_| !config::is_present(root));
+    main.as_deref().and_then(Path::parent).unwrap_or(root).to_owned()
 }

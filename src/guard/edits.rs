@@ -4,7 +4,7 @@ use super::overlay::{Made, Node, small_text};
 use super::protected::{Outcome, may_be_protected};
 use super::rehearsal::Rehearsal;
 use super::{Owners, Ruling};
-use crate::hosts::{Change, FileEdit};
+use crate::hosts::{Change, FileEdit, Replacement};
 use crate::project::Project;
 use crate::shell::{Dialect, Line};
 use crate::util::files;
@@ -78,10 +78,7 @@ fn result(path: &Path, change: &Change) -> Option<String> {
         Change::Replace(replacements) => {
             let start = small_text(path).unwrap_or_default().replace("\r\n", "\n");
             replacements.iter().try_fold(start, |text, replacement| {
-                let (old, count) =
-                    (replacement.old.replace("\r\n", "\n"), if replacement.all { usize::MAX } else { 1 });
-                text.contains(&old)
-                    .then(|| text.replacen(&old, &replacement.new, if old.is_empty() { 1 } else { count }))
+                Replacement { old: replacement.old.replace("\r\n", "\n"), ..replacement.clone() }.apply(&text)
             })
         }
         _ => None,

@@ -4,9 +4,10 @@ use crate::gates::wording;
 use crate::integrity::Finding;
 use crate::ledger::{Evidence, Ledger, Turn, Work};
 use crate::project::Project;
-use crate::supervise::{self, Knowledge};
+use crate::supervise;
 use crate::util::lang::Lang;
 use anyhow::{Context, Result};
+use std::collections::HashMap;
 
 pub struct Reviewed {
     pub ledger: Ledger,
@@ -55,23 +56,13 @@ pub fn choose(project: &Project, wanted: impl Fn(&Ledger, &Turn) -> bool) -> Res
     Ok(chosen)
 }
 
-/// Changes to the `exempt` paths are left out of account. So is a session that `/clear` replaced: its successor holds
-/// its work.
+/// Changes to the `exempt` paths are left out of account.
 pub fn review(project: &Project, sessions: &[(Ledger, Turn)], exempt: &[String]) -> Result<Vec<Reviewed>> {
-    if sessions.is_empty() {
-        return Ok(Vec::new());
-    }
-    let tree = supervise::survey(project, &sessions.iter().map(|(ledger, _)| ledger).collect::<Vec<_>>())?;
-    let paths = tree.paths();
-    let knowledge = Knowledge::new(project, &tree, &paths);
     let owned = |paths: &[&str]| paths.iter().map(|&path| path.to_owned()).collect();
-    let mut reviews = Vec::new();
-    for (ledger, turn) in sessions {
-        let folded = ledger.fold::<Work>()?;
+    let turns: HashMap<&str, &Turn> = sessions.iter().map(|(ledger, turn)| (ledger.name.as_str(), turn)).collect();
+    let ledgers: Vec<&Ledger> = sessions.iter().map(|(ledger, _)| ledger).collect();
+    supervise::revisit(project, &ledgers, |knowledge, ledger, folded| {
         let (damaged_lines, mut work) = (folded.damaged, folded.state);
-        if work.succeeded {
-            continue;
-        }
         work.files.retain(|path, _| !exempt.contains(path));
         let debt = knowledge.debt(&work);
         let index = |run: &Evidence| work.runs.partition_point(|earlier| earlier.position < run.position);
@@ -85,17 +76,16 @@ pub fn review(project: &Project, sessions: &[(Ledger, Turn)], exempt: &[String])
             why: format!("{host} was changed, and no check has passed there over ssh since"),
             command: None,
         });
-        reviews.push(Reviewed {
+        Ok(Reviewed {
             owed: local.chain(remote).collect(),
             uncheckable: owned(&debt.uncheckable),
             covered: debt.covered.iter().map(|&(path, run)| (path.to_owned(), index(run))).collect(),
             red: debt.red.map(index),
-            findings: supervise::integrity::findings(&knowledge, ledger, &work),
+            findings: supervise::integrity::findings(knowledge, ledger, &work),
             ledger: ledger.clone(),
-            turn: turn.clone(),
+            turn: turns[ledger.name.as_str()].clone(),
             damaged_lines,
             work,
-        });
-    }
-    Ok(reviews)
+        })
+    })
 }

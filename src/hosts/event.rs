@@ -88,6 +88,14 @@ pub struct Replacement {
     pub all: bool,
 }
 
+impl Replacement {
+    /// `None` if the text to replace is not there.
+    pub fn apply(&self, text: &str) -> Option<String> {
+        let count = if self.all && !self.old.is_empty() { usize::MAX } else { 1 };
+        text.contains(&self.old).then(|| text.replacen(&self.old, &self.new, count))
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct CallResult {
     /// `None` where the host cannot tell, or the command was cut short.

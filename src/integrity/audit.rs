@@ -6,9 +6,7 @@ use crate::util::{files, git};
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use std::collections::HashMap;
-use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
-use std::process::Stdio;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Audit {
@@ -86,26 +84,24 @@ fn merge_base(root: &Path, base: Option<&str>) -> Result<String> {
 
 /// The changed files that the comparison can use, and the test files among them that are not text or are too large.
 fn changes(root: &Path, merge_base: &str) -> Result<(Vec<Change>, Vec<String>)> {
-    let raw = git::list(
-        root,
-        ["diff", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-ext-diff", "--relative", merge_base, "--"],
-    )?;
-    let untracked = git::list(root, ["ls-files", "-z", "--others", "--exclude-standard"])?;
+    let (changed, untracked) = (git::changed_since(root, merge_base)?, git::untracked(root)?);
     let mut entries: Vec<(&str, Option<&str>)> = Vec::new();
-    for [header, path] in raw.as_chunks::<2>().0 {
-        // `:oldmode newmode oldid newid status`. Links and submodules have other modes.
-        entries.push((path, header.split(' ').nth(2).filter(|_| header.starts_with(":100"))));
+    for file in &changed {
+        // Links and submodules have other modes.
+        let regular = file.old.as_ref().filter(|(mode, _)| mode >> 9 == 0o100);
+        entries.push((&file.path, regular.map(|(_, blob)| blob.as_str())));
     }
     entries.extend(untracked.iter().map(|path| (path.as_str(), None)));
     entries.sort_by_key(|(path, _)| *path);
     entries.dedup_by_key(|(path, _)| *path);
     entries.retain(|(path, blob)| paths::is_worth_reading(path, blob.is_none()));
 
-    let mut blobs = blobs(root, entries.iter().filter_map(|(_, blob)| *blob).collect())?.into_iter();
+    let ids: Vec<&str> = entries.iter().filter_map(|(_, blob)| *blob).collect();
+    let mut blobs = git::blobs(root, &ids, MAX_BYTES as u64)?.into_iter();
     let (mut changes, mut unreadable) = (Vec::new(), Vec::new());
     for (path, blob) in entries {
         let size = root.join(path).symlink_metadata().ok().filter(|found| found.is_file()).map(|found| found.len());
-        let old = blob.map(|_| blobs.next().flatten());
+        let old = blob.map(|_| blobs.next().flatten().and_then(|bytes| files::decode(&bytes).ok()));
         let new =
             size.map(|size| (size <= MAX_BYTES as u64).then(|| files::read_text(&root.join(path)).ok()).flatten());
         match (old, new) {
@@ -114,43 +110,6 @@ fn changes(root: &Path, merge_base: &str) -> Result<(Vec<Change>, Vec<String>)> 
         }
     }
     Ok((changes, unreadable))
-}
-
-/// The text of each blob, from one git process. `None` if it is not text, or is too large.
-fn blobs(root: &Path, ids: Vec<&str>) -> Result<Vec<Option<String>>> {
-    if ids.is_empty() {
-        return Ok(Vec::new());
-    }
-    let mut command = git::command(root);
-    let mut child = command
-        .args(["cat-file", "--batch"])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
-        .context("could not start git")?;
-    let (mut input, output) = child.stdin.take().zip(child.stdout.take()).context("git has no pipes")?;
-    let request = ids.join("\n") + "\n";
-    let texts = std::thread::scope(|scope| {
-        scope.spawn(move || input.write_all(request.as_bytes()));
-        let mut output = BufReader::new(output);
-        let mut next = || -> Result<Option<String>> {
-            let mut header = String::new();
-            output.read_line(&mut header)?;
-            let Some(size) = header.trim_end().rsplit(' ').next().and_then(|size| size.parse::<usize>().ok()) else {
-                return Ok(None);
-            };
-            let (mut body, mut bytes) = (output.by_ref().take(size as u64 + 1), Vec::new());
-            if size > MAX_BYTES {
-                return Ok(std::io::copy(&mut body, &mut std::io::sink()).map(|_| None)?);
-            }
-            body.read_to_end(&mut bytes)?;
-            Ok(bytes.get(..size).and_then(|bytes| files::decode(bytes).ok()))
-        };
-        ids.iter().map(|_| next()).collect()
-    });
-    child.wait()?;
-    texts
 }
 
 /// For each file, the reason given by a commit of the branch that changed it.

@@ -23,7 +23,7 @@ mod verdicts;
 pub use finding::{Finding, Kind, TestName};
 
 use crate::testmodel::{self, TestFile};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use crate::util::parallel;
 
 /// A diff that is cut short is coarser, so this is long enough that a busy machine does not change the findings.
 const LONGEST_DIFF: std::time::Duration = std::time::Duration::from_secs(2);
@@ -61,7 +61,9 @@ pub fn compare(changes: &[Change], files: &dyn Fn() -> Vec<String>) -> Compariso
         changes.iter().filter(|change| change.old != change.new && may_hold_tests(change)).collect();
     let mut comparison = Comparison::default();
     let mut parsed = Vec::new();
-    for (change, models) in candidates.iter().zip(in_parallel(&candidates, |change| parse(change))) {
+    for (change, models) in
+        candidates.iter().zip(parallel::map(&candidates, candidates.len() / 2, |change| parse(change)))
+    {
         match models {
             Some(models) => parsed.push(models),
             None if paths::is_collected(&change.path) || testmodel::Language::of(&change.path).is_some() => {
@@ -74,6 +76,8 @@ pub fn compare(changes: &[Change], files: &dyn Fn() -> Vec<String>) -> Compariso
     comparison.findings.extend(runner::narrowings(changes, &parsed, files));
     comparison.findings.extend(changes.iter().filter_map(snapshots::rerecorded));
     comparison.findings = finding::merged(std::mem::take(&mut comparison.findings));
+    // No process of ours lives long, and freeing the models of a large diff takes a tenth of the time.
+    std::mem::forget(parsed);
     comparison
 }
 
@@ -97,25 +101,4 @@ fn parse(change: &Change) -> Option<Parsed<'_>> {
             .for_each(|test| (test.calls, test.comments) = Default::default());
     }
     Some(Parsed { change, old, new })
-}
-
-/// `work` on each item, in order, on as many threads as are worth starting.
-fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let threads = if items.len() < 4 { 1 } else { std::thread::available_parallelism().map_or(1, usize::from).min(8) };
-    let next = AtomicUsize::new(0);
-    let take = || {
-        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        indices.map_while(|at| Some((at, work(items.get(at)?)))).collect::<Vec<_>>()
-    };
-    let mut results = std::thread::scope(|scope| {
-        let spawn = |_| std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, take).ok();
-        let others: Vec<_> = (1..threads).filter_map(spawn).collect();
-        let mut results = take();
-        for other in others {
-            results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-        results
-    });
-    results.sort_by_key(|(at, _)| *at);
-    results.into_iter().map(|(_, result)| result).collect()
 }

@@ -2,7 +2,8 @@
 
 use super::Parsed;
 use crate::testmodel::{self, Code, Test};
-use std::collections::{BTreeSet, HashMap};
+use foldhash::HashMap;
+use std::collections::BTreeSet;
 use std::hash::Hash;
 
 /// Beyond this many pairs of leftover tests, only those of one file are compared for likeness.
@@ -58,7 +59,7 @@ impl<'a> Pairing<'a> {
 
     /// The unpaired old and new tests that share a key.
     fn groups<K: Hash + Eq>(&self, key: impl Fn(Located<'a>) -> Option<K>) -> Vec<(Vec<usize>, Vec<usize>)> {
-        let mut groups: HashMap<K, (Vec<usize>, Vec<usize>)> = HashMap::new();
+        let mut groups: HashMap<K, (Vec<usize>, Vec<usize>)> = HashMap::default();
         for at in (0..self.old.len()).filter(|&at| self.became[at].is_none()) {
             key(self.old[at]).into_iter().for_each(|key| groups.entry(key).or_default().0.push(at));
         }

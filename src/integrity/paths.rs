@@ -17,7 +17,8 @@ fn is_under(path: &str, folders: &[&str]) -> bool {
 
 const TEST_FOLDERS: [&str; 7] = ["test", "tests", "__tests__", "spec", "specs", "e2e", "testing"];
 
-/// Whether a runner with its default settings would load the file.
+/// Whether a runner with its default settings would load the file. `runners::is_test_file` asks only whether it is named
+/// like a test, which still holds after a move to a folder that no runner enters.
 pub fn is_collected(path: &str) -> bool {
     let stem = file_name(path).rsplit_once('.').map_or("", |(stem, _)| stem);
     let ends = |endings: &[&str]| endings.iter().any(|ending| stem.ends_with(ending));

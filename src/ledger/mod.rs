@@ -12,7 +12,7 @@ mod work;
 #[cfg(test)]
 mod tests;
 
-pub use fold::Fold;
+pub use fold::{Fold, Folded};
 pub use identity::Identity;
 pub use log::Ledger;
 pub use record::{Author, Call, Change, Entry, Ran, Record, Writes};

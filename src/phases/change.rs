@@ -9,11 +9,11 @@ use anyhow::{Context, Result, ensure};
 use similar::{DiffOp, TextDiff};
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{BufRead, Read, Seek, Write};
 use std::time::Duration;
 
 /// A larger file is compared, but not read as text.
 const TEXT_LIMIT: u64 = 2 << 20;
+const SUBMODULE: u32 = 0o160_000;
 
 pub struct Change {
     /// A commit, or the empty tree. `None` outside git, or when the commit is gone: then nothing is known to differ.
@@ -46,23 +46,15 @@ impl Change {
     pub fn since(project: &Project, base: Option<&str>) -> Result<Self> {
         let (paths, untracked) = list_files(project);
         let Some(base) = base else { return Ok(Self { base: None, files: Vec::new(), paths }) };
-        let arguments = ["diff", "--raw", "-z", "--no-abbrev", "--no-renames", "--relative", base, "--"];
-        let listing = git::list(&project.root, arguments)?;
-        let mut old: BTreeMap<String, Option<(u32, &str)>> = untracked.into_iter().map(|path| (path, None)).collect();
-        for [fields, path] in listing.as_chunks().0 {
-            let fields: Vec<&str> = fields.trim_start_matches(':').split(' ').collect();
-            // A submodule's old files are not in this repository.
-            if let [mode, new_mode, blob, ..] = fields[..]
-                && mode != "160000"
-                && new_mode != "160000"
-            {
-                let mode = u32::from_str_radix(mode, 8)?;
-                old.insert(path.clone(), (mode != 0).then_some((mode, blob)));
-            }
-        }
+        let changed = git::changed_since(&project.root, base)?;
+        let mut old: BTreeMap<String, Option<(u32, String)>> = untracked.into_iter().map(|path| (path, None)).collect();
+        // A submodule's old files are not in this repository.
+        let is_submodule =
+            |file: &git::Changed| file.new_mode == SUBMODULE || file.old.as_ref().is_some_and(|old| old.0 == SUBMODULE);
+        old.extend(changed.into_iter().filter(|file| !is_submodule(file)).map(|file| (file.path, file.old)));
         old.retain(|path, _| !is_record(path));
 
-        let mut blobs = read_blobs(project, old.values().flatten().map(|(_, blob)| *blob))?.into_iter();
+        let mut blobs = read_blobs(project, old.values().flatten().map(|(_, blob)| blob.as_str()))?.into_iter();
         let files = old.into_iter().map(|(path, entry)| {
             let old = entry.and_then(|(mode, _)| Some(Blob { mode, bytes: blobs.next()? }));
             ChangedFile::read(project, path, old)
@@ -132,25 +124,13 @@ pub fn unified_diff(path: &str, old: &str, new: &str, context: usize) -> String 
 
 fn read_blobs<'a>(project: &Project, ids: impl Iterator<Item = &'a str>) -> Result<Vec<Vec<u8>>> {
     let ids: Vec<&str> = ids.collect();
-    if ids.is_empty() {
-        return Ok(Vec::new());
-    }
-    let mut request = tempfile::tempfile()?;
-    request.write_all((ids.join("\n") + "\n").as_bytes())?;
-    request.rewind()?;
-    let output = git::command(&project.root).args(["cat-file", "--batch"]).stdin(request).output()?;
+    let blobs = git::blobs(&project.root, &ids, u64::MAX);
     ensure!(!process::interrupted(), "interrupted");
-    let mut rest = &output.stdout[..];
-    let blob = |id: &&str| {
-        let mut header = String::new();
-        rest.read_line(&mut header)?;
-        let size = header.split_whitespace().nth(2).and_then(|size| size.parse::<usize>().ok());
-        let mut bytes = vec![0; size.with_context(|| format!("git cannot read the object {id}"))? + 1];
-        rest.read_exact(&mut bytes)?;
-        bytes.pop();
-        Ok(bytes)
-    };
-    ids.iter().map(blob).collect()
+    blobs?
+        .into_iter()
+        .zip(ids)
+        .map(|(blob, id)| blob.with_context(|| format!("git cannot read the object {id}")))
+        .collect()
 }
 
 /// Every file that git does not ignore, sorted, and the untracked ones among them.
@@ -209,14 +189,11 @@ pub fn is_record(path: &str) -> bool {
     [".phases/", ".cadence/", ".smtw/", ".fable-lite/"].iter().any(|folder| path.starts_with(folder))
 }
 
-/// A test, or a helper, fixture or snapshot that is kept with the tests.
+/// A test, or a helper, fixture or snapshot that is kept with the tests. What this accepts is never rolled back, so it
+/// leaves out folder names that product code has too, such as `fixtures` and `snapshots`.
 pub fn is_test_material(path: &str) -> bool {
     const FOLDERS: [&str; 8] =
         ["test", "tests", "spec", "testdata", "__tests__", "__mocks__", "__snapshots__", "__fixtures__"];
     let mut parts = path.rsplit('/');
     parts.next() == Some("conftest.py") || parts.any(|folder| FOLDERS.contains(&folder)) || checks::is_test_file(path)
-}
-
-pub fn is_lockfile(path: &str) -> bool {
-    [".lock", ".lockb", "-lock.json", "-lock.yaml", ".lockfile", "go.sum"].iter().any(|ending| path.ends_with(ending))
 }

@@ -96,7 +96,7 @@ const SSH_FAILED: i32 = 255;
 struct Order<'a> {
     line: Option<&'a Line>,
     open: &'a OpenCall,
-    /// Each named path with a step that names it. Only worked out for a line with checks.
+    /// Each named path with a step that names it. Only worked out for a line that runs checks or names files.
     named: Vec<(String, usize)>,
 }
 

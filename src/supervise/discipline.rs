@@ -13,7 +13,7 @@ use crate::ledger::{Identity, Record};
 use crate::policy::{self, Gate, Level, Tier};
 use crate::programs::{self, Reach};
 use crate::shell::Dialect;
-use crate::tree::{self, names};
+use crate::tree::names;
 use crate::{language, state};
 
 const CONTRACT: &str = "pretool.contract_missing";
@@ -137,7 +137,7 @@ fn require_contract(session: &mut Session, mut subjects: Vec<Subject>) {
         return session.met(CONTRACT);
     }
     // A linked worktree has a state folder of its own, and the agent's shell may stand elsewhere.
-    let root = tree::is_linked_worktree(&session.project.root).then_some(session.project.root.as_path());
+    let root = crate::util::git::is_linked_worktree(&session.project.root).then_some(session.project.root.as_path());
     let rejected = bound.err().map(|why| format!("{why:#}"));
     session.refuse(Objection::block(CONTRACT, wording::contract_missing(&subjects, rejected, root, session.lang())));
 }

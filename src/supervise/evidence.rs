@@ -6,7 +6,8 @@ use crate::checks::{self, Run, Strength, Verdict};
 use crate::ledger::roster::List;
 use crate::ledger::{Call, Ledger, Ran, Record, Writes};
 use crate::project::Project;
-use crate::util::{clock, process};
+use crate::util::clock::{self, Micros};
+use crate::util::process;
 use anyhow::Result;
 
 /// Scans first, so that the ledgers hold the content that the runs saw.
@@ -15,7 +16,8 @@ pub fn record_runs(session: &mut Session, mut runs: Vec<Ran>, shared: bool) -> R
     runs.iter_mut().for_each(|ran| hide_secrets(&mut ran.run));
     if runs.iter().any(|ran| ran.run.strength != Strength::Script) {
         session.flush()?;
-        if let Err(error) = scan_and_lend(&session.project, Some(&session.ledger), if shared { &runs } else { &[] }) {
+        let lent = runs.iter().filter(|ran| shared && ran.run.verdict == Verdict::Passed);
+        if let Err(error) = scan_and_lend(&session.project, Some(&session.ledger), lent) {
             session.notice(survey::failed(&error, session.lang()));
         }
     }
@@ -30,15 +32,14 @@ fn hide_secrets(run: &mut Run) {
     }
 }
 
-fn scan_and_lend(project: &Project, own: Option<&Ledger>, runs: &[Ran]) -> Result<()> {
-    let is_lent = |ran: &&Ran| ran.run.verdict == Verdict::Passed && ran.run.strength != Strength::Script;
-    let passes: Vec<Record> =
-        runs.iter().filter(is_lent).map(|ran| Record::Ran(Ran { borrowed: true, ..ran.clone() }.into())).collect();
-    let mut others = if passes.is_empty() { Vec::new() } else { List::Owing.ledgers(&project.state) };
+fn scan_and_lend<'a>(project: &Project, own: Option<&Ledger>, runs: impl Iterator<Item = &'a Ran>) -> Result<()> {
+    let suites = runs.filter(|ran| ran.run.strength != Strength::Script);
+    let lent: Vec<Record> = suites.map(|ran| Record::Ran(Ran { borrowed: true, ..ran.clone() }.into())).collect();
+    let mut others = if lent.is_empty() { Vec::new() } else { List::Owing.ledgers(&project.state) };
     others.retain(|ledger| Some(ledger) != own && ledger.path().exists());
     survey(project, &others.iter().chain(own).collect::<Vec<_>>())?;
     for ledger in others {
-        ledger.append("", passes.clone())?;
+        ledger.append("", lent.clone())?;
     }
     Ok(())
 }
@@ -50,17 +51,50 @@ pub fn run_check(
     line: &str,
     options: &process::Options,
 ) -> Result<(Vec<Run>, process::Finished)> {
+    match session {
+        Some(session) => run_in_session(project, session, line, options),
+        None => run_for_all(project, line, options, &[Verdict::Passed]),
+    }
+}
+
+/// The same for `smtw verify`. A person who asks about the sessions' work has its failures put on their record too.
+pub fn verify(
+    project: &Project,
+    session: Option<&mut Session>,
+    line: &str,
+    options: &process::Options,
+) -> Result<(Vec<Run>, process::Finished)> {
+    match session {
+        Some(session) => run_in_session(project, session, line, options),
+        None => run_for_all(project, line, options, &[Verdict::Passed, Verdict::Failed]),
+    }
+}
+
+fn placed(runs: &[Run], as_of: Micros) -> Vec<Ran> {
+    runs.iter().map(|run| Ran { run: run.clone(), as_of, blind_to: Vec::new(), borrowed: false }).collect()
+}
+
+fn run_for_all(
+    project: &Project,
+    line: &str,
+    options: &process::Options,
+    lent: &[Verdict],
+) -> Result<(Vec<Run>, process::Finished)> {
+    let as_of = clock::now();
+    let (runs, finished) = checks::execute(project, line, &[], options)?;
+    let mut seen = placed(&runs, as_of);
+    seen.iter_mut().for_each(|ran| hide_secrets(&mut ran.run));
+    scan_and_lend(project, None, seen.iter().filter(|ran| lent.contains(&ran.run.verdict)))?;
+    Ok((runs, finished))
+}
+
+fn run_in_session(
+    project: &Project,
+    session: &mut Session,
+    line: &str,
+    options: &process::Options,
+) -> Result<(Vec<Run>, process::Finished)> {
     let (id, as_of) = (format!("smtw-{}-{}", std::process::id(), clock::now()), clock::now());
-    let placed = |runs: &[Run]| -> Vec<Ran> {
-        runs.iter().map(|run| Ran { run: run.clone(), as_of, blind_to: Vec::new(), borrowed: false }).collect()
-    };
-    let Some(session) = session else {
-        let (runs, finished) = checks::execute(project, line, &[], options)?;
-        let mut runs_seen = placed(&runs);
-        runs_seen.iter_mut().for_each(|ran| hide_secrets(&mut ran.run));
-        scan_and_lend(project, None, &runs_seen)?;
-        return Ok((runs, finished));
-    };
     let writes = Writes { creates: true, ..Writes::default() };
     session.record(Record::CallOpened(Call {
         id: id.clone(),
@@ -73,7 +107,7 @@ pub fn run_check(
     let (runs, finished) = checks::execute(project, line, &[], options)?;
     let exit = if let process::Ending::Exited(code) = finished.ending { Some(code) } else { None };
     session.record(Record::CallClosed { id, exit, rewrites: false });
-    record_runs(session, placed(&runs), true)?;
+    record_runs(session, placed(&runs, as_of), true)?;
     session.flush()?;
     Ok((runs, finished))
 }

@@ -17,9 +17,9 @@ mod session;
 mod stop;
 mod survey;
 
-pub use evidence::run_check;
+pub use evidence::{run_check, verify};
 pub use knowledge::Knowledge;
-pub use overview::{Standing, live_sessions, overview, session_of_command};
+pub use overview::{Standing, live_sessions, overview, revisit, session_of_command};
 pub use owners::Ledgers;
 pub use session::Session;
 pub use survey::survey;
@@ -29,9 +29,7 @@ use anyhow::Result;
 
 /// An error means that the event could not be judged.
 pub fn handle(event: &Event) -> Result<Answer> {
-    let Some(home) = place::home_of(event).filter(|_| !matches!(event.kind, Kind::Ignored)) else {
-        return Ok(Answer::default());
-    };
+    let Some(home) = place::home_of(event) else { return Ok(Answer::default()) };
     let mut answer = match place::worktree_of_call(event, &home) {
         Some(worktree) => {
             place::note_visit(event, &home, &worktree)?;

@@ -4,7 +4,7 @@ use super::{Knowledge, Session, survey};
 use crate::gates::wording;
 use crate::hosts;
 use crate::ledger::roster::List;
-use crate::ledger::{Evidence, Identity, Ledger, Turn, Work};
+use crate::ledger::{Evidence, Folded, Identity, Ledger, Turn, Work};
 use crate::project::Project;
 use crate::util::clock::{self, DAY};
 use crate::util::lang::Lang;
@@ -85,26 +85,35 @@ pub fn overview(project: &Project) -> Result<Vec<Standing>> {
     let mut all = Ledger::all(&project.state);
     let latest = all.last().cloned();
     all.retain(|ledger| listed.contains(ledger) || live.contains(ledger) || Some(ledger) == latest.as_ref());
-    standings(project, &all)
+    let mut standings = revisit(project, &all.iter().collect::<Vec<_>>(), |knowledge, ledger, work| {
+        let turn = ledger.fold::<Turn>()?;
+        Ok(standing(knowledge, ledger, turn.state, turn.damaged, work.state))
+    })?;
+    standings.sort_by_key(|standing| standing.turn.last_event);
+    Ok(standings)
 }
 
-/// Scans once. A session that `/clear` replaced is left out: its successor holds its debt.
-fn standings(project: &Project, ledgers: &[Ledger]) -> Result<Vec<Standing>> {
+/// Scans once, and judges each session on today's content. One that `/clear` replaced is left out: its successor holds
+/// its work.
+pub fn revisit<T>(
+    project: &Project,
+    ledgers: &[&Ledger],
+    judge: impl Fn(&Knowledge, &Ledger, Folded<Work>) -> Result<T>,
+) -> Result<Vec<T>> {
     if ledgers.is_empty() {
         return Ok(Vec::new());
     }
-    let tree = survey(project, &ledgers.iter().collect::<Vec<_>>())?;
+    let tree = survey(project, ledgers)?;
     let paths = tree.paths();
     let knowledge = Knowledge::new(project, &tree, &paths);
-    let mut standings = Vec::new();
+    let mut judged = Vec::new();
     for ledger in ledgers {
-        let (turn, work) = (ledger.fold::<Turn>()?, ledger.fold::<Work>()?.state);
-        if !work.succeeded {
-            standings.push(standing(&knowledge, ledger, turn.state, turn.damaged, work));
+        let work = ledger.fold::<Work>()?;
+        if !work.state.succeeded {
+            judged.push(judge(&knowledge, ledger, work)?);
         }
     }
-    standings.sort_by_key(|standing| standing.turn.last_event);
-    Ok(standings)
+    Ok(judged)
 }
 
 fn standing(knowledge: &Knowledge, ledger: &Ledger, turn: Turn, damaged_lines: u32, work: Work) -> Standing {

@@ -3,8 +3,8 @@
 use crate::hosts::{Event, Kind, Tool};
 use crate::ledger::{Ledger, Record, Turn};
 use crate::project::{config_folder, find_root};
-use crate::util::files;
-use crate::{shell, state, tree};
+use crate::util::{files, git};
+use crate::{shell, state};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
@@ -17,7 +17,7 @@ pub fn home_of(event: &Event) -> Option<PathBuf> {
     };
     let here = root_of(&event.cwd);
     let root = match event.started_in.as_deref().filter(|&start| start != event.cwd) {
-        Some(start) if !here.as_deref().is_some_and(tree::is_linked_worktree) => {
+        Some(start) if !here.as_deref().is_some_and(git::is_linked_worktree) => {
             root_of(start).filter(|root| here.is_none() || crate::config::is_present(&config_folder(root))).or(here)
         }
         _ => here,
@@ -28,20 +28,17 @@ pub fn home_of(event: &Event) -> Option<PathBuf> {
 /// Another worktree of the same repository, if a call does all its work there.
 pub fn worktree_of_call(event: &Event, home: &Path) -> Option<PathBuf> {
     let (Kind::BeforeTool(call) | Kind::AfterTool(call, _)) = &event.kind else { return None };
-    let common = common_git_dir(home).filter(|git| git.join("worktrees").exists())?;
+    let common = Some(common_git_dir(home)).filter(|common| common.join("worktrees").exists())?;
     let place = match &call.tool {
         Tool::Edit(edits) => edits.first()?.path.clone(),
         Tool::Shell { line, dialect, cwd, .. } => shell::read(line, *dialect, cwd).ok()?.pop()?.cwd?,
         Tool::Harmless | Tool::Unknown { .. } => return None,
     };
-    find_root(&files::resolve(&place)).filter(|root| root != home && common_git_dir(root).as_ref() == Some(&common))
+    find_root(&files::resolve(&place)).filter(|root| root != home && common_git_dir(root) == common)
 }
 
-fn common_git_dir(root: &Path) -> Option<PathBuf> {
-    match std::fs::read_to_string(root.join(".git")) {
-        Ok(link) => Some(files::resolve(&root.join(link.strip_prefix("gitdir:")?.trim()).join("../.."))),
-        Err(_) => Some(root.join(".git")),
-    }
+fn common_git_dir(root: &Path) -> PathBuf {
+    git::shared_dir(root).map_or_else(|| root.join(".git"), |shared| files::resolve(&shared))
 }
 
 /// Lets the session's stop find the worktree again.

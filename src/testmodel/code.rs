@@ -99,8 +99,11 @@ impl Code {
 /// `"text` for a constant string, and `` `text `` for one with code in it.
 fn string_token(node: Node) -> String {
     let has_code = node.all_children().any(|part| matches!(part.kind(), "interpolation" | "template_substitution"));
-    let content = string_content(node).replace("\\'", "'").replace("\\\"", "\"").replace(['\r', SEPARATOR], "");
-    format!("{}{content}", if has_code { '`' } else { '"' })
+    let token = [if has_code { "`" } else { "\"" }, string_content(node)].concat();
+    if !token.contains(['\\', '\r', SEPARATOR]) {
+        return token;
+    }
+    token.replace("\\'", "'").replace("\\\"", "\"").replace(['\r', SEPARATOR], "")
 }
 
 /// What stands between a string's quotes.

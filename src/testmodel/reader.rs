@@ -6,7 +6,7 @@ use super::flow::Walker;
 use super::scope::{Scope, assignment};
 use super::syntax::{Node, Tree};
 use super::{Call, Code, Comment, Form, Import, MarkKind, Test, TestFile, imports};
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 /// `None`: another language, or a file that does not parse.
 pub fn read(path: &str, source: &str) -> Option<TestFile> {

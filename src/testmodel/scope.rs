@@ -4,7 +4,7 @@ use super::calls::{self, chain, is_call};
 use super::code::{Code, string_content};
 use super::syntax::{Language, Node};
 use super::{Row, inline};
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 pub struct Scope<'t> {
     /// Each name's bindings: a function, a macro or an assigned value.
@@ -60,7 +60,7 @@ impl<'t> Scope<'t> {
     pub fn new(root: Node<'t>, path: &str) -> Self {
         let in_tests = path.split('/').any(|part| part.starts_with("test") || part.ends_with("tests.rs"));
         let mixed = root.language() == Language::Rust && !in_tests;
-        let mut scope = Self { bindings: HashMap::new(), writes: HashMap::new(), mixed };
+        let mut scope = Self { bindings: HashMap::default(), writes: HashMap::default(), mixed };
         for node in root.descendants().filter(|node| !node.is_leaf()) {
             if let Some((target, value)) = assignment(node) {
                 scope.bindings.entry(target.text()).or_default().push(value);

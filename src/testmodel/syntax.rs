@@ -61,15 +61,41 @@ impl Language {
 
 /// A grammar's names for its kinds and fields, by id.
 struct Names {
-    kinds: Vec<String>,
+    kinds: Vec<Kind>,
     fields: Vec<String>,
+}
+
+/// The questions that are asked of every node are answered once for its kind.
+struct Kind {
+    name: String,
+    is_named: bool,
+    is_comment: bool,
+    is_string: bool,
+    is_function: bool,
+}
+
+impl Kind {
+    fn new(name: &str, is_named: bool) -> Self {
+        Self {
+            name: name.into(),
+            is_named,
+            is_comment: one_of!(name => comment line_comment block_comment line_continuation),
+            is_string: is_named
+                && one_of!(name => string template_string regex string_literal raw_string_literal
+                    interpreted_string_literal char_literal character_literal rune_literal),
+            is_function: is_named
+                && one_of!(name => function_definition lambda function_declaration function_expression
+                    generator_function generator_function_declaration arrow_function method_definition function_item
+                    closure_expression func_literal method_declaration lambda_expression),
+        }
+    }
 }
 
 fn names(index: usize, grammar: &tree_sitter::Language) -> &'static Names {
     static NAMES: [OnceLock<Names>; GRAMMARS.len()] = [const { OnceLock::new() }; GRAMMARS.len()];
     NAMES[index].get_or_init(|| Names {
         kinds: (0..grammar.node_kind_count() as u16)
-            .map(|id| grammar.node_kind_for_id(id).unwrap_or("").into())
+            .map(|id| Kind::new(grammar.node_kind_for_id(id).unwrap_or(""), grammar.node_kind_is_named(id)))
             .collect(),
         fields: (0..=grammar.field_count() as u16)
             .map(|id| grammar.field_name_for_id(id).unwrap_or("").into())
@@ -78,9 +104,8 @@ fn names(index: usize, grammar: &tree_sitter::Language) -> &'static Names {
 }
 
 struct Entry {
-    kind: &'static str,
-    field: &'static str,
-    named: bool,
+    kind: &'static Kind,
+    field: &'static String,
     bytes: Range<u32>,
     line: u32,
     parent: u32,
@@ -168,13 +193,12 @@ fn flatten(parsed: &tree_sitter::Tree, names: &'static Names) -> Option<Vec<Entr
         entries.push(Entry {
             kind: names.kinds.get(usize::from(node.kind_id()))?,
             field: names.fields.get(cursor.field_id().map_or(0, |id| usize::from(id.get())))?,
-            named: node.is_named(),
             bytes: node.start_byte() as u32..node.end_byte() as u32,
             line: node.start_position().row as u32 + 1,
             parent: open.last().copied().unwrap_or(0),
             after: index + 1,
         });
-        if cursor.goto_first_child() {
+        if node.child_count() > 0 && cursor.goto_first_child() {
             open.push(index);
             if open.len() > MAX_DEPTH {
                 return None;
@@ -215,7 +239,7 @@ impl<'t> Node<'t> {
     }
 
     pub fn kind(self) -> &'static str {
-        self.entry().kind
+        &self.entry().kind.name
     }
 
     /// The field of its parent that it fills, or an empty string.
@@ -224,7 +248,7 @@ impl<'t> Node<'t> {
     }
 
     pub fn is_named(self) -> bool {
-        self.entry().named
+        self.entry().kind.is_named
     }
 
     pub fn is_leaf(self) -> bool {
@@ -311,43 +335,15 @@ impl<'t> Node<'t> {
     }
 
     pub fn is_comment(self) -> bool {
-        matches!(self.kind(), "comment" | "line_comment" | "block_comment" | "line_continuation")
+        self.entry().kind.is_comment
     }
 
     pub fn is_string(self) -> bool {
-        self.is_named()
-            && matches!(
-                self.kind(),
-                "string"
-                    | "template_string"
-                    | "regex"
-                    | "string_literal"
-                    | "raw_string_literal"
-                    | "interpreted_string_literal"
-                    | "char_literal"
-                    | "character_literal"
-                    | "rune_literal"
-            )
+        self.entry().kind.is_string
     }
 
     pub fn is_function(self) -> bool {
-        self.is_named()
-            && matches!(
-                self.kind(),
-                "function_definition"
-                    | "lambda"
-                    | "function_declaration"
-                    | "function_expression"
-                    | "generator_function"
-                    | "generator_function_declaration"
-                    | "arrow_function"
-                    | "method_definition"
-                    | "function_item"
-                    | "closure_expression"
-                    | "func_literal"
-                    | "method_declaration"
-                    | "lambda_expression"
-            )
+        self.entry().kind.is_function
     }
 
     pub fn is_block(self) -> bool {

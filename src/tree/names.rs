@@ -1,7 +1,7 @@
 //! File names as text. A byte that is not UTF-8 is kept as a private-use character, so the name still opens its file.
 
 use std::borrow::Cow;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 const RAW_BYTES: u32 = 0x10_FE00;
@@ -12,6 +12,10 @@ pub fn of_bytes(bytes: &[u8]) -> Cow<'_, str> {
     }
     let raw = |&byte: &u8| char::from_u32(RAW_BYTES + u32::from(byte));
     bytes.utf8_chunks().flat_map(|chunk| chunk.valid().chars().chain(chunk.invalid().iter().filter_map(raw))).collect()
+}
+
+pub fn of_os(name: OsString) -> String {
+    name.into_string().unwrap_or_else(|raw| of_bytes(raw.as_encoded_bytes()).into())
 }
 
 #[cfg(unix)]
@@ -40,7 +44,7 @@ pub fn on_disk(root: &Path, path: &str) -> PathBuf {
 }
 
 pub fn join(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
+    if folder.is_empty() { name.to_owned() } else { [folder, "/", name].concat() }
 }
 
 pub fn parent(path: &str) -> &str {

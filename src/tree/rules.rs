@@ -3,11 +3,11 @@
 use super::{names, stat};
 use crate::state;
 use anyhow::{Context, Result};
+use foldhash::HashMap;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use std::cell::OnceCell;
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 /// Never part of the tree.
 const PRIVATE: &[&str] = &[".git", ".hg", ".svn", ".jj", ".smtw", ".fable-lite", ".fablize", ".codegraph"];
@@ -37,15 +37,17 @@ pub struct Rules<'a> {
     own: state::ScanRules,
     include: GlobSet,
     exclude: GlobSet,
-    by_folder: HashMap<PathBuf, Gitignore>,
-    outer: OnceCell<[Gitignore; 2]>,
+    by_folder: HashMap<String, Chain>,
 }
+
+/// The ignore files that hold in a folder, strongest first. Empty ones are left out.
+type Chain = Rc<[Rc<Gitignore>]>;
 
 impl<'a> Rules<'a> {
     pub fn new(root: &'a Path, state: &Path, git_dir: Option<PathBuf>) -> Result<Self> {
         let own = state::scan_rules(state)?;
         let (include, exclude) = (globs(&own.include)?, globs(&own.exclude)?);
-        Ok(Self { root, git_dir, own, include, exclude, by_folder: HashMap::new(), outer: OnceCell::new() })
+        Ok(Self { root, git_dir, own, include, exclude, by_folder: HashMap::default() })
     }
 
     fn info_exclude(&self) -> Option<PathBuf> {
@@ -86,44 +88,45 @@ impl<'a> Rules<'a> {
 
     /// Whether a rule matches this entry itself. The caller knows about its parents.
     pub fn ignores(&mut self, path: &str, is_folder: bool) -> bool {
+        let chain = self.chain(names::parent(path));
+        if chain.is_empty() && !is_folder {
+            return false;
+        }
         let full = names::on_disk(self.root, path);
-        if is_folder && (SKIPPED.iter().any(|name| full.ends_with(name)) || is_marked_cache(&full)) {
-            return true;
+        let name = path.rsplit('/').next().unwrap_or(path);
+        let mut rulings = chain.iter().map(|rules| rules.matched(&full, is_folder));
+        rulings.find(|found| !found.is_none()).is_some_and(|found| found.is_ignore())
+            || is_folder && (SKIPPED.contains(&name) || is_marked_cache(&full))
+    }
+
+    fn chain(&mut self, folder: &str) -> Chain {
+        if let Some(chain) = self.by_folder.get(folder) {
+            return chain.clone();
         }
-        for dir in full.ancestors().skip(1) {
-            if !self.by_folder.contains_key(dir) {
-                self.by_folder.insert(dir.to_owned(), compile(dir, &dir.join(".gitignore")));
-            }
-            let found = self.by_folder[dir].matched(&full, is_folder);
-            if !found.is_none() {
-                return found.is_ignore();
-            }
-            let is_top = self.git_dir.is_none() || self.git_dir.as_deref().and_then(Path::parent) == Some(dir);
-            if dir.as_os_str().len() <= self.root.as_os_str().len() && (is_top || dir.join(".git").exists()) {
-                break;
-            }
-        }
-        let outer = self.outer.get_or_init(|| {
-            let info = self.info_exclude().map_or_else(Gitignore::empty, |file| compile(self.root, &file));
-            [info, GitignoreBuilder::new(self.root).build_global().0]
-        });
-        outer
-            .iter()
-            .map(|rules| rules.matched(&full, is_folder))
-            .find(|found| !found.is_none())
-            .is_some_and(|found| found.is_ignore())
+        let chain = if folder.is_empty() {
+            self.chain_at_root()
+        } else {
+            let (dir, above) = (names::on_disk(self.root, folder), self.chain(names::parent(folder)));
+            let own = compile(&dir, &dir.join(".gitignore"));
+            if own.is_empty() { above } else { [Rc::new(own)].into_iter().chain(above.iter().cloned()).collect() }
+        };
+        self.by_folder.insert(folder.to_owned(), chain.clone());
+        chain
+    }
+
+    /// The root's own file, those above it in the same checkout, and those that git keeps outside the tree.
+    fn chain_at_root(&self) -> Chain {
+        let top = self.root.ancestors().position(|dir| dir.join(".git").exists()).unwrap_or(0);
+        let in_tree = self.root.ancestors().take(top + 1).map(|dir| compile(dir, &dir.join(".gitignore")));
+        let info = self.info_exclude().map(|file| compile(self.root, &file));
+        let all = in_tree.chain(info).chain([GitignoreBuilder::new(self.root).build_global().0]);
+        all.filter(|rules| !rules.is_empty()).map(Rc::new).collect()
     }
 }
 
 /// Cargo's `target` and Python's environments say what they are, whatever they are called.
 fn is_marked_cache(folder: &Path) -> bool {
     folder.join("CACHEDIR.TAG").exists() || folder.join("pyvenv.cfg").exists()
-}
-
-/// Another worktree inside this one has its own tree and its own state.
-pub fn is_linked_worktree(folder: &Path) -> bool {
-    std::fs::read_to_string(folder.join(".git"))
-        .is_ok_and(|link| link.replace('\\', "/").contains("/worktrees/") && !link.contains("/modules/"))
 }
 
 fn compile(dir: &Path, file: &Path) -> Gitignore {
@@ -148,7 +151,7 @@ pub fn globs(patterns: &[String]) -> Result<GlobSet> {
 impl super::Tree {
     /// Whether the rules leave this path out. For a file that is there, the scan has already told.
     pub fn ignores(&self, project: &crate::project::Project, path: &str) -> bool {
-        if self.id(path).is_some() || self.tracked_ignored.iter().any(|tracked| tracked == path) {
+        if self.id(path).is_some() || self.tracked_ignored.contains(path) {
             return false;
         }
         let by_rules = |mut rules: Rules| {

@@ -1,5 +1,6 @@
 //! What the last scan saw, and the cache file that holds it.
 
+use super::path_list::PathList;
 use super::{ContentId, names};
 use sha1::{Digest, Sha1};
 
@@ -11,8 +12,8 @@ pub struct Tree {
     pub(super) rules_stamp: u64,
     /// When this changes, `tracked_ignored` may have too.
     pub(super) index_entries: u64,
-    /// Files that git tracks in spite of an ignore rule. Sorted.
-    pub(super) tracked_ignored: Vec<String>,
+    /// Files that git tracks in spite of an ignore rule.
+    pub(super) tracked_ignored: PathList,
     /// Sorted by path.
     pub(super) folders: Vec<Folder>,
 }
@@ -89,11 +90,13 @@ impl Tree {
 
     pub(super) fn encode(&self) -> Vec<u8> {
         let size = |folder: &Folder| 128 + 2 * folder.path.len() + folder.paths.len() + 32 * folder.files.len();
-        let mut out = Writer(Vec::with_capacity(self.folders.iter().map(size).sum()));
+        let mut out = Writer(Vec::with_capacity(
+            self.folders.iter().map(size).sum::<usize>() + self.tracked_ignored.text().len(),
+        ));
         out.0.extend_from_slice(MAGIC);
         out.number(self.rules_stamp);
         out.number(self.index_entries);
-        out.text(&self.tracked_ignored.join("\0"));
+        out.text(self.tracked_ignored.text());
         out.number(self.folders.len() as u64);
         for folder in &self.folders {
             [&folder.path, &folder.subfolders, &folder.left_out, &folder.paths]
@@ -116,7 +119,7 @@ impl Tree {
     pub(super) fn decode(bytes: &[u8]) -> Option<Self> {
         let mut input = Reader(bytes.strip_prefix(MAGIC)?);
         let mut tree = Self { rules_stamp: input.number()?, index_entries: input.number()?, ..Self::default() };
-        tree.tracked_ignored = input.text()?.split_terminator('\0').map(str::to_owned).collect();
+        tree.tracked_ignored = PathList::new(input.text()?);
         for _ in 0..input.number()? {
             let (path, subfolders, left_out, paths) = (input.text()?, input.text()?, input.text()?, input.text()?);
             let (stamp, [ignored, has_rules], ignore_stamp) = (input.number()?, input.take()?, input.number()?);

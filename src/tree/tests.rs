@@ -101,6 +101,31 @@ fn converted_line_endings_are_hashed_as_they_are_on_disk() {
 }
 
 #[test]
+fn an_edit_anywhere_in_a_folder_that_threads_share_is_seen() {
+    let (_folder, project) = repository();
+    let count = 2 * probe::FILES_PER_THREAD + 1;
+    let name = |number: usize| format!("{number:04}");
+    (0..count).for_each(|number| fs::write(project.root.join(name(number)), "old").unwrap());
+    for number in [0, probe::FILES_PER_THREAD - 1, probe::FILES_PER_THREAD, count - 1] {
+        std::thread::sleep(Duration::from_millis(20));
+        rescan(&project);
+        fs::write(project.root.join(name(number)), "new").unwrap();
+        assert_eq!(rescan(&project).differences.iter().map(|found| &found.path).collect::<Vec<_>>(), [&name(number)]);
+    }
+}
+
+#[test]
+fn tracked_files_in_skipped_folders_belong_to_the_tree() {
+    let (_folder, project) = repository();
+    for path in ["venv/kept", "venv/other", "a/node_modules/b/kept", "a/node_modules/other"] {
+        fs::create_dir_all(project.root.join(names::parent(path))).unwrap();
+        fs::write(project.root.join(path), "x").unwrap();
+    }
+    git::bytes(&project.root, ["add", "venv/kept", "a/node_modules/b/kept"]).unwrap();
+    assert_eq!(rescan(&project).tree.paths(), ["a/node_modules/b/kept", "venv/kept"]);
+}
+
+#[test]
 fn a_scan_that_is_out_of_time_says_so() {
     let (_folder, project) = repository();
     assert!(scan(&project, 0, Instant::now()).is_err_and(|error| error.to_string().contains("too long")));

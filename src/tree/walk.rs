@@ -1,19 +1,22 @@
 //! Listing again the folders that have changed, and keeping the rest as they were.
 
-use super::rules::{self, Rules};
+use super::path_list::PathList;
+use super::rules::Rules;
 use super::snapshot::Folder;
 use super::stat::{self, Kind, Stat};
 use super::{ContentId, names};
 use crate::util::clock::Micros;
+use crate::util::git;
 use anyhow::{Result, ensure};
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
+use std::borrow::Cow;
 use std::path::Path;
 use std::time::Instant;
 
 pub struct Walk<'a> {
     pub root: &'a Path,
     pub rules: Rules<'a>,
-    pub tracked_ignored: &'a [String],
+    pub tracked_ignored: &'a PathList,
     pub began: Micros,
     pub deadline: Instant,
 }
@@ -91,18 +94,19 @@ impl Walk<'_> {
             let subfolders: HashSet<&str> = earlier.subfolders.split_terminator('/').filter(|_| !afresh).collect();
 
             let entries = std::fs::read_dir(&full).into_iter().flatten().flatten();
-            let mut listed: Vec<String> =
-                entries.map(|entry| names::of_bytes(entry.file_name().as_encoded_bytes()).into()).collect();
+            let mut listed: Vec<String> = entries.map(|entry| names::of_os(entry.file_name())).collect();
             listed.sort_unstable();
+            // Another worktree inside this one has its own tree and its own state.
             let is_other_worktree =
-                !folder.path.is_empty() && listed.iter().any(|name| name == ".git") && rules::is_linked_worktree(&full);
+                !folder.path.is_empty() && listed.iter().any(|name| name == ".git") && git::is_linked_worktree(&full);
             for name in listed.iter().filter(|name| !is_other_worktree && !Rules::is_private(name)) {
                 let Some(stat) = open.stat(name).filter(|stat| stat.kind != Kind::Special) else { continue };
                 let path = names::join(&folder.path, name);
                 let known = earlier.file(&path);
                 // A rule may cover a folder and not a file of the same name.
-                let ruled_as = if stat.kind == Kind::Folder { format!("\0{name}") } else { name.clone() };
-                let kept = if left_out.contains(ruled_as.as_str()) {
+                let ruled_as: Cow<str> =
+                    if stat.kind == Kind::Folder { format!("\0{name}").into() } else { name.into() };
+                let kept = if left_out.contains(&*ruled_as) {
                     false
                 } else if stat.kind == Kind::Folder {
                     let plain = subfolders.contains(name.as_str()) && !self.holds_exceptions(&path);
@@ -131,7 +135,7 @@ impl Walk<'_> {
                     false
                 };
                 if !kept {
-                    folder.left_out.extend([ruled_as.as_str(), "/"]);
+                    folder.left_out.extend([&*ruled_as, "/"]);
                 }
             }
         }
@@ -142,16 +146,12 @@ impl Walk<'_> {
 
     fn keeps_file(&mut self, path: &str, in_ignored_folder: bool) -> bool {
         self.rules.own_ruling(path).unwrap_or_else(|| {
-            self.tracked_ignored.binary_search_by(|tracked| tracked.as_str().cmp(path)).is_ok()
-                || !in_ignored_folder && !self.rules.ignores(path, false)
+            self.tracked_ignored.contains(path) || !in_ignored_folder && !self.rules.ignores(path, false)
         })
     }
 
     /// Whether tracked or included files can lie under a folder, should it be ignored.
     fn holds_exceptions(&self, folder: &str) -> bool {
-        let prefix = format!("{folder}/");
-        let next = self.tracked_ignored.partition_point(|path| *path < prefix);
-        self.tracked_ignored.get(next).is_some_and(|path| path.starts_with(&prefix))
-            || self.rules.may_include_under(folder)
+        self.tracked_ignored.has_any_under(folder) || self.rules.may_include_under(folder)
     }
 }

@@ -2,7 +2,8 @@
 
 use anyhow::{Context, Result, bail};
 use std::ffi::OsStr;
-use std::path::Path;
+use std::io::{BufRead, BufReader, Read, Seek, Write};
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 pub fn command(dir: &Path) -> Command {
@@ -37,6 +38,101 @@ pub fn list<S: AsRef<OsStr>>(dir: &Path, args: impl IntoIterator<Item = S>) -> R
 pub fn uncommitted(dir: &Path) -> Result<Vec<String>> {
     let edited = list(dir, ["diff", "--name-only", "--no-renames", "-z", "--relative", "HEAD", "--"]);
     let mut paths = edited.or_else(|_| list(dir, ["ls-files", "-z"]))?;
-    paths.extend(list(dir, ["ls-files", "-z", "--others", "--exclude-standard"])?);
+    paths.extend(untracked(dir)?);
     Ok(paths)
+}
+
+/// The files under `dir` that git neither tracks nor ignores.
+pub fn untracked(dir: &Path) -> Result<Vec<String>> {
+    list(dir, ["ls-files", "-z", "--others", "--exclude-standard"])
+}
+
+/// A tracked file that differs from a commit.
+pub struct Changed {
+    pub path: String,
+    /// Its mode and blob id in the commit, if it was there.
+    pub old: Option<(u32, String)>,
+    pub new_mode: u32,
+}
+
+/// How the tracked files under `dir` differ from a commit, whether or not that is staged or committed.
+pub fn changed_since(dir: &Path, commit: &str) -> Result<Vec<Changed>> {
+    let listing =
+        list(dir, ["diff", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-ext-diff", "--relative", commit, "--"])?;
+    let read = |[header, path]: &[String; 2]| {
+        // `:oldmode newmode oldid newid status`
+        let mut fields = header.trim_start_matches(':').split(' ');
+        let mut mode = || u32::from_str_radix(fields.next()?, 8).ok();
+        let (old_mode, new_mode) = (mode()?, mode()?);
+        Some(Changed {
+            path: path.clone(),
+            old: (old_mode != 0).then_some((old_mode, fields.next()?.into())),
+            new_mode,
+        })
+    };
+    listing.as_chunks().0.iter().map(read).collect::<Option<_>>().context("git's list of changes could not be read")
+}
+
+/// `git cat-file`, ready to answer for each of these objects.
+pub fn cat_file<S: std::fmt::Display>(dir: &Path, mode: &str, ids: impl IntoIterator<Item = S>) -> Result<Command> {
+    let mut request = std::io::BufWriter::new(tempfile::tempfile()?);
+    ids.into_iter().try_for_each(|id| writeln!(request, "{id}"))?;
+    let mut request = request.into_inner()?;
+    request.rewind()?;
+    let mut command = command(dir);
+    // Left alone, git maps every page of a pack that it touches, which in a large repository is hundreds of MB.
+    command.args(["-c", "core.packedGitLimit=48m", "-c", "core.packedGitWindowSize=1m"]);
+    command.args(["cat-file", "--buffer", mode]).stdin(request).stdout(Stdio::piped()).stderr(Stdio::null());
+    Ok(command)
+}
+
+/// The bytes of each blob, from one process. `None` for one that git lacks, or that is over `largest` bytes.
+pub fn blobs(dir: &Path, ids: &[&str], largest: u64) -> Result<Vec<Option<Vec<u8>>>> {
+    if ids.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut child = cat_file(dir, "--batch", ids)?.spawn().context("could not start git")?;
+    let mut replies = BufReader::new(child.stdout.take().context("git has no output")?);
+    let mut next = || -> Result<Option<Vec<u8>>> {
+        let mut header = String::new();
+        replies.read_line(&mut header)?;
+        let Some(size) = header.split_whitespace().nth(2).and_then(|size| size.parse::<u64>().ok()) else {
+            return Ok(None);
+        };
+        if size > largest {
+            return Ok(std::io::copy(&mut replies.by_ref().take(size + 1), &mut std::io::sink()).map(|_| None)?);
+        }
+        let mut bytes = vec![0; usize::try_from(size)? + 1];
+        replies.read_exact(&mut bytes)?;
+        bytes.pop();
+        Ok(Some(bytes))
+    };
+    let blobs = ids.iter().map(|_| next()).collect();
+    drop(replies);
+    child.wait()?;
+    blobs
+}
+
+/// Where the `.git` of a linked worktree or a submodule points. `None` if it is a folder, or absent.
+pub fn linked_dir(top: &Path) -> Option<PathBuf> {
+    let link = Some(top.join(".git")).filter(|link| link.is_file())?;
+    Some(top.join(std::fs::read_to_string(link).ok()?.strip_prefix("gitdir:")?.trim()))
+}
+
+/// The folder with the index and `HEAD` of the checkout at `top`.
+pub fn own_dir(top: &Path) -> PathBuf {
+    linked_dir(top).unwrap_or_else(|| top.join(".git"))
+}
+
+/// The folder that a linked worktree shares with the repository's other worktrees. `None` for any other folder.
+pub fn shared_dir(top: &Path) -> Option<PathBuf> {
+    let own = super::files::normalize(&linked_dir(top)?);
+    own.parent()
+        .filter(|parent| parent.ends_with("worktrees") && !own.join("objects").exists())?
+        .parent()
+        .map(Path::to_owned)
+}
+
+pub fn is_linked_worktree(top: &Path) -> bool {
+    shared_dir(top).is_some()
 }

@@ -131,8 +131,7 @@ fn parse(entry: &str) -> Option<(&str, FileState)> {
 }
 
 fn is_mid_operation(top: &Path) -> bool {
-    let link = std::fs::read_to_string(top.join(".git")).unwrap_or_default();
-    let folder = top.join(link.strip_prefix("gitdir:").map_or(".git", str::trim));
+    let folder = git::own_dir(top);
     OPERATIONS.iter().any(|name| folder.join(name).exists())
 }
 

@@ -7,6 +7,7 @@ use super::results::Subject;
 use super::scratch::ScratchCopy;
 use crate::phases::case::Case;
 use crate::phases::change::{self, ChangedFile};
+use crate::policy;
 use crate::testmodel::{self, Test};
 use anyhow::Result;
 use std::collections::BTreeSet;
@@ -137,7 +138,7 @@ fn has_inline_tests(file: &ChangedFile) -> bool {
 
 fn is_manifest(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
-    change::is_lockfile(path) || MANIFESTS.iter().any(|manifest| name.starts_with(manifest))
+    policy::is_lockfile(path) || MANIFESTS.iter().any(|manifest| name.starts_with(manifest))
 }
 
 /// Whether the base commit has this very test, comments aside.

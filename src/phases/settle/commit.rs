@@ -72,7 +72,7 @@ fn uncommitted(case: &Case) -> Result<Vec<String>> {
         root,
         ["diff", "--name-only", "-z", "--no-renames", "--relative", "--ignore-submodules", &head, "--"],
     )?;
-    paths.extend(git::list(root, ["ls-files", "-z", "--others", "--exclude-standard"])?);
+    paths.extend(git::untracked(root)?);
     Ok(paths)
 }
 

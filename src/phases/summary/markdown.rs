@@ -2,7 +2,7 @@
 
 use super::Summary;
 use crate::phases::name_of;
-use crate::util::text::printable;
+use crate::util::markdown::{code, text};
 
 pub fn render(summary: &Summary) -> String {
     let mut page = format!("# {}\n", text(&summary.title));
@@ -104,42 +104,4 @@ fn record(summary: &Summary) -> Vec<String> {
 
 fn seconds(milliseconds: u64) -> String {
     format!("{:.1} s", milliseconds as f64 / 1000.0)
-}
-
-/// Other people's words on one line, with nothing left in them that Markdown or HTML would act on.
-fn text(words: &str) -> String {
-    let words: Vec<char> = printable(words).replace(['\n', '\t'], " ").chars().collect();
-    let mut escaped = String::new();
-    for (at, &c) in words.iter().enumerate() {
-        let is_inside_word =
-            at > 0 && words[at - 1].is_alphanumeric() && words.get(at + 1).is_some_and(|next| next.is_alphanumeric());
-        match c {
-            '<' => escaped += "&lt;",
-            '>' => escaped += "&gt;",
-            '&' => escaped += "&amp;",
-            '_' if is_inside_word => escaped.push(c),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '#' | '|' | '~' | '$' => escaped.extend(['\\', c]),
-            _ => escaped.push(c),
-        }
-    }
-    escaped
-}
-
-fn code(source: &str) -> String {
-    let source = printable(source).replace('\n', "\\n");
-    if source.contains(['`', '<']) { format!("<code>{}</code>", text(&source)) } else { format!("`{source}`") }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn words_stay_words() {
-        assert_eq!(
-            text("10% off test_a\n# [x](y) <b> _c_ \u{1b}"),
-            r"10% off test_a \# \[x\](y) &lt;b&gt; \_c\_ \\u{1b}"
-        );
-        assert_eq!([code("a*b"), code("a`b<i>")], ["`a*b`", r"<code>a\`b&lt;i&gt;</code>"]);
-    }
 }

@@ -3,6 +3,7 @@
 use crate::phases::change::{self, ChangedFile};
 use crate::phases::draft::{Criterion, Draft};
 use crate::phases::proof::Binding;
+use crate::policy;
 use crate::util::redact::redact;
 use serde_json::json;
 
@@ -67,7 +68,7 @@ fn diff_of(file: &ChangedFile) -> String {
     let holds_secrets = name.starts_with(".env")
         || [".env", ".pem", ".key", ".npmrc", ".netrc", ".pypirc"].iter().any(|end| name.ends_with(end));
     match &file.texts {
-        Some((old, new)) if !holds_secrets && !change::is_lockfile(name) => {
+        Some((old, new)) if !holds_secrets && !policy::is_lockfile(name) => {
             redact(&change::unified_diff(&file.path, old, new, 10)).into_owned()
         }
         _ => format!(

@@ -70,7 +70,7 @@ impl Request {
             None => matches!(status, 408 | 409 | 429 | 500..) && !OUT_OF_MONEY.iter().any(|code| text.contains(code)),
         };
         Err(Failure {
-            why: format!("HTTP {status}: {}", clip(message.trim(), 200)),
+            why: format!("HTTP {status}: {}", clip(message.trim(), 200)).trim_end_matches(": ").into(),
             retry,
             wait: asked_wait(response.headers()),
         })

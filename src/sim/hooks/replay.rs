@@ -133,9 +133,9 @@ impl Replay<'_> {
         match change {
             Change::Write(text) => files::write_project_file(path, text.as_bytes()),
             Change::Replace(replacements) => {
-                let replaced = replacements.iter().fold(files::read_text(path)?, |text, replacement| {
-                    text.replacen(&replacement.old, &replacement.new, if replacement.all { usize::MAX } else { 1 })
-                });
+                let replaced = replacements
+                    .iter()
+                    .fold(files::read_text(path)?, |text, replacement| replacement.apply(&text).unwrap_or(text));
                 files::write_project_file(path, replaced.as_bytes())
             }
             Change::Delete => fs::remove_file(path),

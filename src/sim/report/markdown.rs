@@ -1,7 +1,8 @@
 //! The report as a page, with a matrix of signals by trial for each scenario.
 
 use super::{Report, Row, Section};
-use crate::util::text::{one_line, printable};
+use crate::util::markdown::{self, fenced};
+use crate::util::text::one_line;
 
 impl Report {
     pub fn markdown(&self) -> String {
@@ -51,14 +52,6 @@ fn matrix(rows: &[Row]) -> Option<String> {
     Some(lines.join("\n"))
 }
 
-/// One line that Markdown shows as it is.
 fn text(raw: &str) -> String {
-    let escape = |c: char| r"\`*_[]<>|&~!#$".contains(c).then_some('\\').into_iter().chain([c]);
-    one_line(raw, 2_000).chars().flat_map(escape).collect()
-}
-
-fn fenced(code: &str) -> String {
-    let longest = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}\n{}\n{fence}", printable(code.replace("\r\n", "\n").trim_end()))
+    markdown::text(&one_line(raw, 2_000))
 }

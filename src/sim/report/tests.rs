@@ -72,7 +72,7 @@ fn hostile_text_stays_text_in_every_form() {
     let hostile = "a|b <script> ![x](y) \"q\" \x1b[2J\0\n# heading";
     let report = report(vec![Reading::fail(hostile).named(hostile).attach("t.js", "```\n<b>").into()], None);
     let (page, xml) = (report.markdown(), report.junit().unwrap());
-    assert!(page.contains(r"a\|b \<script\> \!\[x\](y)") && !page.contains("\n# heading"), "{page}");
+    assert!(page.contains(r"a\|b &lt;script&gt; !\[x\](y)") && !page.contains("\n# heading"), "{page}");
     assert!(page.contains("````\n```\n<b>\n````"), "{page}");
     assert!(xml.contains("&lt;script&gt;") && xml.contains("&quot;q&quot;"), "{xml}");
     assert!([page, xml, report.text()].iter().all(|form| !form.contains(['\x1b', '\0'])));

@@ -7,7 +7,7 @@ use crate::testmodel::code::Code;
 use crate::testmodel::scope::assignment;
 use crate::testmodel::syntax::{Language, Node};
 use crate::testmodel::{Defect, MarkKind, calls, matchers};
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 /// Helpers are followed this deep.
 const MAX_HELPERS: usize = 3;
@@ -135,7 +135,7 @@ impl<'t> Walker<'_, 't> {
     fn inline(&mut self, function: Node<'t>, call: &Link<'t>, at: Node<'t>, context: Context<'t>) {
         let parameters = calls::parameters(function);
         let is_local = self.stack.iter().any(|outer| outer.contains(function));
-        let mut values = if is_local { self.values.clone() } else { HashMap::new() };
+        let mut values = if is_local { self.values.clone() } else { HashMap::default() };
         values.extend(parameters.iter().map(|name| (*name, Code::from_tokens([*name]))));
         for (position, argument) in call.argument_nodes().enumerate() {
             let (name, value) = match argument.kind() {

@@ -9,7 +9,7 @@ use crate::testmodel::code::{Code, is_name};
 use crate::testmodel::scope::{Scope, assignment};
 use crate::testmodel::syntax::{Language, Node};
 use crate::testmodel::{Assertion, Defect, Mark, MarkKind, Row, excerpt, matchers};
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 /// A longer value keeps its name.
 const MAX_VALUE: usize = 600;
@@ -57,7 +57,7 @@ impl<'s, 't> Walker<'s, 't> {
         let mut walker = Self {
             scope,
             nested,
-            values: HashMap::new(),
+            values: HashMap::default(),
             stack: vec![function],
             inlined: 0,
             found: Findings::default(),

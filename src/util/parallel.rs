@@ -1,0 +1,43 @@
+//! Spreading independent work over the cores.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+const MOST_THREADS: usize = 8;
+/// As much as the main thread has, since the work may recurse.
+const STACK: usize = 8 << 20;
+
+/// `work` on each item, in order. `worth`: how many threads the work would repay starting.
+pub fn map<T: Sync, R: Send>(items: &[T], worth: usize, work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    if worth < 2 || items.len() < 2 {
+        return items.iter().map(work).collect();
+    }
+    let count = std::thread::available_parallelism().map_or(1, usize::from).min(worth).min(MOST_THREADS);
+    let batches: Vec<&[T]> = items.chunks(items.len().div_ceil(count * 64)).collect();
+    let next = AtomicUsize::new(0);
+    let take_batches = || {
+        let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        numbers.map_while(|n| Some((n, batches.get(n)?.iter().map(&work).collect()))).collect::<Vec<(usize, Vec<R>)>>()
+    };
+    let mut done = std::thread::scope(|threads| {
+        let start = |_| std::thread::Builder::new().stack_size(STACK).spawn_scoped(threads, take_batches).ok();
+        let helpers: Vec<_> = (1..count).filter_map(start).collect();
+        let mut done = take_batches();
+        for helper in helpers {
+            done.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        done
+    });
+    done.sort_by_key(|(number, _)| *number);
+    done.into_iter().flat_map(|(_, results)| results).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn results_keep_the_order_of_their_items() {
+        for length in [0, 1, 2, 129, 10_000] {
+            let items: Vec<usize> = (0..length).collect();
+            assert_eq!(super::map(&items, 8, |item| item + 1), (1..=length).collect::<Vec<_>>());
+        }
+    }
+}
