@@ -15,7 +15,7 @@ use std::time::Duration;
 pub struct Args {
     #[command(flatten)]
     root: Root,
-    /// Run every check of the project, owed or not
+    /// Run every check that a change could owe at Stop, owed or not
     #[arg(long)]
     all: bool,
     /// Give up on a check after this many seconds
@@ -41,10 +41,13 @@ pub fn run(args: Args) -> Result<u8> {
     while !lines.is_empty() {
         for line in lines {
             if !args.json {
-                println!("$ {}", printable(&line));
+                outln!("$ {}", printable(&line));
             }
-            let (made, finished) = supervise::run_check(&project, session.as_mut(), &line, &options)?;
+            let (made, finished) = supervise::verify(&project, session.as_mut(), &line, &options)?;
             ensure!(finished.ending != Ending::Interrupted, "interrupted");
+            if finished.ending == Ending::TimedOut {
+                eprintln!("smtw: `{}` was stopped, because it ran longer than --timeout allows", printable(&line));
+            }
             runs.extend(made);
             tried.push(line);
         }
@@ -62,7 +65,7 @@ pub fn run(args: Args) -> Result<u8> {
         print_json(&json!({"verified": verified, "runs": runs.collect::<Vec<_>>(), "sessions": standings}))?;
     } else {
         let results = runs.iter().map(|run| format!("`{}` {}", run.command, outcome(run.verdict, run.counts)));
-        results.chain(remainder(&standings, verified)).for_each(|line| println!("smtw: {}", printable(&line)));
+        results.chain(remainder(&standings, verified)).for_each(|line| outln!("smtw: {}", printable(&line)));
     }
     Ok(u8::from(!verified))
 }
@@ -74,7 +77,10 @@ fn standings(project: &Project, session: Option<&Session>) -> Result<Vec<Standin
     let is_own = |standing: &Standing| standing.ledger == session.ledger;
     let has_own_debt = standings.iter().any(|standing| is_own(standing) && standing.owes());
     standings.retain(|standing| {
-        is_own(standing) || standing.ended && !has_own_debt && standing.work.runs.iter().all(|run| !run.ran.borrowed)
+        is_own(standing)
+            || standing.ended
+                && !has_own_debt
+                && standing.work.runs.iter().all(|run| !run.ran.borrowed || !run.passed())
     });
     Ok(standings)
 }
@@ -93,7 +99,7 @@ fn every_check(project: &Project) -> Result<Vec<String>> {
     let catalogue = Catalogue::new(project, &paths);
     let code = paths.iter().filter(|path| !crate::policy::is_never_owed(path));
     let checks: std::collections::BTreeSet<_> = code.flat_map(|path| catalogue.owed_by(path)).collect();
-    ensure!(!checks.is_empty(), "no check was found; declare one as a [[check]] in .smtw.toml");
+    ensure!(!checks.is_empty(), "no check was found; declare one as a [[check]] in smtw's config");
     Ok(checks.iter().map(|check| check.command(project, &Selection::default())).collect())
 }
 
@@ -105,7 +111,7 @@ fn remainder(standings: &[Standing], verified: bool) -> Vec<String> {
     lines.extend(remotes.map(|host| format!("still owed: a check on {host}, run over ssh")));
     let uncheckable = few(standings.iter().flat_map(|standing| &standing.uncheckable), 5);
     if !uncheckable.is_empty() {
-        lines.push(format!("no check exists for {uncheckable}; declare one as a [[check]] in .smtw.toml"));
+        lines.push(format!("no check exists for {uncheckable}; declare one as a [[check]] in smtw's config"));
     } else if verified {
         lines.push("nothing is owed".into());
     }

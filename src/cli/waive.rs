@@ -46,11 +46,11 @@ pub fn run(args: Args) -> Result<u8> {
     if args.json {
         print_json(&serde_json::json!({"waived": waived}))?;
     } else if waived.is_empty() {
-        println!("Nothing is owed there. `smtw status` shows what is.");
+        outln!("Nothing is owed there. `smtw status` shows what is.");
     } else {
-        println!("Waived: {}", few(&waived, 20));
+        outln!("Waived: {}", few(&waived, 20));
     }
-    Ok(u8::from(waived.is_empty() && !args.paths.is_empty()))
+    Ok(u8::from(waived.is_empty() && (!args.paths.is_empty() || args.session.is_some())))
 }
 
 /// The files and folders named on a command line. None at all stands for the whole project.

@@ -36,8 +36,8 @@ pub fn explain(row: Row, debt: &Debt, commands: &[String], lang: Lang) -> Option
         ),
         Row::NoCheck => say!(
             lang,
-            "Not verified, because no check covers {files}. A [[check]] in .smtw.toml would.",
-            "{files}에 해당하는 검사가 없어 검증하지 못했습니다. .smtw.toml에 [[check]]를 추가할 수 있습니다."
+            "Not verified, because no check covers {files}. A [[check]] in smtw's config would.",
+            "{files}에 해당하는 검사가 없어 검증하지 못했습니다. smtw 설정에 [[check]]를 추가할 수 있습니다."
         ),
         Row::Excused => {
             let tests = few(&debt.excused, 4);
@@ -168,7 +168,7 @@ pub fn promise(lang: Lang) -> String {
 pub fn gave_way(reason: &str, lang: Lang) -> String {
     say!(
         lang,
-        "Sent back twice, so this stop is allowed. It is still not met:\n{reason}",
-        "두 번 돌려보냈으므로 이번에는 종료를 허용합니다. 아직 충족되지 않았습니다:\n{reason}"
+        "Sent back twice, so this time it is let through. It is still not met:\n{reason}",
+        "두 번 돌려보냈으므로 이번에는 막지 않습니다. 아직 충족되지 않았습니다:\n{reason}"
     )
 }

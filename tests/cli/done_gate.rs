@@ -220,6 +220,48 @@ fn verify_fails_while_the_check_does() {
 }
 
 #[test]
+fn a_failure_that_a_person_verifies_is_on_the_record_until_it_is_mended() {
+    let world = Scratch::repo(SH_PROJECT);
+    let agent = world.agent();
+    agent.edit("a.src", "one", "bug");
+    tick();
+    let said = world.exits(1, "smtw verify");
+    assert!(said.contains("failed") && !said.contains("no check has run"), "{said}");
+    agent.done().blocked("is no pass");
+    agent.edit("a.src", "bug", "uno");
+    agent.run(CHECK);
+    agent.done().silent();
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_narrowed_pass_does_not_outlast_a_persons_failing_run_of_everything() {
+    let world = Scratch::repo(&[PYTHON, &[(".smtw.toml", "schema_version = 1\nsupervision = true\n")]].concat());
+    world.put("test_bill.py", "from bill import due\n\n\ndef test_due():\n    assert due() == 1\n");
+    world.put("bill.py", "from price import total\n\n\ndef due():\n    return total(1, 0)\n");
+    let agent = world.agent();
+    agent.edit("price.py", "net + tax", "max(12, net + tax)");
+    assert_eq!(agent.run("python3 -m pytest -q test_price.py").code, 0);
+    tick();
+    world.exits(1, "smtw verify --all");
+    agent.done().blocked("test_due");
+}
+
+#[test]
+fn verify_says_that_it_stopped_a_slow_check() {
+    let world = Scratch::repo(SH_PROJECT);
+    world.put("check.sh", "sleep 60\n");
+    assert!(world.exits(1, "smtw verify --all --timeout 1").contains("longer than --timeout"));
+}
+
+#[test]
+fn waiving_for_a_session_that_owes_nothing_fails() {
+    let world = Scratch::repo(SH_PROJECT);
+    edited(&world);
+    world.exits(1, "smtw waive --session nosuch");
+}
+
+#[test]
 fn a_subagent_answers_only_for_its_own_changes() {
     let world = Scratch::repo(SH_PROJECT);
     let agent = edited(&world);
