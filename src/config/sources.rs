@@ -43,6 +43,13 @@ impl Source {
         }
     }
 
+    pub fn is_in(self, dir: &Path) -> bool {
+        match self {
+            Self::Pyproject => files::read_text(&dir.join(self.file())).is_ok_and(|text| declares_our_table(&text)),
+            _ => dir.join(self.file()).exists(),
+        }
+    }
+
     /// The config in the text of this source's file. `None`: a `pyproject.toml` without our table.
     pub fn parse(self, text: &str) -> Result<Option<Found>> {
         #[derive(serde::Deserialize)]
@@ -90,10 +97,7 @@ fn declares_our_table(pyproject: &str) -> bool {
 }
 
 pub fn is_present(dir: &Path) -> bool {
-    Source::ALL.into_iter().any(|source| match source {
-        Source::Pyproject => files::read_text(&dir.join(source.file())).is_ok_and(|text| declares_our_table(&text)),
-        _ => dir.join(source.file()).exists(),
-    })
+    Source::ALL.into_iter().any(|source| source.is_in(dir))
 }
 
 /// The first config present. An invalid one is an error, and never falls through to the next.

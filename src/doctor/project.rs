@@ -73,6 +73,10 @@ impl ProjectReport {
         let (quarantine_count, quarantine_bytes) = quarantine::usage(&folder);
         let config = found.as_ref().map(|found| found.config.clone()).unwrap_or_default();
         findings.warnings.extend(found.iter().flat_map(unknown_keys));
+        if source == Some(Source::Dedicated) && Source::Pyproject.is_in(&config_folder(root)) {
+            let hidden = "[tool.smtw] in pyproject.toml is not read, because .smtw.toml exists. Keep one of them.";
+            findings.warnings.push(hidden.into());
+        }
         let opened = Project { root: root.into(), state: folder.clone(), config };
         Self {
             records: RecordsReport::of(&opened, findings),

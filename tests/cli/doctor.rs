@@ -44,6 +44,13 @@ fn a_healthy_project_has_every_key_and_gains_no_state() {
 }
 
 #[test]
+fn a_config_that_another_hides_is_named() {
+    let project = installed("claude_code");
+    project.put("pyproject.toml", "[tool.smtw]\nschema_version = 1\nsupervision = true\nprofile = 'strict'\n");
+    assert!(project.sh("smtw doctor").output.contains("pyproject.toml is not read"));
+}
+
+#[test]
 fn it_says_when_each_hook_last_fired() {
     let project = installed("qwen_code");
     let agent = StandIn::start(&project, "qwen_code", "s");
