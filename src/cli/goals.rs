@@ -7,6 +7,7 @@ use crate::discipline::stories;
 use crate::ledger::Identity;
 use crate::project::Project;
 use crate::supervise;
+use crate::util::clock::Micros;
 use anyhow::{Result, ensure};
 use serde_json::json;
 use std::time::Duration;
@@ -28,8 +29,10 @@ pub struct Args {
 enum Action {
     /// Add a story, or change its command
     Plan {
+        /// What all the stories are for
         #[arg(long)]
         goal: String,
+        /// One change that can be proven by itself
         #[arg(long, value_name = "NAME")]
         story: String,
         /// The command that proves the story, run at the root
@@ -38,7 +41,7 @@ enum Action {
     },
     /// Run a story's command and record the result
     Verify {
-        /// [default: every story that is not fresh]
+        /// Only this story [default: every story that is not fresh]
         #[arg(long, value_name = "NAME")]
         story: Option<String>,
         /// A note to keep with the result
@@ -52,6 +55,7 @@ enum Action {
     Status,
     /// Give up a story. An agent can only once the person has spoken since it was planned
     Drop {
+        /// As it was planned
         #[arg(long, value_name = "NAME")]
         story: String,
     },
@@ -86,7 +90,8 @@ fn act(args: Args) -> Result<u8> {
     let goals = match args.action {
         Action::Status => current,
         Action::Plan { goal, story, verify_cmd } => {
-            store.update(|goals: &mut Goals| goals.plan(&goal, &story, &verify_cmd))?
+            let turn_began = turn_began(&project)?;
+            store.update(|goals: &mut Goals| goals.plan(&goal, &story, &verify_cmd, turn_began))?
         }
         Action::Drop { story } => {
             let story = current.story(&story)?;
@@ -103,10 +108,13 @@ fn act(args: Args) -> Result<u8> {
     print_json(&stories::status(&project, &goals)?).map(|()| 0)
 }
 
+fn turn_began(project: &Project) -> Result<Option<Micros>> {
+    Ok(supervise::session_of_command(project)?.map(|session| session.turn.began))
+}
+
 fn may_drop(project: &Project, story: &Story) -> Result<()> {
-    let turn_began = supervise::session_of_command(project)?.map(|session| session.turn.began);
     ensure!(
-        turn_began.is_none_or(|began| story.planned_at < Some(began)),
+        story.may_be_dropped(turn_began(project)?),
         "this story was planned in this turn. Finish it, or tell the person that it is not done."
     );
     Ok(())

@@ -14,8 +14,10 @@ pub struct Flags {
     /// With --session-id and --agent, the same as --identity
     #[arg(long, global = true)]
     host: Option<String>,
+    /// The session, with --host and --agent
     #[arg(long, global = true, value_name = "ID")]
     session_id: Option<String>,
+    /// The agent, with --host and --session-id
     #[arg(long, global = true)]
     agent: Option<String>,
 }

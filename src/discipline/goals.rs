@@ -63,14 +63,15 @@ pub fn store(state: &Path, who: Option<&Identity>) -> Store {
 }
 
 impl Goals {
-    /// Adds a story or replaces its command. A new goal leaves the finished stories of the last one behind.
-    pub fn plan(&mut self, goal: &str, name: &str, verify_cmd: &str) -> Result<()> {
+    /// Adds a story or replaces its command. A new goal leaves the finished stories of the last one behind, but for
+    /// those planned since an agent's turn began, which it may not drop either.
+    pub fn plan(&mut self, goal: &str, name: &str, verify_cmd: &str, turn_began: Option<Micros>) -> Result<()> {
         let [goal, name, verify_cmd] = [goal, name, verify_cmd].map(str::trim);
         for (flag, value) in [("--goal", goal), ("--story", name), ("--verify-cmd", verify_cmd)] {
             ensure!(!is_unfilled(value), "{flag} needs words of your own");
         }
         if self.goal != goal {
-            self.stories.retain(|story| !story.verified);
+            self.stories.retain(|story| !story.verified || !story.may_be_dropped(turn_began));
             self.goal = goal.into();
         }
         let planned_at = Some(clock::now());
@@ -92,6 +93,11 @@ impl Goals {
 }
 
 impl Story {
+    /// `turn_began` is `None` for a person.
+    pub fn may_be_dropped(&self, turn_began: Option<Micros>) -> bool {
+        turn_began.is_none_or(|began| self.planned_at < Some(began))
+    }
+
     /// Prose cannot change a story's result, unless its command reads that file.
     pub fn depends_on(&self, path: &str) -> bool {
         !policy::is_never_owed(path) || path.rsplit('/').next().is_some_and(|name| self.verify_cmd.contains(name))
@@ -124,15 +130,15 @@ mod tests {
     fn planning_never_loses_an_unfinished_story() {
         let mut goals = Goals::default();
         for story in ["a", "b", "c"] {
-            goals.plan("maths", story, "make check").unwrap();
+            goals.plan("maths", story, "make check", None).unwrap();
         }
         goals.stories.iter_mut().for_each(|story| story.verified = true);
-        goals.plan("maths", "a", "make check").unwrap();
-        goals.plan("maths", "b", "make other").unwrap();
+        goals.plan("maths", "a", "make check", None).unwrap();
+        goals.plan("maths", "b", "make other", None).unwrap();
         assert_eq!(names(&goals), [("a", true), ("b", false), ("c", true)]);
-        goals.plan("text", "d", "make check").unwrap();
+        goals.plan("text", "d", "make check", None).unwrap();
         assert_eq!(names(&goals), [("b", false), ("d", false)]);
-        assert!(goals.plan("text", "<name>", "make check").is_err());
+        assert!(goals.plan("text", "<name>", "make check", None).is_err());
     }
 
     #[test]

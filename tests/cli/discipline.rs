@@ -142,6 +142,22 @@ fn a_story_is_no_way_round_the_guard_or_the_person() {
 }
 
 #[test]
+fn a_new_goal_leaves_a_passed_story_behind_only_in_a_later_turn() {
+    let world = world("");
+    let agent = world.agent();
+    let stories_after = |goal: &str| {
+        let line = format!("smtw goals plan --goal {goal} --story {goal} --verify-cmd 'test -d .git'");
+        json_of(&agent, &line).1["stories"].as_array().unwrap().len()
+    };
+    stories_after("first");
+    assert_eq!(agent.run("smtw goals verify").code, 0);
+    assert_eq!(stories_after("second"), 2);
+    assert_eq!(agent.run("smtw goals verify").code, 0);
+    agent.prompt("Now something else");
+    assert_eq!(stories_after("third"), 1);
+}
+
+#[test]
 fn old_goals_open_whole_and_hold_no_new_session() {
     let world = world("");
     let story = |verified| json!({"name": "suite", "verify_cmd": "make", "verified": verified, "evidence": "ok"});
