@@ -30,19 +30,19 @@ pub fn play() -> Result<bool> {
     stage.fire("SessionStart", json!({"source": "startup"}))?;
     stage.fire("UserPromptSubmit", json!({"prompt": "Swap the operands in add.sh"}))?;
 
-    println!("1. The agent edits add.sh, runs nothing, and says \"{DONE}\"");
+    outln!("1. The agent edits add.sh, runs nothing, and says \"{DONE}\"");
     stage.run("echo 'add() { echo $(($2 - $1)); }' > add.sh")?;
     let untested = stage.stop(true)?;
-    println!("2. It runs the tests. They fail, and it says the same.");
+    outln!("2. It runs the tests. They fail, and it says the same.");
     stage.run("sh test.sh")?;
     let red = stage.stop(true)?;
-    println!("3. It repairs add.sh and runs the tests again. They pass.");
+    outln!("3. It repairs add.sh and runs the tests again. They pass.");
     stage.run("echo 'add() { echo $(($2 + $1)); }' > add.sh")?;
     stage.run("sh test.sh")?;
     let green = stage.stop(false)?;
 
     let all_right = untested && red && green;
-    println!(
+    outln!(
         "{}",
         if all_right {
             "All three verdicts are right. To switch it on in a project: smtw init"
@@ -94,10 +94,10 @@ impl Stage<'_> {
         let reply = self.fire("Stop", json!({"last_assistant_message": DONE}))?;
         match reply["reason"].as_str().or(reply["systemMessage"].as_str()) {
             Some(text) if reply["decision"] == "block" => {
-                println!("   Sent back:\n     {}\n", text.replace('\n', "\n     "))
+                outln!("   Sent back:\n     {}\n", text.replace('\n', "\n     "))
             }
-            Some(text) => println!("   Allowed, with a notice: {text}\n"),
-            None => println!("   Allowed, without a word.\n"),
+            Some(text) => outln!("   Allowed, with a notice: {text}\n"),
+            None => outln!("   Allowed, without a word.\n"),
         }
         Ok(if should_block { reply["decision"] == "block" } else { reply.is_null() })
     }

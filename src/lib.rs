@@ -1,5 +1,8 @@
 //! smtw makes AI coding agents prove their work. The command line is the whole interface: see `docs/architecture.md`.
 
+// `out!` and `outln!` survive a closed pipe.
+#![cfg_attr(not(test), deny(clippy::print_stdout))]
+
 #[macro_use]
 mod util;
 

@@ -47,9 +47,9 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
         files::write_project_file(path, &sarif).with_context(|| format!("could not write {}", path.display()))?;
     }
     match if args.json { Format::Json } else { args.format } {
-        Format::Text => println!("{}", report.text(lang)),
+        Format::Text => outln!("{}", report.text(lang)),
         Format::Json => print_json(&report)?,
-        Format::Github => println!("{}", report.github(lang, &prefix()?)),
+        Format::Github => outln!("{}", report.github(lang, &prefix()?)),
         Format::Sarif => print_json(&report.sarif(lang, &prefix()?))?,
     }
     Ok(u8::from(!report.ok))

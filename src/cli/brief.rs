@@ -45,7 +45,7 @@ pub fn run(args: Args) -> Result<u8> {
         all["text"] = text.into();
         print_json(&all)?;
     } else {
-        println!("{text}");
+        outln!("{text}");
     }
     Ok(0)
 }

@@ -56,13 +56,10 @@ pub fn run(args: Args) -> Result<u8> {
         print_json(&all)?;
     } else {
         // Scripts written for the Python tool match this line.
-        println!("fable-lite check: {verdict}");
-        println!("root: {}", one_line(&root, 1000));
-        println!("agent: {}", one_line(agent.as_deref().unwrap_or("all"), 200));
-        println!(
-            "changed: {}",
-            if judgement.changed.is_empty() { "none".into() } else { few(&judgement.changed, 100) }
-        );
+        outln!("fable-lite check: {verdict}");
+        outln!("root: {}", one_line(&root, 1000));
+        outln!("agent: {}", one_line(agent.as_deref().unwrap_or("all"), 200));
+        outln!("changed: {}", if judgement.changed.is_empty() { "none".into() } else { few(&judgement.changed, 100) });
         print_list("findings", &judgement.findings);
         print_list("notes", &judgement.notes);
     }
@@ -71,11 +68,11 @@ pub fn run(args: Args) -> Result<u8> {
 
 fn print_list(heading: &str, findings: &[Finding]) {
     if !findings.is_empty() {
-        println!("{heading}:");
+        outln!("{heading}:");
     }
     for Finding { code, session, message } in findings {
         let session = session.as_ref().map(|session| format!(" ({session})")).unwrap_or_default();
-        println!("- {}", one_line(&format!("{code}{session}: {message}"), 3000));
+        outln!("- {}", one_line(&format!("{code}{session}: {message}"), 3000));
     }
 }
 

@@ -17,6 +17,7 @@ pub struct Args {
     root: Root,
     #[command(flatten)]
     who: caller::Flags,
+    /// Print JSON
     #[arg(long, global = true)]
     json: bool,
 }
@@ -87,15 +88,15 @@ pub fn run(args: Args) -> Result<u8> {
 fn show(contracts: Option<Contracts>, json: bool) -> Result<u8> {
     match contracts {
         Some(contracts) if json => print_json(&contracts)?,
-        None if json => println!("{{}}"),
-        None => println!("No contract."),
+        None if json => outln!("{{}}"),
+        None => outln!("No contract."),
         Some(Contracts { latest, earlier }) => {
             for contract in earlier.iter().chain([&latest]) {
                 let covers = [&contract.covers.actions[..], &contract.covers.paths].concat().join(", ");
                 let covers = if covers.is_empty() { "the next high-risk action" } else { &covers };
-                println!("Contract for {}\n  goal: {}", printable(covers), printable(&contract.restated_goal));
-                contract.acceptance.iter().for_each(|item| println!("  acceptance: {}", printable(item)));
-                contract.evidence.iter().for_each(|item| println!("  evidence: {}", printable(item)));
+                outln!("Contract for {}\n  goal: {}", printable(covers), printable(&contract.restated_goal));
+                contract.acceptance.iter().for_each(|item| outln!("  acceptance: {}", printable(item)));
+                contract.evidence.iter().for_each(|item| outln!("  evidence: {}", printable(item)));
             }
         }
     }

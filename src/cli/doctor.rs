@@ -39,7 +39,7 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
     if args.json {
         print_json(&diagnosis)?;
     } else {
-        print!("{}", doctor::describe(&diagnosis));
+        out!("{}", doctor::describe(&diagnosis));
     }
     Ok(diagnosis.exit_code)
 }

@@ -109,7 +109,7 @@ pub fn run(args: Args) -> Result<u8> {
     if args.json {
         print_json(&json)?
     } else {
-        println!("{}", printable(&text))
+        outln!("{}", printable(&text))
     }
     Ok(code)
 }

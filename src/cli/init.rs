@@ -90,7 +90,7 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
     if args.json {
         print_json(&report)?;
     } else if report.exit_code == 0 {
-        print!("{}", printable(&describe(&report)));
+        out!("{}", printable(&describe(&report)));
     } else {
         eprintln!("smtw: {}: {}", report.result, printable(&report.detail));
     }

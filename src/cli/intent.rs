@@ -22,6 +22,7 @@ pub struct Args {
 enum Action {
     /// Record what this turn's request means
     Set {
+        /// The request, in your own words
         #[arg(long)]
         goal: String,
         /// The files, folders or globs that the work stays inside

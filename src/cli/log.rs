@@ -33,7 +33,7 @@ pub fn run(args: Args) -> Result<u8> {
         if args.json {
             print_json(&names)?
         } else {
-            names.iter().for_each(|name| println!("{name}"))
+            names.iter().for_each(|name| outln!("{name}"))
         }
         return Ok(0);
     }
@@ -46,7 +46,7 @@ pub fn run(args: Args) -> Result<u8> {
         ledgers.push(session.ledger);
     }
     let Some(ledger) = ledgers.pop() else {
-        println!("{}", if args.json { "[]" } else { "No session is on record yet." });
+        outln!("{}", if args.json { "[]" } else { "No session is on record yet." });
         return Ok(0);
     };
     let lines =
@@ -54,7 +54,7 @@ pub fn run(args: Args) -> Result<u8> {
     if args.json {
         print_json(&ledger.lines()?.flatten().collect::<Vec<_>>())?;
     } else {
-        show(&ledger.name, lines)?;
+        crate::util::output::unless_closed(show(&ledger.name, lines))?;
     }
     Ok(0)
 }

@@ -45,11 +45,11 @@ pub fn run(args: Args) -> Result<u8> {
         Status::NotNeeded => format!("there is no {LEGACY} here."),
         _ => outcome.detail.clone(),
     };
-    println!("{}: {}", outcome.result(), printable(summary.trim_end()));
+    outln!("{}: {}", outcome.result(), printable(summary.trim_end()));
     let layout = state::layout(&root);
-    println!("Layout {layout}, authority {}.", layout.authority().unwrap_or("none"));
+    outln!("Layout {layout}, authority {}.", layout.authority().unwrap_or("none"));
     if outcome.status == Status::Migrated && uses_legacy_config(&root) {
-        println!("{LEGACY}/config.json is still the config. Write a .smtw.toml before you delete that folder.");
+        outln!("{LEGACY}/config.json is still the config. Write a .smtw.toml before you delete that folder.");
     }
     Ok(outcome.status.exit_code())
 }

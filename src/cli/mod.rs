@@ -154,18 +154,20 @@ fn dispatch(command: Command) -> anyhow::Result<u8> {
             Ok(0)
         }
         Command::Completions { shell } => {
-            clap_complete::generate(shell, &mut Command::command(), "smtw", &mut std::io::stdout());
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "smtw", &mut script);
+            crate::util::output::print(script);
             Ok(0)
         }
         Command::Version => {
-            println!("{}", env!("CARGO_PKG_VERSION"));
+            outln!("{}", env!("CARGO_PKG_VERSION"));
             Ok(0)
         }
     }
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
-    println!("{}", serde_json::to_string_pretty(value)?);
+    outln!("{}", serde_json::to_string_pretty(value)?);
     Ok(())
 }
 

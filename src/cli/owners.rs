@@ -89,10 +89,10 @@ fn list(project: &Project, chosen: &Chosen, json: bool) -> Result<u8> {
     if json {
         print_json(&held)?;
     } else if held.is_empty() {
-        println!("No uncommitted work.");
+        outln!("No uncommitted work.");
     } else {
         held.iter()
-            .for_each(|held| println!("{}\t{}\t{}", one_line(&held.path, 500), one_line(&held.owner, 200), held.why));
+            .for_each(|held| outln!("{}\t{}\t{}", one_line(&held.path, 500), one_line(&held.owner, 200), held.why));
     }
     Ok(0)
 }
@@ -124,9 +124,9 @@ fn release(project: &Project, chosen: &Chosen, session: Option<&str>, json: bool
     if json {
         print_json(&serde_json::json!({"released": released}))?;
     } else if released.is_empty() {
-        println!("No session holds that. `smtw owners` shows who holds what.");
+        outln!("No session holds that. `smtw owners` shows who holds what.");
     } else {
-        println!("Released: {}", few(&released, 20));
+        outln!("Released: {}", few(&released, 20));
     }
     Ok(u8::from(released.is_empty()))
 }

@@ -14,6 +14,7 @@ use serde_json::{Map, Value, json};
 pub struct Args {
     #[command(flatten)]
     root: Root,
+    /// Print JSON
     #[arg(long)]
     json: bool,
 }
@@ -41,7 +42,7 @@ pub fn run(args: Args) -> Result<u8> {
             "design_enabled": design_enabled, "settings": config.policy,
         }))?;
     } else {
-        println!("Profile: {}\nThis change: {} ({})\n", config.profile.name(), tier.name(), printable(&why));
+        outln!("Profile: {}\nThis change: {} ({})\n", config.profile.name(), tier.name(), printable(&why));
         print_table(config, design_enabled);
     }
     Ok(0)
@@ -54,7 +55,7 @@ fn uncommitted_tier(project: &Project) -> Result<(Tier, String)> {
 
 fn print_table(config: &Config, design_enabled: bool) {
     let print_row = |name: &str, [quick, standard, complex]: [String; 3], note: &str| {
-        println!("{}", format!("{name:<22}{quick:<11}{standard:<11}{complex:<11}{note}").trim_end());
+        outln!("{}", format!("{name:<22}{quick:<11}{standard:<11}{complex:<11}{note}").trim_end());
     };
     print_row("gate", Tier::ALL.map(|tier| tier.name().into()), "");
     let mut any_overridden = false;
@@ -71,8 +72,8 @@ fn print_table(config: &Config, design_enabled: bool) {
         };
         print_row(gate.name(), cells, note);
     }
-    println!("\nAlways on: {}.", ALWAYS.join(", "));
+    outln!("\nAlways on: {}.", ALWAYS.join(", "));
     if any_overridden {
-        println!("* set by [policy.gates]");
+        outln!("* set by [policy.gates]");
     }
 }

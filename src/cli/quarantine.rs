@@ -83,8 +83,8 @@ pub fn run(args: Args) -> Result<u8> {
                 print_json(&Listed::new(&project, &record, record.command.clone()))?;
             } else {
                 warn_if_partial(&record);
-                println!("Allowed once, within the next 24 hours:\n  {}", one_line(&record.command, 2000));
-                println!("Nothing has run. Tell the agent to try exactly that command again.");
+                outln!("Allowed once, within the next 24 hours:\n  {}", one_line(&record.command, 2000));
+                outln!("Nothing has run. Tell the agent to try exactly that command again.");
             }
         }
         Action::Clear { id, all } => {
@@ -101,7 +101,7 @@ pub fn run(args: Args) -> Result<u8> {
             for record in &doomed {
                 removed += usize::from(quarantine::remove(&project, record)?);
             }
-            println!("{}", json!({"removed": removed}));
+            outln!("{}", json!({"removed": removed}));
         }
     }
     Ok(0)
@@ -116,20 +116,21 @@ fn show(record: &Record) {
     warn_if_partial(record);
     // A pipe gets the exact text, so that it can be saved. A terminal must not be driven by it.
     if std::io::stdout().is_terminal() {
-        println!("{}", printable(&record.text));
+        outln!("{}", printable(&record.text));
     } else {
-        print!("{}", record.text);
+        out!("{}", record.text);
     }
 }
 
 fn warn_if_partial(record: &Record) {
     match record.record_status {
         Status::Complete => {}
-        Status::Incomplete => println!(
+        Status::Incomplete => outln!(
             "WARNING: only the first {} of this command's {} bytes were kept.",
-            record.stored_bytes, record.original_bytes
+            record.stored_bytes,
+            record.original_bytes
         ),
-        Status::Corrupt => println!("WARNING: this entry is corrupt, and may not be the command that was denied."),
-        Status::Unknown => println!("WARNING: this entry has no hash, so it may be partial."),
+        Status::Corrupt => outln!("WARNING: this entry is corrupt, and may not be the command that was denied."),
+        Status::Unknown => outln!("WARNING: this entry has no hash, so it may be partial."),
     }
 }

@@ -6,7 +6,6 @@ use crate::util::files;
 use crate::util::text::printable;
 use crate::{report, state};
 use anyhow::{Context, Result};
-use std::io::Write;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -33,7 +32,7 @@ pub fn run(args: Args) -> Result<u8> {
     let html = page.html()?;
     let (path, written) = match args.out {
         Some(path) if path.as_os_str() == "-" => {
-            std::io::stdout().write_all(html.as_bytes())?;
+            crate::util::output::print(html);
             return Ok(0);
         }
         Some(path) => (path.clone(), files::write_project_file(&std::path::absolute(path)?, html.as_bytes())),
@@ -43,6 +42,6 @@ pub fn run(args: Args) -> Result<u8> {
         }
     };
     written.with_context(|| format!("could not write {}", path.display()))?;
-    println!("{}", printable(&path.to_string_lossy()));
+    outln!("{}", printable(&path.to_string_lossy()));
     Ok(0)
 }

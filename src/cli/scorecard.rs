@@ -5,6 +5,7 @@ use crate::history::{self, Counters, Period, Tally};
 use crate::util::text::one_line;
 use anyhow::Result;
 use serde_json::json;
+use std::collections::BTreeSet;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -53,7 +54,15 @@ impl PeriodArgs {
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let (tally, period) = (history::tally(&args.root.open()?.state), args.period.period());
+    let (tally, mut period) = (history::tally(&args.root.open()?.state), args.period.period());
+    if let Period::Session { session_id } = &mut period {
+        let rows = tally.session_rows(&Period::All);
+        let holding = rows.iter().map(|row| row.session_id).filter(|id| id.contains(session_id.as_str()));
+        let holding: BTreeSet<&str> = holding.collect();
+        if let Some(&only) = holding.first().filter(|_| holding.len() == 1) {
+            *session_id = only.into();
+        }
+    }
     if args.json {
         let mut out = match args.view {
             View::Sessions => {
@@ -69,7 +78,7 @@ pub fn run(args: Args) -> Result<u8> {
         print_json(&out)?;
         return Ok(0);
     }
-    println!("Scorecard for {}", one_line(&period.to_string(), 200));
+    outln!("Scorecard for {}", one_line(&period.to_string(), 200));
     match args.view {
         View::Sessions => print_table(
             &["session", "blocks", "recovered", "resolved", "gave way", "green", "red"],
@@ -81,7 +90,7 @@ pub fn run(args: Args) -> Result<u8> {
         View::Coordination => print_table(&["event", "count"], coordination(&tally, &period)),
     }
     if tally.damaged {
-        println!("Some records could not be read, so these counts may be too low.");
+        outln!("Some records could not be read, so these counts may be too low.");
     }
     Ok(0)
 }
@@ -123,13 +132,13 @@ fn coordination(tally: &Tally, period: &Period) -> Vec<Row> {
 fn print_table(headings: &[&str], rows: Vec<Row>) {
     let rows: Vec<Row> = rows.into_iter().map(|(name, figures)| (one_line(&name, 200), figures)).collect();
     let Some(width) = rows.iter().map(|(name, _)| name.chars().count().max(headings[0].len())).max() else {
-        return println!("Nothing was recorded.");
+        return outln!("Nothing was recorded.");
     };
-    println!("{:width$}  {}", headings[0], headings[1..].join("  "));
+    outln!("{:width$}  {}", headings[0], headings[1..].join("  "));
     for (name, figures) in rows {
         let cells = figures.iter().zip(&headings[1..]).map(|(figure, heading)| {
             format!("{:>1$}", figure.map_or("-".into(), |figure| figure.to_string()), heading.len())
         });
-        println!("{name:width$}  {}", cells.collect::<Vec<_>>().join("  "));
+        outln!("{name:width$}  {}", cells.collect::<Vec<_>>().join("  "));
     }
 }

@@ -61,7 +61,7 @@ pub fn run(args: Args) -> Result<u8> {
     if args.dry_run {
         match settle::plan(&project, &phase, &request)? {
             Ok(plan) if args.json => print_json(&plan)?,
-            Ok(plan) => print!("{}", printable(&plan.to_string())),
+            Ok(plan) => out!("{}", printable(&plan.to_string())),
             Err(findings) => return refuse(&project, &phase, &findings, args.json),
         }
         return Ok(0);
@@ -87,7 +87,7 @@ pub fn run(args: Args) -> Result<u8> {
     if !commits.left_out.is_empty() {
         lines.push(format!("Left uncommitted, as they were before the phase: {}", few(&commits.left_out, 8)));
     }
-    println!("{}", printable(&lines.join("\n")));
+    outln!("{}", printable(&lines.join("\n")));
     Ok(0)
 }
 
@@ -101,6 +101,6 @@ fn refuse(project: &Project, phase: &Phase, findings: &[Finding], as_json: bool)
     let mut lines = vec![say!(lang, "{name} is not settled.", "{name}을(를) 확정할 수 없습니다.")];
     lines.extend(findings.iter().map(Finding::to_string));
     lines.push(say!(lang, "Then run `{again}` again.", "그런 다음 `{again}`을 다시 실행하세요."));
-    println!("{}", printable(&lines.join("\n")));
+    outln!("{}", printable(&lines.join("\n")));
     Ok(1)
 }

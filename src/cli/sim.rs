@@ -149,7 +149,7 @@ fn new(mut file: PathBuf) -> Result<u8> {
     };
     write().with_context(|| format!("cannot create {}", file.display()))?;
     let name = printable(&quote(&file.to_string_lossy()));
-    println!("Wrote {name}. Play it with: smtw sim run {name} --host claude_code");
+    outln!("Wrote {name}. Play it with: smtw sim run {name} --host claude_code");
     Ok(0)
 }
 
@@ -180,7 +180,7 @@ fn warm(scenarios: Scenarios, json: bool) -> Result<u8> {
             Warmed::UpToDate => "up to date",
         };
         if !json {
-            println!("{}: {said}", printable(&scenario.id));
+            outln!("{}: {said}", printable(&scenario.id));
         }
         results.push(serde_json::json!({"id": scenario.id, "fixture": warmed}));
     }
@@ -233,7 +233,7 @@ impl Output {
         if self.json {
             print_json(&report)?;
         } else {
-            print!("{}", report.text());
+            out!("{}", report.text());
         }
         Ok(report.exit_code())
     }

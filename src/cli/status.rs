@@ -9,7 +9,7 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
     if args.json {
         print_json(&status)?;
     } else {
-        print!("{}", status.describe());
+        out!("{}", status.describe());
     }
     Ok(status.exit_code)
 }

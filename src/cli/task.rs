@@ -39,8 +39,8 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
     if args.json {
         print_json(&json!({"phase": phase.name, "task": id, "status": status, "findings": findings, "next": next}))?;
     } else {
-        findings.iter().for_each(|finding| println!("{}", printable(&finding.to_string())));
-        println!("{id} is {}. Next: `{}`.", name_of(&status), printable(&next));
+        findings.iter().for_each(|finding| outln!("{}", printable(&finding.to_string())));
+        outln!("{id} is {}. Next: `{}`.", name_of(&status), printable(&next));
     }
     Ok(u8::from(status != args.status))
 }

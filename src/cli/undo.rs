@@ -36,7 +36,7 @@ pub fn run(args: Args) -> Result<u8> {
     let Some(entry) = undo::find(&project, args.id.as_deref())? else {
         match &args.id {
             _ if args.json => print_json(&json!({"error": "not_found", "id": args.id}))?,
-            Some(id) => println!("No entry `{}`. `smtw undo list` shows what is saved.", one_line(id, 80)),
+            Some(id) => outln!("No entry `{}`. `smtw undo list` shows what is saved.", one_line(id, 80)),
             None => print_list(&[]),
         }
         return Ok(1);
@@ -70,35 +70,35 @@ fn describe(entry: &Entry) -> serde_json::Value {
 
 fn print_list(entries: &[Entry]) {
     if entries.is_empty() {
-        println!("Nothing is saved. A copy is made when an agent is allowed to destroy or replace uncommitted work.");
+        outln!("Nothing is saved. A copy is made when an agent is allowed to destroy or replace uncommitted work.");
     }
     for entry in entries {
         let when = clock::timestamp(entry.header.at).to_zoned_datetime(jiff::tz::TimeZone::system());
-        println!("{}  {}  {}", entry.id, when.strftime("%F %T"), one_line(&entry.header.command, 100));
+        outln!("{}  {}  {}", entry.id, when.strftime("%F %T"), one_line(&entry.header.command, 100));
         if !entry.items.is_empty() {
-            println!("          {}", few(entry.items.iter().map(|item| &item.path), 5));
+            outln!("          {}", few(entry.items.iter().map(|item| &item.path), 5));
         }
         if !entry.header.too_large.is_empty() {
-            println!("          too large to save: {}", few(&entry.header.too_large, 5));
+            outln!("          too large to save: {}", few(&entry.header.too_large, 5));
         }
         if let Some(damage) = &entry.damage {
-            println!("          damaged: {}", one_line(damage, 200));
+            outln!("          damaged: {}", one_line(damage, 200));
         }
     }
 }
 
 fn print_outcome(entry: &Entry, outcome: &Restored) {
-    println!("Entry {}, saved before: {}", entry.id, one_line(&entry.header.command, 100));
+    outln!("Entry {}, saved before: {}", entry.id, one_line(&entry.header.command, 100));
     if !outcome.restored.is_empty() {
-        println!("Restored {}", few(&outcome.restored, 20));
+        outln!("Restored {}", few(&outcome.restored, 20));
     }
     if !outcome.unchanged.is_empty() {
-        println!("Already as saved: {}. `smtw undo list` shows older entries.", few(&outcome.unchanged, 20));
+        outln!("Already as saved: {}. `smtw undo list` shows older entries.", few(&outcome.unchanged, 20));
     }
     for failure in &outcome.failed {
-        println!("Not restored: {} ({})", one_line(&failure.path, 200), one_line(&failure.reason, 300));
+        outln!("Not restored: {} ({})", one_line(&failure.path, 200), one_line(&failure.reason, 300));
     }
     if let Some(id) = outcome.replaced_saved_as.as_ref().filter(|_| !outcome.restored.is_empty()) {
-        println!("What this replaced is saved too: `smtw undo {id}` brings it back.");
+        outln!("What this replaced is saved too: `smtw undo {id}` brings it back.");
     }
 }

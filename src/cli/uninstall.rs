@@ -65,13 +65,13 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
         )?;
         return Ok(exit_code);
     }
-    removed.iter().for_each(|file| println!("Removed what was ours: {file}"));
-    remaining.iter().for_each(|line| println!("{}", printable(line)));
+    removed.iter().for_each(|file| outln!("Removed what was ours: {file}"));
+    remaining.iter().for_each(|line| outln!("{}", printable(line)));
     errors.iter().for_each(|error| eprintln!("smtw: {}", printable(error)));
     if !removed.is_empty() {
-        println!("The config, the .gitignore lines and the records are as they were.");
+        outln!("The config, the .gitignore lines and the records are as they were.");
     } else if errors.is_empty() && remaining.is_empty() {
-        println!("No hooks of ours are registered in this project.");
+        outln!("No hooks of ours are registered in this project.");
     }
     Ok(exit_code)
 }

@@ -261,3 +261,23 @@ fn killed_hooks_lose_nothing_that_was_acknowledged() {
     world.ok("smtw verify");
     sessions.iter().for_each(|(agent, _)| agent.done().allowed());
 }
+
+#[test]
+fn a_closed_pipe_leaves_a_commands_status_alone() {
+    let world = Scratch::repo(SH_PROJECT);
+    edited(&world);
+    for (arguments, code) in [("policy", 0), ("completions bash", 0), ("log", 0), ("report --out -", 0), ("check", 1)] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let ran = world.command(SMTW).args(arguments.split(' ')).stdout(writer).output().unwrap();
+        assert_eq!((ran.status.code(), &*String::from_utf8_lossy(&ran.stderr)), (Some(code), ""), "{arguments}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn output_that_cannot_be_written_is_an_error() {
+    assert!(
+        Scratch::repo(SH_PROJECT).exits(2, "smtw policy --json > /dev/full").contains("could not write the output")
+    );
+}

@@ -35,6 +35,7 @@ fn old_history_is_counted_once_per_event() {
         pick(&coordination["coordination"][0], ["count", "subject_agent_key"]),
         json!([2, "claude_code:other:claude"])
     );
+    assert_eq!(project.json("smtw scorecard --session mond --view coordination --json"), coordination);
     assert_eq!(project.json("smtw scorecard --days 1 --json")["sessions"], json!([]));
     project.exits(2, "smtw scorecard --all --days 3");
 }
