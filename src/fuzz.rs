@@ -1,11 +1,14 @@
-//! Mutation fuzzing of the parsers that we wrote. The test run is short and seeded; for a long one:
-//! `SMTW_FUZZ_SECONDS=600 cargo test --lib fuzz -- --nocapture`. The command lines are only read, never run.
+//! Mutation fuzzing of the parsers that we wrote. The test run is short and seeded; `docs/architecture.md` has the command
+//! for a long one. The command lines are only read, never run.
 
 use crate::hosts::{Host, Payload};
 use crate::project::Project;
 use crate::shell::{self, Dialect};
+use crate::tree::ContentId;
+use crate::util::lang::Lang;
 use crate::util::redact::redact;
-use crate::{checks, language, phases, programs};
+use crate::util::{files, git};
+use crate::{checks, guard, language, phases, programs};
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -14,8 +17,8 @@ use std::time::{Duration, Instant};
 
 const SHORT_RUN: u64 = 300;
 const LONGEST_INPUT: usize = 20_000;
-/// Only a long run looks at the time, to find inputs that blow up.
-const TOO_SLOW: Duration = Duration::from_secs(5);
+/// Only a long run looks at the time, to find inputs that blow up. It needs an optimised build.
+const TOO_SLOW: Duration = Duration::from_millis(500);
 
 const PIECES: &[&str] = &[
     "\"",
@@ -155,6 +158,46 @@ fn shell_lines() {
             });
             (each.collect::<std::collections::BTreeSet<_>>(), steps.len().min(20))
         })
+    });
+}
+
+/// Every file is the person's, so the guard has most to say.
+struct Person;
+
+impl guard::Owners for Person {
+    fn of(&self, _: &Path, _: ContentId) -> guard::Owner {
+        guard::Owner::Person
+    }
+
+    fn held_by_open_call(&self, _: &Path) -> Option<String> {
+        None
+    }
+
+    fn before_my_changes(&self, _: &Path) -> Option<Vec<u8>> {
+        None
+    }
+}
+
+#[test]
+fn guarded_lines() {
+    let (_folder, project) = scratch_project();
+    for path in ["a", "src/a1.py", "src/b/c.py", "build/x.o"].map(|path| project.root.join(path)) {
+        files::write_project_file(&path, b"text\n").unwrap();
+    }
+    git::bytes(&project.root, ["init", "-q"]).and_then(|_| git::bytes(&project.root, ["add", "src"])).unwrap();
+    let lines = [fixtures("fuzz/lines.txt").concat(), fixtures("fuzz/destructive.txt").concat()].join("\n----\n");
+    fuzz("guarded lines", lines.split("\n----\n").map(str::to_owned).collect(), |text| {
+        let beside = Some(project.root.join("build"));
+        let (text, cwd) = (text.into(), project.root.clone());
+        let steps = shell::Line { text, dialect: Dialect::Posix, cwd, home: beside.clone(), tmpdir: beside }.read();
+        // Weighing the rest of the disk would take all the time.
+        let leaves = |step: &shell::Step| {
+            step.argv.iter().any(|word| step.path(word).is_some_and(|path| !path.starts_with(&project.root)))
+        };
+        let ruling =
+            (!steps.iter().flatten().any(leaves)).then(|| guard::judge_shell(&project, &steps, &Person, Lang::En));
+        let code = if let Some(guard::Ruling::Deny(denial)) = ruling { denial.code } else { "" };
+        (code, steps.iter().flatten().take(6).map(|step| step.args().len().min(5)).collect::<Vec<_>>())
     });
 }
 

@@ -83,15 +83,23 @@ pub struct Denial {
     pub save: Vec<PathBuf>,
 }
 
+/// Whether a quick look shows that `judge_shell` would allow the line and save nothing.
+pub fn is_plainly_safe(project: &Project, steps: &[Step], owners: &dyn Owners) -> bool {
+    !screen::deserves_a_look(project, steps, owners)
+}
+
+/// The ruling on a line that could not be followed.
+pub fn unreadable(why: &str, lang: Lang) -> Ruling {
+    let fault = Fault { kind: Kind::Unreadable(why.into()), target: String::new(), command: "".into() };
+    Ruling::Deny(message::denial(&[fault], None, Vec::new(), lang))
+}
+
 pub fn judge_shell(project: &Project, line: &Result<Vec<Step>, Unreadable>, owners: &dyn Owners, lang: Lang) -> Ruling {
     let steps = match line {
         Ok(steps) => steps,
-        Err(Unreadable(why)) => {
-            let fault = Fault { kind: Kind::Unreadable(why.clone()), target: String::new(), command: "".into() };
-            return Ruling::Deny(message::denial(&[fault], None, Vec::new(), lang));
-        }
+        Err(Unreadable(why)) => return unreadable(why, lang),
     };
-    let Some(first) = steps.first().filter(|_| screen::deserves_a_look(project, steps, owners)) else {
+    let Some(first) = steps.first().filter(|_| !is_plainly_safe(project, steps, owners)) else {
         return Ruling::Allow { save: Vec::new() };
     };
     let mut rehearsal = Rehearsal::new(project, &first.line, owners);

@@ -151,9 +151,9 @@ impl Overlay {
     /// Everything that may be at a path whose links are resolved, the latest first.
     pub fn at(&self, path: &Path) -> Vec<Node> {
         let mut changes = Vec::new();
-        for above in path.ancestors() {
+        for (above, made) in path.ancestors().filter_map(|above| self.changes.get_key_value(above)) {
             let rest = path.strip_prefix(above).ok().filter(|_| above != path);
-            changes.extend(self.changes.get(above).into_iter().flatten().map(|change| (change, rest)));
+            changes.extend(made.iter().map(|change| (change, rest)));
         }
         changes.sort_unstable_by_key(|(change, _)| std::cmp::Reverse(change.order));
         let mut nodes = Vec::new();

@@ -195,11 +195,13 @@ pub fn list_item(line: &str) -> Option<&str> {
 /// One line in lower case, with code and quotations replaced by a stand-in, and result marks spelt out.
 fn plain(line: &str) -> String {
     let mut text = String::with_capacity(line.len());
-    let mut rest = line;
+    // A mark that nothing closes is not tried again, or a run of them would take quadratic time.
+    let (mut rest, mut unclosed) = (line, Vec::new());
     while let Some(c) = rest.chars().next() {
         rest = &rest[c.len_utf8()..];
         let starts_word = !text.ends_with(char::is_alphanumeric);
         let closing = match c {
+            _ if unclosed.contains(&c) => None,
             '`' => rest.trim_start_matches('`').split_once('`'),
             '"' | '“' if starts_word => rest.split_once(['"', '”']),
             '「' => rest.split_once('」'),
@@ -211,6 +213,10 @@ fn plain(line: &str) -> String {
             text.push_str(if c == '`' { stand_in(inside) } else { CODE });
             rest = after.trim_start_matches('`');
             continue;
+        }
+        let was_tried = matches!(c, '`' | '「') || starts_word && matches!(c, '"' | '“');
+        if was_tried && !unclosed.contains(&c) {
+            unclosed.push(c);
         }
         match c {
             '*' | '\u{fe0f}' => {}
@@ -239,4 +245,15 @@ fn stand_in(code: &str) -> &str {
     let code = code.to_ascii_lowercase();
     let marks = ["test", "spec", "check", "lint", "build", "tsc", "mypy", "clippy", "ruff", "jest", "tox", "mocha"];
     if marks.iter().any(|mark| code.contains(mark)) { CHECK_CODE } else { CODE }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_long_run_of_unclosed_marks_stays_text() {
+        for mark in ["`", "“", "「"] {
+            let run = mark.repeat(300_000);
+            assert!(super::plain(&run) == run, "{mark}");
+        }
+    }
 }

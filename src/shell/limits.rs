@@ -13,6 +13,8 @@ pub const WORK: usize = 16 << 20;
 
 // Past the limits below, a value is unknown and the line is still read.
 
+/// The bytes of an absolute path.
+pub const PATH: usize = crate::util::files::LONGEST_PATH;
 /// Words from the braces of one line.
 pub const BRACE_WORDS: usize = 4_096;
 /// Turns of one loop.

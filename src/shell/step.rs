@@ -183,5 +183,6 @@ pub(super) fn program_name(path: &str) -> &str {
 }
 
 pub(super) fn locate(cwd: Option<&Path>, path: &str) -> Option<PathBuf> {
-    if Path::new(path).is_absolute() { Some(path.into()) } else { Some(cwd?.join(path)) }
+    let full = if Path::new(path).is_absolute() { path.into() } else { cwd?.join(path) };
+    (full.as_os_str().len() <= super::limits::PATH).then_some(full)
 }

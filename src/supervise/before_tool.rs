@@ -1,6 +1,6 @@
 //! May this call run?
 
-use super::activity::Activity;
+use super::activity::{Activity, Line};
 use super::session::stored;
 use super::{Ledgers, Session, discipline};
 use crate::gates::Objection;
@@ -8,8 +8,13 @@ use crate::guard::{self, Denial, Ruling};
 use crate::hosts::{Call, Event, Tool};
 use crate::ledger::Record;
 use crate::stores::{quarantine, undo};
+use crate::util::parallel;
 use crate::util::text::few;
 use std::path::PathBuf;
+use std::time::Duration;
+
+/// The guard keeps its own time between steps. This is for one step that does not end, such as a read of a dead mount.
+const LONGEST_RULING: Duration = Duration::from_secs(10);
 
 /// It cannot fail: the guard rules even when nothing can be recorded.
 pub fn judge(session: &mut Session, event: &Event, call: &Call) {
@@ -32,7 +37,7 @@ pub fn judge(session: &mut Session, event: &Event, call: &Call) {
     let owners = Ledgers::new(&session.project, Some(&session.ledger));
     let ruling = match (&call.tool, &activity.line) {
         (Tool::Edit(edits), _) => guard::judge_edit(&session.project, edits, &owners, session.lang()),
-        (_, Some(line)) => guard::judge_shell(&session.project, &line.steps, &owners, session.lang()),
+        (_, Some(line)) => judge_line(session, line, &owners),
         _ => Ruling::Allow { save: Vec::new() },
     };
     drop(owners);
@@ -55,6 +60,18 @@ pub fn judge(session: &mut Session, event: &Event, call: &Call) {
     keep_copies(session, command.unwrap_or("a whole-file write"), &save);
     let opening = activity.opening(&session.project, &call.id);
     session.record(Record::CallOpened(opening));
+}
+
+/// A host gives up on a slow hook and runs the command, so a ruling that does not come is a denial.
+fn judge_line(session: &Session, line: &Line, owners: &Ledgers) -> Ruling {
+    if line.steps.as_ref().is_ok_and(|steps| guard::is_plainly_safe(&session.project, steps, owners)) {
+        return Ruling::Allow { save: Vec::new() };
+    }
+    let (project, ledger) = (session.project.clone(), session.ledger.clone());
+    let (steps, lang) = (line.steps.clone(), session.lang());
+    let judge = move || guard::judge_shell(&project, &steps, &Ledgers::new(&project, Some(&ledger)), lang);
+    parallel::within(LONGEST_RULING, judge)
+        .unwrap_or_else(|| guard::unreadable("it could not be followed in time", lang))
 }
 
 /// Subagents and background work outlive their prompt, but not their session.

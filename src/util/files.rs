@@ -5,6 +5,9 @@ use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, Instant};
 
+/// Linux refuses a longer one.
+pub const LONGEST_PATH: usize = 4_096;
+
 /// Reads a file that a person may have saved with a byte-order mark or as UTF-16.
 pub fn read_text(path: &Path) -> io::Result<String> {
     decode(&fs::read(path)?)
@@ -84,10 +87,12 @@ pub fn normalize(path: &Path) -> PathBuf {
 
 /// Follows the links in as much of an absolute path as exists.
 pub fn resolve(path: &Path) -> PathBuf {
-    dunce::canonicalize(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) => resolve(parent).join(name),
-        _ => normalize(path),
-    })
+    let could_exist = path.ancestors().filter(|above| above.as_os_str().len() <= LONGEST_PATH);
+    let mut existing = could_exist.filter_map(|above| Some((dunce::canonicalize(above).ok()?, above)));
+    match existing.next() {
+        Some((real, above)) => normalize(&real.join(path.strip_prefix(above).unwrap_or(path))),
+        None => normalize(path),
+    }
 }
 
 /// Takes a file's lock, which the system frees when its holder dies. Gives up after `patience`.

@@ -1,6 +1,8 @@
-//! Spreading independent work over the cores.
+//! Work on other threads.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 const MOST_THREADS: usize = 8;
 /// As much as the main thread has, since the work may recurse.
@@ -31,8 +33,28 @@ pub fn map<T: Sync, R: Send>(items: &[T], worth: usize, work: impl Fn(&T) -> R +
     done.into_iter().flat_map(|(_, results)| results).collect()
 }
 
+/// What `work` gives, or `None` if that takes too long. Its thread is then left to end with the process.
+pub fn within<R: Send + 'static>(patience: Duration, work: impl FnOnce() -> R + Send + 'static) -> Option<R> {
+    let (sender, receiver) = mpsc::channel();
+    let worker = std::thread::Builder::new().stack_size(STACK).spawn(move || _ = sender.send(work())).ok()?;
+    match receiver.recv_timeout(patience) {
+        Err(RecvTimeoutError::Disconnected) => std::panic::resume_unwind(worker.join().err()?),
+        result => result.ok(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
+    #[test]
+    fn work_that_never_ends_is_given_up_and_a_panic_is_passed_on() {
+        let (_open, never) = std::sync::mpsc::channel::<()>();
+        assert_eq!(super::within(Duration::from_millis(1), move || never.recv()), None);
+        assert_eq!(super::within(Duration::from_secs(3600), || 7), Some(7));
+        assert!(std::panic::catch_unwind(|| super::within::<()>(Duration::from_secs(3600), || panic!())).is_err());
+    }
+
     #[test]
     fn results_keep_the_order_of_their_items() {
         for length in [0, 1, 2, 129, 10_000] {
