@@ -10,6 +10,7 @@ import argparse
 import itertools
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -97,11 +98,13 @@ class Session:
         self.samples["empty"].append(self.project.sh("/bin/true", pause=self.pause)[0])
         self.samples["git status"].append(self.project.sh("git status --porcelain", pause=self.pause)[0])
 
-    def peak_megabytes(self) -> tuple[float, float]:
-        """Of the largest tool hook and the largest scan. It needs GNU time."""
+    def peak_megabytes(self) -> list[float]:
+        """Of the largest tool hook, the largest scan, and a start with no cache. It needs GNU time."""
         self.samples, self.wrapper = defaultdict(list), "/usr/bin/time -f %M -o $HOME/peak"
         self.turn()
-        return max(self.samples[name][0] for name in TOOL_HOOKS), max(self.samples[name][0] for name in SCANNING_HOOKS)
+        shutil.rmtree(self.project.root / ".smtw/cache")
+        self.fire("start", "SessionStart", source="startup")
+        return [slowest(self.samples, names) for names in (TOOL_HOOKS, SCANNING_HOOKS, ["start"])]
 
 
 def slowest(samples: Samples, names: list[str]) -> float:
@@ -126,10 +129,11 @@ def measure(label: str, project: Project, rounds: int) -> None:
         session.timed_turn()
     tool, scan = slowest(session.samples, TOOL_HOOKS), slowest(session.samples, SCANNING_HOOKS)
     empty, status = slowest(session.samples, ["empty"]), slowest(session.samples, ["git status"])
-    tool_peak, scan_peak = session.peak_megabytes()
+    tool_peak, scan_peak, start_peak = session.peak_megabytes()
     print(
-        f"{label}: first start {first_start:.0f} ms; tool hook {tool:.1f} ms, {tool / empty:.2f}x an empty process, "
-        f"{tool_peak:.0f} MB; scan {scan:.1f} ms, {scan / status:.2f}x git status, {scan_peak:.0f} MB",
+        f"{label}: first start {first_start:.0f} ms, {start_peak:.0f} MB; "
+        f"tool hook {tool:.1f} ms, {tool / empty:.2f}x an empty process, {tool_peak:.0f} MB; "
+        f"scan {scan:.1f} ms, {scan / status:.2f}x git status, {scan_peak:.0f} MB",
         flush=True,
     )
 
