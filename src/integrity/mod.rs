@@ -87,18 +87,7 @@ fn may_hold_tests(change: &Change) -> bool {
 }
 
 fn parse(change: &Change) -> Option<Parsed<'_>> {
-    testmodel::Language::of(&change.path)?;
-    let read = |text: &Option<String>| {
-        text.as_ref().map_or(Some(TestFile::default()), |text| testmodel::read(&change.path, text))
-    };
-    let (mut old, mut new) = (read(&change.old)?, read(&change.new)?);
-    // A large diff is held whole, so keep only what is compared.
-    for file in [&mut old, &mut new] {
-        file.calls = Vec::new();
-        file.tests
-            .iter_mut()
-            .chain(&mut file.helpers)
-            .for_each(|test| (test.calls, test.comments) = Default::default());
-    }
+    let [old, new] = [&change.old, &change.new].map(|text| text.as_deref().unwrap_or(""));
+    let (old, new) = testmodel::read_versions(&change.path, old, new)?;
     Some(Parsed { change, old, new })
 }

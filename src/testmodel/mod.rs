@@ -17,6 +17,7 @@ mod settings;
 mod syntax;
 #[cfg(test)]
 pub mod tests;
+mod versions;
 
 pub use claim::{Claim, Form};
 pub use code::{Code, is_literal, is_name};
@@ -28,6 +29,7 @@ pub use mutate::{Mutant, mutants};
 pub use reader::read;
 pub use settings::{Setting, settings};
 pub use syntax::{Language, MAX_BYTES};
+pub use versions::read_versions;
 
 use crate::util::text;
 use syntax::Node;
@@ -70,8 +72,6 @@ pub struct Test {
     pub comments: Vec<Comment>,
     /// The first line of each run of blank lines between the statements of its body.
     pub gaps: Vec<usize>,
-    /// The calls written in it, in order.
-    pub calls: Vec<Call>,
     /// The modules that it imports, or whose imported names it uses.
     pub imports: Vec<String>,
 }

@@ -7,38 +7,59 @@ use super::scope::{Scope, assignment};
 use super::syntax::{Node, Tree};
 use super::{Call, Code, Comment, Form, Import, MarkKind, Test, TestFile, imports};
 use foldhash::HashSet;
+use std::cell::LazyCell;
 
 /// `None`: another language, or a file that does not parse.
 pub fn read(path: &str, source: &str) -> Option<TestFile> {
-    let tree = Tree::parse(path, source.trim_start_matches('\u{feff}'))?;
-    let root = tree.root();
-    let scope = Scope::new(root, path);
-    let declared = discover::tests(root, &scope);
-    let nodes: Vec<Node> = declared.iter().map(|test| test.node).collect();
-    let mut file = TestFile { imports: imports::read(root), calls: calls(root), ..TestFile::default() };
-    let reader = Reader { source: tree.source, scope: &scope, imports: &file.imports, calls: &file.calls };
+    let tree = parse(path, source)?;
+    Some(TestFile { calls: calls(tree.root()), ..Outline::new(&tree, path).read(|_| true) })
+}
 
-    let nested =
-        |at: usize| &nodes[at + 1..][..nodes[at + 1..].iter().take_while(|later| nodes[at].contains(**later)).count()];
-    let mut tests: Vec<Test> =
-        declared.into_iter().enumerate().map(|(at, test)| reader.test(test, nested(at))).collect();
-    for at in (0..tests.len()).rev() {
-        tests[at].can_fail |= tests[at + 1..][..nested(at).len()].iter().any(|inner| inner.can_fail);
+pub(super) fn parse<'s>(path: &str, source: &'s str) -> Option<Tree<'s>> {
+    Tree::parse(path, source.trim_start_matches('\u{feff}'))
+}
+
+/// A file whose tests are found, but not yet walked.
+pub(super) struct Outline<'t> {
+    tree: &'t Tree<'t>,
+    pub scope: Scope<'t>,
+    /// Each with its body.
+    pub tests: Vec<(Declared<'t>, Code)>,
+}
+
+impl<'t> Outline<'t> {
+    pub fn new(tree: &'t Tree<'t>, path: &str) -> Self {
+        let scope = Scope::new(tree.root(), path);
+        let tests = discover::tests(tree.root(), &scope).into_iter().map(with_body).collect();
+        Self { tree, scope, tests }
     }
 
-    let called: HashSet<&str> =
-        tests.iter().flat_map(|test| &test.calls).filter_map(|call| call.name.rsplit('.').next()).collect();
-    let mut helpers = Vec::new();
-    for function in discover::outer_functions(root).filter(|function| scope.is_test_code(*function)) {
-        let assigned =
-            || function.parent().and_then(assignment).map(|(target, _)| target.field("property").unwrap_or(target));
-        let Some(name) = function.field("name").or_else(assigned).map(Node::text) else { continue };
-        if !called.contains(name) && !nodes.iter().any(|test| test.contains(function) || function.contains(*test)) {
-            helpers.push(reader.test(Declared { name: name.to_owned(), ..Declared::function(function) }, &[]));
+    /// The model, without calls. A test whose position is not `wanted` has only its name, suites and body.
+    pub fn read(self, wanted: impl Fn(usize) -> bool) -> TestFile {
+        let (root, scope) = (self.tree.root(), &self.scope);
+        let nodes: Vec<Node> = self.tests.iter().map(|(test, _)| test.node).collect();
+        let imports = imports::read(root);
+        let reader = Reader { source: self.tree.source, scope, imports: &imports };
+
+        let nested = |at: usize| {
+            &nodes[at + 1..][..nodes[at + 1..].iter().take_while(|later| nodes[at].contains(**later)).count()]
+        };
+        let read = |(at, (test, body)): (usize, (Declared<'t>, Code))| match wanted(at) {
+            true => reader.test(test, body, nested(at)),
+            false => Test { name: test.name, suites: test.suites, body, ..Test::default() },
+        };
+        let mut tests: Vec<Test> = self.tests.into_iter().enumerate().map(read).collect();
+        for at in (0..tests.len()).rev() {
+            tests[at].can_fail |= tests[at + 1..][..nested(at).len()].iter().any(|inner| inner.can_fail);
         }
+        let helpers = reader.helpers(root, &nodes);
+        TestFile { tests, helpers, imports, calls: Vec::new() }
     }
-    (file.tests, file.helpers) = (tests, helpers);
-    Some(file)
+}
+
+fn with_body(test: Declared<'_>) -> (Declared<'_>, Code) {
+    let body = test.function.and_then(|function| function.field("body")).map(Code::of).unwrap_or_default();
+    (test, body)
 }
 
 fn calls(root: Node) -> Vec<Call> {
@@ -50,11 +71,30 @@ struct Reader<'a, 't> {
     source: &'t str,
     scope: &'a Scope<'t>,
     imports: &'a [Import],
-    calls: &'a [Call],
 }
 
 impl<'t> Reader<'_, 't> {
-    fn test(&self, declared: Declared<'t>, nested: &[Node<'t>]) -> Test {
+    fn helpers(&self, root: Node<'t>, tests: &[Node<'t>]) -> Vec<Test> {
+        let called: LazyCell<HashSet<&str>, _> = LazyCell::new(|| {
+            let calls = tests.iter().flat_map(|test| test.descendants()).filter(|node| is_call(*node));
+            calls.filter_map(|call| chain(call).iter().map(|link| link.name).rfind(|name| !name.is_empty())).collect()
+        });
+        let is_apart = |function: &Node| !tests.iter().any(|test| test.contains(*function) || function.contains(*test));
+        let mut helpers = Vec::new();
+        for function in discover::outer_functions(root).filter(is_apart).filter(|found| self.scope.is_test_code(*found))
+        {
+            let assigned =
+                || function.parent().and_then(assignment).map(|(target, _)| target.field("property").unwrap_or(target));
+            let name = function.field("name").or_else(assigned).map(Node::text);
+            if let Some(name) = name.filter(|name| !called.contains(name)) {
+                let (helper, body) = with_body(Declared { name: name.to_owned(), ..Declared::function(function) });
+                helpers.push(self.test(helper, body, &[]));
+            }
+        }
+        helpers
+    }
+
+    fn test(&self, declared: Declared<'t>, body: Code, nested: &[Node<'t>]) -> Test {
         let Declared { name, suites, node, function, mut marks, mut rows, mut assertions, fixtures } = declared;
         let mut found = function.map(|function| Walker::run(self.scope, function, nested)).unwrap_or_default();
         marks.append(&mut found.marks);
@@ -69,13 +109,11 @@ impl<'t> Reader<'_, 't> {
         let skips =
             marks.iter().find(|mark| matches!(mark.kind, MarkKind::Skip | MarkKind::MayFail | MarkKind::OutOfReach));
         let block = function.and_then(|function| function.field("body"));
-        let body = block.map(Code::of).unwrap_or_default();
         let (first, lines) = (first_of(node), node.line()..=node.last_line());
         let used: HashSet<&str> = body.names().collect();
         let uses = |import: &&Import| {
             lines.contains(&import.line) || import.names.iter().any(|name| used.contains(name.as_str()))
         };
-        let calls = &self.calls[self.calls.partition_point(|call| call.line < node.line())..];
         Test {
             name,
             suites,
@@ -90,7 +128,6 @@ impl<'t> Reader<'_, 't> {
             can_fail,
             comments: node.descendants().filter(|part| part.is_comment()).map(comment).collect(),
             gaps: block.map(gaps).unwrap_or_default(),
-            calls: calls.iter().take_while(|call| lines.contains(&call.line)).cloned().collect(),
             imports: self.imports.iter().filter(uses).map(|import| import.module.clone()).collect(),
             marks,
             assertions,

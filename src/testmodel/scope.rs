@@ -4,7 +4,7 @@ use super::calls::{self, chain, is_call};
 use super::code::{Code, string_content};
 use super::syntax::{Language, Node};
 use super::{Row, inline};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 pub struct Scope<'t> {
     /// Each name's bindings: a function, a macro or an assigned value.
@@ -94,6 +94,17 @@ impl<'t> Scope<'t> {
         let any =
             || self.bindings.get(name)?.iter().copied().find(|node| node.is_function() && self.is_test_code(*node));
         self.lookup(name, from).or_else(any)
+    }
+
+    /// The names that may stand for something outside the test that uses them. `tests` are in order, none in another.
+    pub fn shared_names(&self, tests: &[Node<'t>]) -> HashSet<&'t str> {
+        let is_in_a_test = |home: Node| {
+            let started = &tests[..tests.partition_point(|test| test.bytes().start <= home.bytes().start)];
+            started.last().is_some_and(|test| test.contains(home))
+        };
+        // `method` finds a function anywhere in the file.
+        let is_shared = |binding: &Node| binding.is_function() || !home(*binding).is_some_and(is_in_a_test);
+        self.bindings.iter().filter(|(_, bindings)| bindings.iter().any(is_shared)).map(|(name, _)| *name).collect()
     }
 
     /// Whether the name that `value` is assigned to keeps it.

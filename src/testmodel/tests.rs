@@ -162,14 +162,14 @@ fn marks_are_read_from_the_test_its_suites_and_its_file() {
 }
 
 #[test]
-fn a_test_carries_its_comments_gaps_calls_and_imports() {
+fn a_test_carries_its_comments_gaps_and_imports_and_a_file_its_calls() {
     let source = "import { render } from 'lib';\nimport other from 'other';\ndescribe('A', () => {\n  // 01/AC-1\n  it('works', () => {\n    // Given\n    render('fireEvent.click()');\n\n    expect(a.b()).not.toBe(1);\n  });\n});\n";
     let test = only_test("a.test.jsx", source);
     assert_eq!((test.name.as_str(), &test.suites[..], test.line), ("works", &["A".to_owned()][..], 5));
     assert!(test.text.starts_with("// 01/AC-1\n"));
     assert_eq!((test.comments, test.gaps), (vec![Comment { text: "Given".into(), line: 6 }], vec![8]));
-    let calls: Vec<&str> = test.calls.iter().map(|call| call.name.as_str()).collect();
-    assert_eq!(calls, ["it", "render", "expect.not.toBe", "expect", "a.b"]);
+    let calls: Vec<String> = read("a.test.jsx", source).unwrap().calls.into_iter().map(|call| call.name).collect();
+    assert_eq!(calls, ["describe", "it", "render", "expect.not.toBe", "expect", "a.b"]);
     assert_eq!(test.imports, ["lib"]);
     assert!(
         only_test("a.py", "class TestA:\n    # 01/AC-2\n    def test_a(self): pass\n").text.starts_with("# 01/AC-2")
