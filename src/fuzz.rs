@@ -18,7 +18,9 @@ use std::time::{Duration, Instant};
 const SHORT_RUN: u64 = 300;
 const LONGEST_INPUT: usize = 20_000;
 /// Only a long run looks at the time, to find inputs that blow up. It needs an optimised build.
-const TOO_SLOW: Duration = Duration::from_millis(500);
+const SLOWEST_PARSE: Duration = Duration::from_millis(500);
+/// The guard stats files and asks git, and gives up after 5 s. Much past that, some step is not watching the time.
+const SLOWEST_RULING: Duration = Duration::from_secs(7);
 
 const PIECES: &[&str] = &[
     "\"",
@@ -107,8 +109,12 @@ impl Random {
     }
 }
 
+fn fuzz<Shape: Hash>(name: &str, corpus: Vec<String>, parse: impl Fn(&str) -> Shape) {
+    fuzz_within(SLOWEST_PARSE, name, corpus, parse);
+}
+
 /// An input whose result has a new shape joins the corpus, which leads later ones deeper.
-fn fuzz<Shape: Hash>(name: &str, mut corpus: Vec<String>, parse: impl Fn(&str) -> Shape) {
+fn fuzz_within<Shape: Hash>(slowest: Duration, name: &str, mut corpus: Vec<String>, parse: impl Fn(&str) -> Shape) {
     assert!(!corpus.is_empty());
     let limit = std::env::var("SMTW_FUZZ_SECONDS").ok().map(|seconds| Duration::from_secs(seconds.parse().unwrap()));
     let (began, mut random, mut shapes, mut faults) = (Instant::now(), Random(7), HashSet::new(), Vec::new());
@@ -117,7 +123,7 @@ fn fuzz<Shape: Hash>(name: &str, mut corpus: Vec<String>, parse: impl Fn(&str) -
         let (input, started) = (random.mutate(&corpus), Instant::now());
         let mut shape = DefaultHasher::new();
         let finished = catch_unwind(AssertUnwindSafe(|| parse(&input).hash(&mut shape))).is_ok();
-        if !finished || limit.is_some() && started.elapsed() > TOO_SLOW {
+        if !finished || limit.is_some() && started.elapsed() > slowest {
             faults.push(format!("after {:?}: {input:?}", started.elapsed()));
         } else if input.len() < 4000 && corpus.len() < 5000 && shapes.insert(shape.finish()) {
             corpus.push(input);
@@ -186,7 +192,7 @@ fn guarded_lines() {
     }
     git::bytes(&project.root, ["init", "-q"]).and_then(|_| git::bytes(&project.root, ["add", "src"])).unwrap();
     let lines = [fixtures("fuzz/lines.txt").concat(), fixtures("fuzz/destructive.txt").concat()].join("\n----\n");
-    fuzz("guarded lines", lines.split("\n----\n").map(str::to_owned).collect(), |text| {
+    fuzz_within(SLOWEST_RULING, "guarded lines", lines.split("\n----\n").map(str::to_owned).collect(), |text| {
         let beside = Some(project.root.join("build"));
         let (text, cwd) = (text.into(), project.root.clone());
         let steps = shell::Line { text, dialect: Dialect::Posix, cwd, home: beside.clone(), tmpdir: beside }.read();

@@ -161,8 +161,11 @@ impl<'a> Rehearsal<'a> {
         let succeeds = match Git::of(step) {
             Some(git) if git.subcommand != "mv" => self.play_git(&git, step),
             git => {
-                let outcomes: Vec<bool> =
-                    behaviour.actions.iter().map(|action| self.act(action, step, printed)).collect();
+                let outcomes: Vec<bool> = behaviour
+                    .actions
+                    .iter()
+                    .map(|action| !self.is_out_of_time() && self.act(action, step, printed))
+                    .collect();
                 if let Some(git) = git {
                     self.play_git(&git, step);
                 }

@@ -33,6 +33,9 @@ impl Rehearsal<'_> {
         }
         let mut sure = shapes.len() == 1 && transfer.overwrites;
         for source in &transfer.sources {
+            if self.is_out_of_time() {
+                return false;
+            }
             let mut landings: Vec<Word> =
                 shapes.iter().map(|into_folder| transfer.landing(source, *into_folder)).collect();
             if transfer.kind == TransferKind::Sync {

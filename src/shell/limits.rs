@@ -15,6 +15,8 @@ pub const WORK: usize = 16 << 20;
 
 /// The bytes of an absolute path.
 pub const PATH: usize = crate::util::files::LONGEST_PATH;
+/// The names in an absolute path. The guard's work on a path grows with their cube.
+pub const PATH_DEPTH: usize = 100;
 /// Words from the braces of one line.
 pub const BRACE_WORDS: usize = 4_096;
 /// Turns of one loop.

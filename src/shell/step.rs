@@ -1,5 +1,6 @@
 //! The model of a command line that the rest of the program sees.
 
+use super::limits;
 use super::world::{Glance, World};
 use crate::util::files;
 use std::env;
@@ -184,5 +185,5 @@ pub(super) fn program_name(path: &str) -> &str {
 
 pub(super) fn locate(cwd: Option<&Path>, path: &str) -> Option<PathBuf> {
     let full = if Path::new(path).is_absolute() { path.into() } else { cwd?.join(path) };
-    (full.as_os_str().len() <= super::limits::PATH).then_some(full)
+    (full.as_os_str().len() <= limits::PATH && full.iter().count() <= limits::PATH_DEPTH).then_some(full)
 }

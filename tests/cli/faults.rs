@@ -283,13 +283,15 @@ fn output_that_cannot_be_written_is_an_error() {
 }
 
 #[test]
-fn paths_deeper_than_any_system_allows_are_unknown_targets() {
+fn absurdly_deep_paths_are_unknown_targets() {
     let world = Scratch::repo(SH_PROJECT);
     let agent = world.agent();
     for line in [format!("rm {}", "*/".repeat(9_000)), format!("echo x > {}b", "a/".repeat(400_000))] {
         agent.attempt(&line).blocked("cannot be worked out");
     }
-    agent.attempt(&format!("rm -f {}b", "a/".repeat(500))).allowed();
+    let made_and_removed = |depth| format!("mkdir -p {0} && rm -r {0}", "a/".repeat(depth));
+    agent.attempt(&made_and_removed(1_500)).blocked("cannot be worked out");
+    agent.attempt(&made_and_removed(60)).allowed();
     agent.attempt(&format!("echo x >> {}b", "a/".repeat(400_000))).allowed();
     agent.begin("Write", json!({"file_path": "a/".repeat(400_000) + "b", "content": ""})).1.allowed();
 }
