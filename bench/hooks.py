@@ -118,7 +118,8 @@ def generated(smtw: Path, count: int, flat: bool = False) -> Iterator[Project]:
         for number in range(count):
             folder = root / "src" if flat else root / f"src/p{number // 1000}/m{number // 10}"
             folder.mkdir(parents=True, exist_ok=True)
-            (folder / f"f{number}.py").write_text(f"VALUE = {number}\n")
+            # Contents repeat in a huge tree, because git's time to pack them grows with the square of their number.
+            (folder / f"f{number}.py").write_text(f"VALUE = {number % 100_000}\n")
         yield Project(smtw, root, Path(scratch))
 
 
