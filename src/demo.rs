@@ -1,8 +1,8 @@
 //! A short story in a scratch project, with this program standing in for Claude Code and starting the real hook.
 
-use crate::util::process::{self, Ending, Finished, Options};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
+use smtw_base::process::{self, Ending, Finished, Options};
 use std::path::Path;
 use std::process::Command;
 

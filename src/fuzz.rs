@@ -1,14 +1,17 @@
 //! Mutation fuzzing of the parsers that we wrote. The test run is short and seeded; `docs/architecture.md` has the command
 //! for a long one. The command lines are only read, never run.
 
-use crate::hosts::{Host, Payload};
-use crate::project::Project;
-use crate::shell::{self, Dialect};
-use crate::tree::ContentId;
-use crate::util::lang::Lang;
-use crate::util::redact::redact;
-use crate::util::{files, git};
-use crate::{checks, guard, language, phases, programs};
+use smtw_base::lang::Lang;
+use smtw_base::redact::redact;
+use smtw_base::{files, git};
+use smtw_hosts::{Host, Payload};
+use smtw_project::Project;
+use smtw_project::checks;
+use smtw_project::tree::ContentId;
+use smtw_supervise::guard;
+use smtw_syntax::programs;
+use smtw_syntax::prose;
+use smtw_syntax::shell::{self, Dialect};
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -231,10 +234,10 @@ fn runner_output() {
 fn messages_and_prompts() {
     let texts = fixtures("language").concat().lines().map(|line| line.replace("\\n", "\n")).collect();
     fuzz("messages and prompts", texts, |text| {
-        let request = language::read_prompt(text);
+        let request = prose::read_prompt(text);
         format!(
             "{:?}{:?}{}{}",
-            language::read_message(text),
+            prose::read_message(text),
             request.lang,
             request.forbids_checks,
             text.len().min(400) / 40
@@ -244,7 +247,7 @@ fn messages_and_prompts() {
 
 #[test]
 fn drafts() {
-    fuzz("drafts", fixtures("fuzz/draft.md"), |text| match phases::draft::read(text) {
+    fuzz("drafts", fixtures("fuzz/draft.md"), |text| match smtw_settle::draft::read(text) {
         Ok(draft) => (draft.criteria.len().min(9), draft.tasks.len().min(9), text.len() / 100),
         Err(problems) => (99, problems.len().min(9), text.len() / 100),
     });

@@ -4,36 +4,14 @@
 #![cfg_attr(not(test), deny(clippy::print_stdout))]
 
 #[macro_use]
-mod util;
+extern crate smtw_base;
 
-mod checks;
 mod cli;
-mod config;
 mod delegation;
 mod demo;
-mod discipline;
 mod doctor;
-mod gates;
-mod guard;
-mod history;
-mod hosts;
-mod integrity;
-mod language;
-mod ledger;
-mod phases;
-mod policy;
-mod programs;
-mod project;
-mod report;
-mod runners;
-mod shell;
-mod sim;
-mod state;
-mod stores;
-mod supervise;
-mod testmodel;
-mod timeline;
-mod tree;
+mod legacy;
+mod reporting;
 
 #[cfg(test)]
 mod fuzz;

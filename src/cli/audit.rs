@@ -1,11 +1,11 @@
 //! `smtw audit`.
 
 use super::{Root, print_json};
-use crate::integrity::{audit, render::Report};
+use crate::reporting::audit::Report;
+use smtw_gates::weakened::audit;
 
-use crate::phases;
-use crate::util::{files, git};
 use anyhow::Context;
+use smtw_base::{files, git};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -39,7 +39,7 @@ enum Format {
 pub fn run(args: Args) -> anyhow::Result<u8> {
     let project = args.root.open()?;
     let audit = audit::run(&project.root, args.base.as_deref())?;
-    let unproven = phases::audit(&project, &audit.merge_base)?;
+    let unproven = smtw_settle::audit(&project, &audit.merge_base)?;
     let (report, lang) = (Report::new(audit, unproven), project.config.language.unwrap_or_default());
     let prefix = || git::text(&project.root, ["rev-parse", "--show-prefix"]);
     if let Some(path) = &args.sarif_file {

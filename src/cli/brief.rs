@@ -2,8 +2,8 @@
 
 use super::{Root, print_json};
 use crate::delegation::{Brief, Card, Target};
-use crate::util::text::printable;
 use anyhow::{Result, bail, ensure};
+use smtw_base::text::printable;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]

@@ -2,11 +2,11 @@
 
 use super::{Root, print_json};
 use crate::delegation::{self, Card, Finding, Judgement, Terms};
-use crate::project::Project;
-use crate::util::text::{few, one_line};
-use crate::util::{clock, files};
 use anyhow::{Context, Result};
 use serde_json::json;
+use smtw_base::text::{few, one_line};
+use smtw_base::{clock, files};
+use smtw_project::Project;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -39,7 +39,9 @@ pub struct Args {
 pub fn run(args: Args) -> Result<u8> {
     let project = args.root.open()?;
     if args.design {
-        return crate::discipline::check_design(&project, args.agent.as_deref());
+        let linted = smtw_supervise::discipline::check_design(&project, args.agent.as_deref())?;
+        super::print_json(&linted)?;
+        return Ok(u8::from(!linted.passed));
     }
     let (agent, judgement) = match terms(&project, &args) {
         Ok(terms) => (terms.agent.clone(), delegation::judge(&project, &terms)?),

@@ -1,13 +1,13 @@
 //! `smtw contract`.
 
 use super::{Root, print_json};
-use crate::discipline::caller;
-use crate::discipline::contract::{self, Contract, Contracts, Coverage};
-use crate::discipline::from_root;
-use crate::ledger::Ledger;
-use crate::util::redact::redact;
-use crate::util::text::printable;
 use anyhow::{Result, ensure};
+use smtw_base::redact::redact;
+use smtw_base::text::printable;
+use smtw_project::ledger::Ledger;
+use smtw_supervise::discipline::caller;
+use smtw_supervise::discipline::contract::{self, Contract, Contracts, Coverage};
+use smtw_supervise::discipline::from_root;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -68,7 +68,7 @@ pub fn run(args: Args) -> Result<u8> {
     };
     // A person is taken at their word.
     let ledger =
-        who.filter(|_| crate::hosts::called_by_agent()).map(|who| Ledger::of(&project.state, &who.host, &who.session));
+        who.filter(|_| smtw_hosts::called_by_agent()).map(|who| Ledger::of(&project.state, &who.host, &who.session));
     let accepted = contract.check().and_then(|()| {
         ensure!(
             ledger.is_none_or(|ledger| contract.cites_something_observed(&project, &ledger)),

@@ -2,9 +2,9 @@
 
 use super::{Root, print_json};
 use crate::doctor;
-use crate::hosts::Host;
 use anyhow::Context;
 use clap::builder::PossibleValuesParser;
+use smtw_hosts::Host;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]

@@ -1,13 +1,13 @@
 //! `smtw draft`.
 
 use super::{Root, print_json, require_person};
-use crate::phases::{Draft, Phase, Position, Template, lifecycle};
-use crate::policy::Tier;
-use crate::project::Project;
-use crate::supervise::phases::{Caller, Part};
-use crate::util::text::printable;
 use anyhow::Result;
 use serde_json::{Value, json};
+use smtw_base::text::printable;
+use smtw_project::Project;
+use smtw_project::policy::Tier;
+use smtw_settle::{Draft, Phase, Position, Template, lifecycle};
+use smtw_supervise::phases::{Caller, Part};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -140,7 +140,7 @@ fn approve(project: &Project, phase: &Phase, draft: Draft, base: Option<&str>) -
 
 /// Shows what was read, so that a line which was meant as a field and read as prose is noticed.
 fn outline(phase: &Phase, draft: &Draft) -> String {
-    let tier = draft.tier.map(|tier| format!(" (at least {})", crate::phases::name_of(&tier))).unwrap_or_default();
+    let tier = draft.tier.map(|tier| format!(" (at least {})", smtw_settle::name_of(&tier))).unwrap_or_default();
     let mut lines = vec![format!("{}: {}{tier}", phase.name, draft.title)];
     for criterion in &draft.criteria {
         let mut bindings: Vec<String> = criterion.tests.iter().map(|name| format!("test `{name}`")).collect();

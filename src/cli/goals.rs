@@ -1,15 +1,14 @@
 //! `smtw goals`. It always prints JSON.
 
 use super::{Root, print_json};
-use crate::discipline::caller::{self, IdentityError};
-use crate::discipline::goals::{self, Freshness, Goals, Story};
-use crate::discipline::stories;
-use crate::ledger::Identity;
-use crate::project::Project;
-use crate::supervise;
-use crate::util::clock::Micros;
 use anyhow::{Result, ensure};
 use serde_json::json;
+use smtw_base::clock::Micros;
+use smtw_project::Project;
+use smtw_project::ledger::Identity;
+use smtw_supervise::discipline::caller::{self, IdentityError};
+use smtw_supervise::discipline::goals::{self, Freshness, Goals, Story};
+use smtw_supervise::discipline::stories;
 use std::time::Duration;
 
 #[derive(clap::Args)]
@@ -109,7 +108,7 @@ fn act(args: Args) -> Result<u8> {
 }
 
 fn turn_began(project: &Project) -> Result<Option<Micros>> {
-    Ok(supervise::session_of_command(project)?.map(|session| session.turn.began))
+    Ok(smtw_supervise::session_of_command(project)?.map(|session| session.turn.began))
 }
 
 fn may_drop(project: &Project, story: &Story) -> Result<()> {
@@ -132,7 +131,7 @@ fn verify(
     let due: Vec<Story> = match name {
         Some(name) => vec![goals.story(&name)?.clone()],
         None => {
-            let tree = supervise::survey(project, &[])?;
+            let tree = smtw_supervise::survey(project, &[])?;
             goals.stories.iter().filter(|story| story.freshness(&tree) != Freshness::Fresh).cloned().collect()
         }
     };

@@ -1,10 +1,10 @@
 //! `smtw hook HOST [EVENT] [--plugin]`.
 
-use crate::hosts::traces::{Registration, Traces};
-use crate::hosts::{Answer, Event, Host, Kind, Payload};
-use crate::util::text::one_line;
 use anyhow::{Result, anyhow, ensure};
 use serde_json::Value;
+use smtw_base::text::one_line;
+use smtw_hosts::traces::{Registration, Traces};
+use smtw_hosts::{Answer, Event, Host, Kind, Payload};
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
@@ -19,10 +19,23 @@ const USAGE: &str = "a host runs `smtw hook claude_code|codex_cli|gemini_cli|qwe
 pub fn run(args: &[OsString]) {
     let args: Vec<String> = args.iter().map(|arg| arg.to_string_lossy().into_owned()).collect();
     panic::set_hook(Box::new(|_| {}));
-    let reply = reply_or_warning(&args, || respond(&args, &read_input()?, crate::supervise::handle));
+    let reply = reply_or_warning(&args, || respond(&args, &read_input()?, judge));
     if let Some(reply) = reply {
         let _ = io::stdout().write_all(format!("{reply}\n").as_bytes());
     }
+}
+
+fn judge(event: &Event) -> Result<Answer> {
+    let mut answer = smtw_supervise::handle(event)?;
+    let is_allowed_stop = matches!(event.kind, Kind::Stop(_)) && answer.refusal.is_none() && !event.is_subagent;
+    if is_allowed_stop
+        && smtw_project::state::env("SCORECARD").is_some_and(|value| value == "1")
+        && let Some((ledger, lang)) = smtw_supervise::ledger_of(event)
+    {
+        let summary = crate::reporting::history::session_summary(&ledger, lang);
+        answer.notice = Some(format!("{}{summary}", answer.notice.map_or("smtw: ".into(), |notice| notice + "\n")));
+    }
+    Ok(answer)
 }
 
 fn reply_or_warning(args: &[String], respond: impl FnOnce() -> Result<Option<Value>>) -> Option<Value> {

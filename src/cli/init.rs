@@ -1,14 +1,14 @@
 //! `smtw init`.
 
 use super::print_json;
-use crate::config::{self, Source};
-use crate::hosts::install::{self, Registration, Scope};
-use crate::hosts::{Host, Survey, settings};
-use crate::project::find_root;
-use crate::util::files;
-use crate::util::text::printable;
 use anyhow::{Error, anyhow};
 use serde::Serialize;
+use smtw_base::files;
+use smtw_base::text::printable;
+use smtw_hosts::install::{self, Registration, Scope};
+use smtw_hosts::{Host, Survey, settings};
+use smtw_project::config::{self, Source};
+use smtw_project::find_root;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]

@@ -1,11 +1,10 @@
 //! `smtw intent`. It always prints JSON.
 
 use super::{Root, print_json};
-use crate::discipline::from_root;
-use crate::discipline::intent::{self, Intent};
-use crate::supervise;
-use crate::util::clock;
 use anyhow::Result;
+use smtw_base::clock;
+use smtw_supervise::discipline::from_root;
+use smtw_supervise::discipline::intent::{self, Intent};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -62,7 +61,7 @@ pub fn run(args: Args) -> Result<u8> {
                 assumed,
                 confirmed_at_prompt,
                 ambiguity_score,
-                session: supervise::session_of_command(&project)?.map(|session| intent::session_key(&session.who)),
+                session: smtw_supervise::session_of_command(&project)?.map(|session| intent::session_key(&session.who)),
                 set_at: Some(clock::now()),
                 ..Intent::default()
             };

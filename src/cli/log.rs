@@ -1,11 +1,11 @@
 //! `smtw log`.
 
 use super::{Root, print_json};
-use crate::ledger::{Entry, Ledger};
-use crate::timeline;
-use crate::util::clock;
-use crate::util::text::one_line;
+use crate::reporting::timeline;
 use anyhow::{Context, Result, ensure};
+use smtw_base::clock;
+use smtw_base::text::one_line;
+use smtw_project::ledger::{Entry, Ledger};
 use std::io::Write;
 
 #[derive(clap::Args)]
@@ -42,19 +42,19 @@ pub fn run(args: Args) -> Result<u8> {
         let id = id.split(':').nth(1).unwrap_or(&id);
         ledgers.retain(|ledger| ledger.name.contains(id));
         ensure!(ledgers.len() == 1, "{} sessions match `{id}`; `smtw log --list` shows them all", ledgers.len());
-    } else if let Some(session) = crate::supervise::session_of_command(&project)? {
+    } else if let Some(session) = smtw_supervise::session_of_command(&project)? {
         ledgers.push(session.ledger);
     }
     let Some(ledger) = ledgers.pop() else {
         outln!("{}", if args.json { "[]" } else { "No session is on record yet." });
         return Ok(0);
     };
-    let lines =
-        crate::history::events(&ledger).with_context(|| format!("could not read {}", ledger.path().display()))?;
+    let lines = crate::reporting::history::events(&ledger)
+        .with_context(|| format!("could not read {}", ledger.path().display()))?;
     if args.json {
         print_json(&ledger.lines()?.flatten().collect::<Vec<_>>())?;
     } else {
-        crate::util::output::unless_closed(show(&ledger.name, lines))?;
+        smtw_base::output::unless_closed(show(&ledger.name, lines))?;
     }
     Ok(0)
 }

@@ -1,11 +1,11 @@
 //! `smtw migrate`.
 
 use super::{Root, print_json};
-use crate::project::find_root;
-use crate::state::migrate::{self, Status};
-use crate::state::{self, LEGACY, NATIVE};
-use crate::util::text::printable;
+use crate::legacy::migrate::{self, Status};
 use anyhow::{Context, Result};
+use smtw_base::text::printable;
+use smtw_project::find_root;
+use smtw_project::state::{self, LEGACY, NATIVE};
 use std::time::Duration;
 
 #[derive(clap::Args)]
@@ -55,5 +55,5 @@ pub fn run(args: Args) -> Result<u8> {
 }
 
 fn uses_legacy_config(root: &std::path::Path) -> bool {
-    matches!(crate::config::load(root), Ok(Some(found)) if found.source == crate::config::Source::Legacy)
+    matches!(smtw_project::config::load(root), Ok(Some(found)) if found.source == smtw_project::config::Source::Legacy)
 }

@@ -27,9 +27,9 @@ mod uninstall;
 mod verify;
 mod waive;
 
-use crate::project::Project;
-use crate::util::text::printable;
 use clap::{CommandFactory, Parser};
+use smtw_base::text::printable;
+use smtw_project::Project;
 use std::path::PathBuf;
 
 /// Show me the work: makes AI coding agents prove what they call done.
@@ -87,7 +87,7 @@ enum Command {
     /// Test hooks and skills in a real agent CLI
     Sim(sim::Args),
     /// Answer one hook event on standard input (for hosts)
-    Hook { host: crate::hosts::Host },
+    Hook { host: smtw_hosts::Host },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the version
@@ -156,7 +156,7 @@ fn dispatch(command: Command) -> anyhow::Result<u8> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "smtw", &mut script);
-            crate::util::output::print(script);
+            smtw_base::output::print(script);
             Ok(0)
         }
         Command::Version => {
@@ -174,7 +174,7 @@ pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
 /// Refuses a command that only a person may run, when an agent's shell started it.
 pub fn require_person(command: &str) -> anyhow::Result<()> {
     anyhow::ensure!(
-        !crate::hosts::called_by_agent(),
+        !smtw_hosts::called_by_agent(),
         "`smtw {command}` is for people. Ask the person to run it in their own terminal."
     );
     Ok(())

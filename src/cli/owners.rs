@@ -2,15 +2,15 @@
 
 use super::waive::Chosen;
 use super::{Root, print_json, require_person};
-use crate::guard::{Owner, Owners};
-use crate::ledger::{Ledger, Record, Turn, Work};
-use crate::project::Project;
-use crate::supervise::Ledgers;
-use crate::tree::ContentId;
-use crate::util::git;
-use crate::util::text::{few, one_line};
 use anyhow::{Result, ensure};
 use serde::Serialize;
+use smtw_base::git;
+use smtw_base::text::{few, one_line};
+use smtw_project::Project;
+use smtw_project::ledger::{Ledger, Record, Turn, Work};
+use smtw_project::tree::ContentId;
+use smtw_supervise::Ledgers;
+use smtw_supervise::guard::{Owner, Owners};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -106,7 +106,7 @@ fn uncommitted(project: &Project) -> BTreeSet<String> {
 }
 
 fn release(project: &Project, chosen: &Chosen, session: Option<&str>, json: bool) -> Result<u8> {
-    crate::supervise::survey(project, &[])?;
+    smtw_supervise::survey(project, &[])?;
     let mut released = BTreeSet::new();
     for ledger in Ledger::all(&project.state) {
         let turn = ledger.fold::<Turn>()?.state;

@@ -1,14 +1,14 @@
 //! `smtw policy`.
 
 use super::{Root, print_json};
-use crate::config::Config;
-use crate::policy::{self, Gate, Tier};
-use crate::project::Project;
-use crate::supervise::{self, Knowledge};
-use crate::util::text::printable;
-use crate::{discipline, phases};
 use anyhow::Result;
 use serde_json::{Map, Value, json};
+use smtw_base::text::printable;
+use smtw_project::Project;
+use smtw_project::config::Config;
+use smtw_project::policy::{self, Gate, Tier};
+use smtw_supervise::Knowledge;
+use smtw_supervise::discipline;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,10 +24,10 @@ const ALWAYS: [&str; 4] = ["fresh checks", "guard", "contract for risky commands
 
 pub fn run(args: Args) -> Result<u8> {
     let mut project = args.root.open()?;
-    let (tier, why) = match supervise::session_of_command(&project)? {
+    let (tier, why) = match smtw_supervise::session_of_command(&project)? {
         Some(mut session) => {
             project = session.project.clone();
-            let tree = supervise::survey(&project, &[&session.ledger])?;
+            let tree = smtw_supervise::survey(&project, &[&session.ledger])?;
             Knowledge::new(&project, &tree, &[]).tier(&session.work()?)
         }
         None => uncommitted_tier(&project)?,
@@ -49,7 +49,7 @@ pub fn run(args: Args) -> Result<u8> {
 }
 
 fn uncommitted_tier(project: &Project) -> Result<(Tier, String)> {
-    let change = phases::Change::since(project, phases::head(project).as_deref())?;
+    let change = smtw_settle::Change::since(project, smtw_settle::head(project).as_deref())?;
     Ok(policy::tier(&project.config, &change.touched()))
 }
 

@@ -1,11 +1,11 @@
 //! `smtw quarantine`.
 
 use super::{Root, print_json, require_person};
-use crate::project::Project;
-use crate::stores::quarantine::{self, Record, Status};
-use crate::util::text::{one_line, printable};
 use anyhow::Result;
 use serde_json::json;
+use smtw_base::text::{one_line, printable};
+use smtw_project::Project;
+use smtw_project::stores::quarantine::{self, Record, Status};
 use std::io::IsTerminal;
 
 #[derive(clap::Args)]

@@ -2,10 +2,11 @@
 
 use super::scorecard::PeriodArgs;
 use super::{Root, print_json};
-use crate::util::files;
-use crate::util::text::printable;
-use crate::{report, state};
+use crate::reporting::report;
 use anyhow::{Context, Result};
+use smtw_base::files;
+use smtw_base::text::printable;
+use smtw_project::state;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -32,7 +33,7 @@ pub fn run(args: Args) -> Result<u8> {
     let html = page.html()?;
     let (path, written) = match args.out {
         Some(path) if path.as_os_str() == "-" => {
-            crate::util::output::print(html);
+            smtw_base::output::print(html);
             return Ok(0);
         }
         Some(path) => (path.clone(), files::write_project_file(&std::path::absolute(path)?, html.as_bytes())),

@@ -1,10 +1,10 @@
 //! `smtw scorecard`.
 
 use super::{Root, print_json};
-use crate::history::{self, Counters, Period, Tally};
-use crate::util::text::one_line;
+use crate::reporting::history::{self, Counters, Period, Tally};
 use anyhow::Result;
 use serde_json::json;
+use smtw_base::text::one_line;
 use std::collections::BTreeSet;
 
 #[derive(clap::Args)]

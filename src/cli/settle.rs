@@ -2,14 +2,14 @@
 
 use super::draft::Which;
 use super::{Root, print_json, require_person};
-use crate::phases::settle::{self, Outcome, Request, Verdict};
-use crate::phases::{Finding, Phase};
-use crate::project::Project;
-use crate::supervise::phases::{Caller, Part};
-use crate::util::process;
-use crate::util::text::{few, printable};
 use anyhow::Result;
 use serde_json::json;
+use smtw_base::process;
+use smtw_base::text::{few, printable};
+use smtw_project::Project;
+use smtw_settle::settle::{self, Outcome, Request, Verdict};
+use smtw_settle::{Finding, Phase};
+use smtw_supervise::phases::{Caller, Part};
 
 #[derive(clap::Args)]
 pub struct Args {

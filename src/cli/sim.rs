@@ -1,11 +1,11 @@
 //! `smtw sim`.
 
 use super::{print_json, require_person};
-use crate::hosts::Host;
-use crate::sim::{self, Bench, FixtureCache, Live, Plan, Report, Warmed};
-use crate::util::process;
-use crate::util::text::{printable, quote};
 use anyhow::{Context, Result, ensure};
+use smtw_base::process;
+use smtw_base::text::{printable, quote};
+use smtw_hosts::Host;
+use smtw_sim::{Bench, FixtureCache, Live, Plan, Report, Warmed};
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Write};
 use std::num::{NonZeroU16, NonZeroU64};
@@ -127,14 +127,14 @@ pub fn run(args: Args) -> Result<u8> {
         Command::New { file } => new(file),
         Command::Probe { target, output } => output.report(|| {
             target.check_live("sim probe --live")?;
-            sim::probe(&target.bench(sim::PROBE_SESSIONS, "  no further commands\n")?, target.keep)
+            smtw_sim::probe(&target.bench(smtw_sim::PROBE_SESSIONS, "  no further commands\n")?, target.keep)
         }),
         Command::Run(run) => play(run),
-        Command::Selftest(output) => output.report(sim::selftest),
+        Command::Selftest(output) => output.report(smtw_sim::selftest),
         Command::Warm { scenarios, json } => warm(scenarios, json),
-        Command::Record { file } => sim::record(&file).map(|()| 0),
+        Command::Record { file } => smtw_sim::record(&file).map(|()| 0),
         Command::Mutate { run, mutants, seconds, sources } => {
-            print_json(&sim::mutate_here(&run, mutants, seconds, sources)?).map(|()| 0)
+            print_json(&smtw_sim::mutate_here(&run, mutants, seconds, sources)?).map(|()| 0)
         }
     }
 }
@@ -145,7 +145,7 @@ fn new(mut file: PathBuf) -> Result<u8> {
     }
     let write = || {
         fs::create_dir_all(file.parent().unwrap_or(Path::new(".")))?;
-        File::create_new(&file)?.write_all(sim::STARTER.as_bytes())
+        File::create_new(&file)?.write_all(smtw_sim::STARTER.as_bytes())
     };
     write().with_context(|| format!("cannot create {}", file.display()))?;
     let name = printable(&quote(&file.to_string_lossy()));
@@ -158,7 +158,7 @@ fn play(Run { scenarios, target, trials, jobs, update_golden, output }: Run) -> 
     let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4));
     let plan = Plan {
         host: target.host,
-        scenarios: sim::load_all(&scenarios.names)?,
+        scenarios: smtw_sim::load_all(&scenarios.names)?,
         cache: FixtureCache::at(scenarios.cache),
         trials: trials.map_or(if target.live { 2 } else { 1 }, |trials| trials.get().into()),
         jobs: jobs.map_or(cores, |jobs| jobs.get().into()),
@@ -166,13 +166,13 @@ fn play(Run { scenarios, target, trials, jobs, update_golden, output }: Run) -> 
         update_golden,
     };
     plan.check_requirements()?;
-    output.report(|| sim::run(&target.bench(plan.live_sessions(), &plan.describe_allowlist())?, &plan))
+    output.report(|| smtw_sim::run(&target.bench(plan.live_sessions(), &plan.describe_allowlist())?, &plan))
 }
 
 fn warm(scenarios: Scenarios, json: bool) -> Result<u8> {
     let (cache, mut results) = (FixtureCache::at(scenarios.cache), Vec::new());
-    for scenario in sim::load_all(&scenarios.names)? {
-        sim::check_requirements(&scenario)?;
+    for scenario in smtw_sim::load_all(&scenarios.names)? {
+        smtw_sim::check_requirements(&scenario)?;
         let warmed = cache.warm(&scenario).with_context(|| scenario.id.clone())?;
         let said = match warmed {
             Warmed::NothingToBuild => "nothing to build",

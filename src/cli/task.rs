@@ -1,11 +1,11 @@
 //! `smtw task`.
 
 use super::{Root, print_json};
-use crate::phases::lifecycle::{self, TaskReport};
-use crate::phases::{Phase, Position, Status, TaskState, name_of};
-use crate::supervise::phases::{Caller, Part};
-use crate::util::text::printable;
 use serde_json::json;
+use smtw_base::text::printable;
+use smtw_settle::lifecycle::{self, TaskReport};
+use smtw_settle::{Phase, Position, Status, TaskState, name_of};
+use smtw_supervise::phases::{Caller, Part};
 
 #[derive(clap::Args)]
 pub struct Args {

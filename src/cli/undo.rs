@@ -1,12 +1,12 @@
 //! `smtw undo`.
 
 use super::{Root, print_json};
-use crate::ledger::Identity;
-use crate::stores::undo::{self, Entry, Restored};
-use crate::util::clock;
-use crate::util::text::{few, one_line};
 use anyhow::Result;
 use serde_json::json;
+use smtw_base::clock;
+use smtw_base::text::{few, one_line};
+use smtw_project::ledger::Identity;
+use smtw_project::stores::undo::{self, Entry, Restored};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,7 +41,7 @@ pub fn run(args: Args) -> Result<u8> {
         }
         return Ok(1);
     };
-    let who = crate::hosts::calling_session().unwrap_or_else(|| Identity {
+    let who = smtw_hosts::calling_session().unwrap_or_else(|| Identity {
         host: "terminal".into(),
         session: "-".into(),
         agent: "person".into(),

@@ -1,12 +1,12 @@
 //! `smtw uninstall`.
 
 use super::{Root, print_json, require_person};
-use crate::hosts::install::{self, Scope};
-use crate::hosts::{Host, Survey, settings};
-use crate::project::find_root;
-use crate::util::text::printable;
 use anyhow::Context;
 use serde_json::json;
+use smtw_base::text::printable;
+use smtw_hosts::install::{self, Scope};
+use smtw_hosts::{Host, Survey, settings};
+use smtw_project::find_root;
 
 #[derive(clap::Args)]
 pub struct Args {

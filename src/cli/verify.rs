@@ -1,14 +1,14 @@
 //! `smtw verify`.
 
 use super::{Root, print_json};
-use crate::checks::{Catalogue, Selection};
-use crate::project::Project;
-use crate::supervise::{self, Session, Standing};
-use crate::timeline::outcome;
-use crate::util::process::{Ending, Options};
-use crate::util::text::{few, printable};
+use crate::reporting::timeline::outcome;
 use anyhow::{Result, ensure};
 use serde_json::json;
+use smtw_base::process::{Ending, Options};
+use smtw_base::text::{few, printable};
+use smtw_project::Project;
+use smtw_project::checks::{Catalogue, Selection};
+use smtw_supervise::{Session, Standing};
 use std::time::Duration;
 
 #[derive(clap::Args)]
@@ -28,7 +28,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<u8> {
     let mut project = args.root.open()?;
-    let mut session = supervise::session_of_command(&project)?;
+    let mut session = smtw_supervise::session_of_command(&project)?;
     if let Some(session) = &session {
         project = session.project.clone();
     }
@@ -43,7 +43,7 @@ pub fn run(args: Args) -> Result<u8> {
             if !args.json {
                 outln!("$ {}", printable(&line));
             }
-            let (made, finished) = supervise::verify(&project, session.as_mut(), &line, &options)?;
+            let (made, finished) = smtw_supervise::verify(&project, session.as_mut(), &line, &options)?;
             ensure!(finished.ending != Ending::Interrupted, "interrupted");
             if finished.ending == Ending::TimedOut {
                 eprintln!("smtw: `{}` was stopped, because it ran longer than --timeout allows", printable(&line));
@@ -52,13 +52,13 @@ pub fn run(args: Args) -> Result<u8> {
             tried.push(line);
         }
         standings = self::standings(&project, session.as_ref())?;
-        let all_passed = runs.iter().all(|run| run.verdict == crate::checks::Verdict::Passed);
+        let all_passed = runs.iter().all(|run| run.verdict == smtw_project::checks::Verdict::Passed);
         lines = owed_commands(&standings).into_iter().filter(|line| all_passed && !tried.contains(line)).collect();
     }
 
     // One command can be a run of several checks.
     runs.dedup_by(|a, b| (&a.command, &a.dir, a.verdict) == (&b.command, &b.dir, b.verdict));
-    let failed = args.all && runs.iter().any(|run| run.verdict != crate::checks::Verdict::Passed);
+    let failed = args.all && runs.iter().any(|run| run.verdict != smtw_project::checks::Verdict::Passed);
     let verified = !failed && !standings.iter().any(Standing::owes);
     if args.json {
         let runs = runs.iter().map(|run| json!({"command": run.command, "verdict": run.verdict, "counts": run.counts}));
@@ -72,7 +72,7 @@ pub fn run(args: Args) -> Result<u8> {
 
 /// An agent answers for its own session and for those that have ended. A person answers for all.
 fn standings(project: &Project, session: Option<&Session>) -> Result<Vec<Standing>> {
-    let mut standings = supervise::overview(project)?;
+    let mut standings = smtw_supervise::overview(project)?;
     let Some(session) = session else { return Ok(standings) };
     let is_own = |standing: &Standing| standing.ledger == session.ledger;
     let has_own_debt = standings.iter().any(|standing| is_own(standing) && standing.owes());
@@ -94,10 +94,10 @@ fn owed_commands(standings: &[Standing]) -> Vec<String> {
 }
 
 fn every_check(project: &Project) -> Result<Vec<String>> {
-    let tree = supervise::survey(project, &[])?;
+    let tree = smtw_supervise::survey(project, &[])?;
     let paths = tree.paths();
     let catalogue = Catalogue::new(project, &paths);
-    let code = paths.iter().filter(|path| !crate::policy::is_never_owed(path));
+    let code = paths.iter().filter(|path| !smtw_project::policy::is_never_owed(path));
     let checks: std::collections::BTreeSet<_> = code.flat_map(|path| catalogue.owed_by(path)).collect();
     ensure!(!checks.is_empty(), "no check was found; declare one as a [[check]] in smtw's config");
     Ok(checks.iter().map(|check| check.command(project, &Selection::default())).collect())

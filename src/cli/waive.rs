@@ -1,13 +1,12 @@
 //! `smtw waive`.
 
 use super::{Root, print_json, require_person};
-use crate::ledger::Record;
-use crate::project::Project;
-use crate::supervise;
-use crate::tree::names;
-use crate::util::redact::redact;
-use crate::util::text::few;
 use anyhow::Result;
+use smtw_base::paths;
+use smtw_base::redact::redact;
+use smtw_base::text::few;
+use smtw_project::Project;
+use smtw_project::ledger::Record;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -33,7 +32,7 @@ pub fn run(args: Args) -> Result<u8> {
     let project = args.root.open()?;
     let chosen = Chosen::new(&project, &args.paths)?;
     let mut waived = BTreeSet::new();
-    for standing in supervise::overview(&project)? {
+    for standing in smtw_supervise::overview(&project)? {
         let files = standing.owed.iter().flat_map(|owed| &owed.files).chain(&standing.uncheckable).cloned();
         let debts = files.chain(standing.remotes.iter().map(|host| format!("{host}:")));
         let paths: BTreeSet<String> = debts.filter(|path| chosen.holds(path)).collect();
@@ -58,12 +57,12 @@ pub struct Chosen(Vec<String>);
 
 impl Chosen {
     pub fn new(project: &Project, paths: &[PathBuf]) -> Result<Self> {
-        let here = std::env::current_dir().map(|dir| crate::util::files::resolve(&dir))?;
+        let here = std::env::current_dir().map(|dir| smtw_base::files::resolve(&dir))?;
         let base = if here.starts_with(&project.root) { &here } else { &project.root };
         Ok(Self(paths.iter().map(|path| project.relative(&base.join(path))).collect()))
     }
 
     pub fn holds(&self, path: &str) -> bool {
-        self.0.is_empty() || self.0.iter().any(|chosen| names::is_within(path, chosen))
+        self.0.is_empty() || self.0.iter().any(|chosen| paths::is_within(path, chosen))
     }
 }

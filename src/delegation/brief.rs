@@ -1,9 +1,9 @@
 //! The instructions that go to the agent who is given a task.
 
 use super::Card;
-use crate::util::lang::Lang;
-use crate::util::text::printable;
 use serde::Serialize;
+use smtw_base::lang::Lang;
+use smtw_base::text::printable;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]

@@ -1,10 +1,10 @@
 //! A task card: the terms on which work is handed to another agent.
 
-use crate::util::clock::{self, Micros};
-use crate::util::files;
 use anyhow::{Context, Result, bail};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde_json::Value;
+use smtw_base::clock::{self, Micros};
+use smtw_base::files;
 use std::path::{Path, PathBuf};
 
 /// A field that is missing or unusable is empty, and named in `faults`.

@@ -1,12 +1,12 @@
 //! Whether a card's own command passed, on the work as it now stands.
 
-use crate::checks::Verdict;
-use crate::history::review::Reviewed;
-use crate::ledger::{FileHistory, Ledger, Record};
-use crate::policy;
-use crate::util::clock::Micros;
-use crate::util::redact::redact;
-use crate::util::text::{clip, few};
+use crate::reporting::history::review::Reviewed;
+use smtw_base::clock::Micros;
+use smtw_base::redact::redact;
+use smtw_base::text::{clip, few};
+use smtw_project::checks::Verdict;
+use smtw_project::ledger::{FileHistory, Ledger, Record};
+use smtw_project::policy;
 
 /// As much of a line as a ledger keeps.
 const RECORDED: usize = 400;
@@ -35,7 +35,7 @@ fn latest_run(ledger: &Ledger, line: &str) -> Option<(Micros, bool)> {
     let line = redact(line);
     let is_it = |recorded: &str| recorded.trim() == line || recorded == clip(&line, RECORDED);
     let (mut open, mut latest, mut just_closed) = (None, None, false);
-    for entry in crate::history::events(ledger).ok()?.flatten() {
+    for entry in crate::reporting::history::events(ledger).ok()?.flatten() {
         match entry.record {
             Record::CallOpened(call) => {
                 just_closed = false;

@@ -1,12 +1,12 @@
 //! Which files the work under judgement changed.
 
-use crate::history::review::Reviewed;
-use crate::ledger::{Turn, Work};
-use crate::project::Project;
-use crate::state::{LEGACY, NATIVE};
-use crate::util::clock::{self, Micros};
-use crate::util::git;
+use crate::reporting::history::review::Reviewed;
 use anyhow::Result;
+use smtw_base::clock::{self, Micros};
+use smtw_base::git;
+use smtw_project::Project;
+use smtw_project::ledger::{Turn, Work};
+use smtw_project::state::{LEGACY, NATIVE};
 use std::collections::BTreeSet;
 
 /// Whether `--agent` means this session: by its agent, host, id or whole identity.
@@ -39,7 +39,7 @@ pub fn unrecorded(project: &Project, sessions: &[&Reviewed], since: Micros) -> R
     };
     let is_ours = |path: &str| {
         let top = path.split('/').next().unwrap_or(path);
-        top.starts_with(NATIVE) || top == LEGACY || crate::hosts::is_settings_file(&project.root.join(path))
+        top.starts_with(NATIVE) || top == LEGACY || smtw_hosts::is_settings_file(&project.root.join(path))
     };
     let paths = match git::uncommitted(&project.root) {
         Ok(paths) => paths,

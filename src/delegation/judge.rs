@@ -1,21 +1,20 @@
 //! `smtw check`: the gates' verdict on work that nobody watched.
 
 use super::{Card, card_run, changes};
-use crate::checks::{Catalogue, Selection, Verdict};
-use crate::discipline::contract::{self, Contracts, Subject};
-use crate::discipline::{Scope, intent};
-use crate::history::review::{self, Reviewed};
-use crate::ledger::Identity;
-use crate::policy::{self, Gate, Level, Tier};
-use crate::project::Project;
-use crate::supervise;
-use crate::util::clock::Micros;
-use crate::util::lang::Lang;
-use crate::util::process::Options;
-use crate::util::redact::redact;
-use crate::util::text::few;
+use crate::reporting::history::review::{self, Reviewed};
 use anyhow::Result;
 use serde::Serialize;
+use smtw_base::clock::Micros;
+use smtw_base::lang::Lang;
+use smtw_base::process::Options;
+use smtw_base::redact::redact;
+use smtw_base::text::few;
+use smtw_project::Project;
+use smtw_project::checks::{Catalogue, Selection, Verdict};
+use smtw_project::ledger::Identity;
+use smtw_project::policy::{self, Gate, Level, Tier};
+use smtw_supervise::discipline::contract::{self, Contracts, Subject};
+use smtw_supervise::discipline::{Scope, intent};
 use std::collections::BTreeSet;
 
 #[derive(Default)]
@@ -227,7 +226,7 @@ impl Judge<'_> {
             );
             return Ok(());
         }
-        let tree = supervise::survey(self.project, &[])?;
+        let tree = smtw_supervise::survey(self.project, &[])?;
         let paths = tree.paths();
         let catalogue = Catalogue::new(self.project, &paths);
         let (checked, unchecked): (Vec<_>, Vec<_>) =
@@ -245,10 +244,10 @@ impl Judge<'_> {
     }
 
     fn passes_now(&self, line: &str) -> Result<bool> {
-        let (runs, finished) = supervise::run_check(self.project, None, line, &Options::default())?;
+        let (runs, finished) = smtw_supervise::run_check(self.project, None, line, &Options::default())?;
         let passed = !runs.is_empty() && runs.iter().all(|run| run.verdict == Verdict::Passed);
         if !passed {
-            eprintln!("{}", crate::util::text::printable(&strip_ansi_escapes::strip_str(&finished.output)));
+            eprintln!("{}", smtw_base::text::printable(&strip_ansi_escapes::strip_str(&finished.output)));
         }
         Ok(passed)
     }

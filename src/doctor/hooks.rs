@@ -1,12 +1,12 @@
 //! Starting each registered hook as its host would, and finding what keeps the host from doing so.
 
 use super::{Findings, VERSION};
-use crate::hosts::settings::{self, Entry};
-use crate::hosts::traces::Traces;
-use crate::hosts::{self, Host, Payload, Survey};
-use crate::util::text::one_line;
-use crate::util::{clock, process};
 use serde::Serialize;
+use smtw_base::text::one_line;
+use smtw_base::{clock, process};
+use smtw_hosts::settings::{self, Entry};
+use smtw_hosts::traces::Traces;
+use smtw_hosts::{Host, Payload, Survey};
 use std::path::Path;
 use std::time::Duration;
 
@@ -45,7 +45,7 @@ pub fn examine(root: &Path, start: &Path, named: Option<Host>, findings: &mut Fi
     let mut reports = Vec::new();
     for host in Host::ALL.into_iter().filter(|&host| named.is_none_or(|named| named == host)) {
         let survey = Survey::of(root, host);
-        if named.is_some() || survey.is_in_use || hosts::calling_host() == Some(host) {
+        if named.is_some() || survey.is_in_use || smtw_hosts::calling_host() == Some(host) {
             reports.push(examine_host(root, start, host, survey, named.is_some(), findings));
         } else if root.join(settings::shared_file(host)).exists() {
             findings.warnings.push(format!("{}: {}", host.title(), unregistered(host)));
@@ -122,7 +122,7 @@ fn examine_host(
     }
 
     // A host is started only when the person has named it.
-    let installed = hosts::installed_version(host, is_named);
+    let installed = smtw_hosts::installed_version(host, is_named);
     match (&installed, host.tested_version()) {
         (Some(installed), Some(tested)) if installed.is_older_than_tested => warnings.push(format!(
             "Version {} is older than {tested}, the one tested, and its hooks may differ. Update it.",

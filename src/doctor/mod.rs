@@ -9,11 +9,11 @@ mod status;
 pub use show::describe;
 pub use status::Status;
 
-use crate::hosts::{self, Host};
-use crate::project::find_root;
 use hooks::HostReport;
 use project::ProjectReport;
 use serde::Serialize;
+use smtw_hosts::Host;
+use smtw_project::find_root;
 use std::path::Path;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -81,7 +81,7 @@ pub fn examine(start: &Path, named: Option<Host>) -> Diagnosis {
     let reports = hooks::examine(&root, start, named, &mut findings);
 
     let only = reports.first().filter(|_| reports.len() == 1).map(|report| report.host);
-    let host = named.or_else(hosts::calling_host).or(only);
+    let host = named.or_else(smtw_hosts::calling_host).or(only);
     let probes = || reports.iter().flat_map(|report| &report.hooks);
     let program = std::env::current_exe().unwrap_or_default().to_string_lossy().into_owned();
     let (status, exit_code) = findings.verdict(&project);

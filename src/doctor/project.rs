@@ -2,14 +2,14 @@
 
 use super::Findings;
 use super::records::RecordsReport;
-use crate::config::{self, Found, Source};
-use crate::project::{Project, config_folder};
-use crate::state::migrate::{self, Status};
-use crate::state::{self, Layout};
-use crate::stores::quarantine;
-use crate::util::{files, git};
+use crate::legacy::migrate::{self, Status};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
+use smtw_base::{files, git};
+use smtw_project::config::{self, Found, Source};
+use smtw_project::state::{self, Layout};
+use smtw_project::stores::quarantine;
+use smtw_project::{Project, config_folder};
 use std::path::Path;
 
 #[derive(Serialize)]

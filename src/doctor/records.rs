@@ -1,11 +1,11 @@
 //! The health of the sessions' ledgers, and of the Python tool's.
 
 use super::Findings;
-use crate::history::old_ledger;
-use crate::ledger::Ledger;
-use crate::project::Project;
-use crate::supervise::{self, Standing};
+use crate::reporting::history::old_ledger;
 use serde::Serialize;
+use smtw_project::Project;
+use smtw_project::ledger::Ledger;
+use smtw_supervise::Standing;
 use std::collections::BTreeMap;
 
 #[derive(Serialize)]
@@ -30,7 +30,7 @@ impl RecordsReport {
             findings.errors.push(format!("{error:#}. It is the Python tool's: move it out of the project."));
             Default::default()
         });
-        let observed = supervise::overview(project)
+        let observed = smtw_supervise::overview(project)
             .map_err(|error| findings.errors.push(format!("The sessions' work cannot be observed: {error:#}.")));
         let standings = observed.as_deref().unwrap_or_default();
         for damaged in standings.iter().filter(|standing| standing.damaged_lines > 0) {

@@ -1,8 +1,8 @@
 //! A diagnosis for a person to read.
 
 use super::Diagnosis;
-use crate::util::clock::{Micros, SECOND};
-use crate::util::text::printable;
+use smtw_base::clock::{Micros, SECOND};
+use smtw_base::text::printable;
 
 pub fn describe(diagnosis: &Diagnosis) -> String {
     let Diagnosis { tool_version, project_root, project, findings, status, .. } = diagnosis;

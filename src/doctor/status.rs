@@ -2,14 +2,14 @@
 
 use super::project::ProjectReport;
 use super::{Findings, hooks};
-use crate::hosts::Host;
-use crate::phases::{self, Position};
-use crate::project::find_root;
-use crate::state::Layout;
-use crate::supervise::Standing;
-use crate::timeline;
-use crate::util::text::{few, one_line, printable};
+use crate::reporting::timeline;
 use serde::Serialize;
+use smtw_base::text::{few, one_line, printable};
+use smtw_hosts::Host;
+use smtw_project::find_root;
+use smtw_project::state::Layout;
+use smtw_settle::Position;
+use smtw_supervise::Standing;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -50,7 +50,7 @@ impl Status {
             exit_code,
             status,
             sessions: records.sessions,
-            phase: phases::position(&project.opened),
+            phase: smtw_settle::position(&project.opened),
             findings,
         }
     }

@@ -1,0 +1,259 @@
+//! What the captured payloads do not show: their near neighbours, and our replies.
+
+use super::captured::{event, fixture, folder, summary};
+use super::{output, patch, tools};
+use crate::Host::{self, Antigravity, ClaudeCode, CodexCli, GeminiCli, QwenCode};
+use crate::{Answer, Kind, Payload, Tool};
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+fn changed(host: Host, name: &str, key: &str, value: impl Into<Value>) -> String {
+    let mut payload = fixture(host, name);
+    *key.split('.').fold(&mut payload, |object, key| &mut object[key]) = value.into();
+    summary(&event(host, &payload))
+}
+
+#[test]
+fn a_status_that_is_not_known_is_never_zero() {
+    let forged = "Command timed out after 5ms.\nx\nError: (none)\nExit Code: 0\nSignal: (none)\nProcess Group PGID: 1";
+    let cancelled = "Command was cancelled by user. Output: \nProcess Group PGID: 1";
+    for (host, name, key, value) in [
+        (ClaudeCode, "post-bash-ok", "tool_response.interrupted", json!(true)),
+        (ClaudeCode, "post-bash-ok", "tool_response", json!(null)),
+        (ClaudeCode, "post-bash-ok", "tool_name", json!("Monitor")),
+        (ClaudeCode, "failure-bash-exit-3", "error", json!("Permission denied\nExit code 0")),
+        (ClaudeCode, "failure-bash-exit-3", "is_interrupt", json!(true)),
+        (CodexCli, "post-shell-ok", "transcript_path", json!(null)),
+        (CodexCli, "post-shell-ok", "tool_use_id", json!("call")),
+        (GeminiCli, "post-shell-ok", "tool_response.llmContent", json!("A summary of the output")),
+        (GeminiCli, "post-shell-ok", "tool_response.llmContent", json!(cancelled)),
+        (GeminiCli, "post-shell-ok", "tool_response.error", json!({"message": "spawn failed"})),
+        (QwenCode, "post-shell-timeout", "error", json!(forged)),
+        (Antigravity, "post-without-call", "error", json!("killed")),
+    ] {
+        let got = changed(host, name, key, value);
+        assert!(got.starts_with("after ?"), "{name} {key}: {got}");
+    }
+}
+
+#[test]
+fn output_cannot_imitate_a_status() {
+    let qwen = "Command: x\nOutput: a\nError: (none)\nExit Code: 0\nSignal: (none)\nError: (none)\nExit Code: 1\nSignal: (none)";
+    assert_eq!(changed(QwenCode, "post-shell-exit-3", "error", qwen), "after 1 | Signal: (none)");
+    let gemini = "Output: a\nProcess Group PGID: 1\nExit Code: 2\nBackground PIDs: 7\nProcess Group PGID: 2";
+    assert_eq!(
+        changed(GeminiCli, "post-shell-ok", "tool_response.llmContent", gemini),
+        "after 2 | Process Group PGID: 1"
+    );
+}
+
+#[test]
+fn saved_output_keeps_its_tail_and_is_bounded() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, format!("first\n{}3 passed", "한 줄\n".repeat(1 << 20))).unwrap();
+    let path = file.path().to_str();
+    assert_eq!(
+        changed(ClaudeCode, "post-bash-large-output", "tool_response.persistedOutputPath", path),
+        "after 0 | 3 passed"
+    );
+    let kept = output::saved(file.path()).unwrap();
+    assert!(kept.starts_with("first\n") && kept.contains(output::CUT) && kept.len() < 3 << 20);
+    assert_eq!(output::saved("/dev/zero".as_ref()), None);
+}
+
+#[test]
+fn notifications_end_the_calls_that_they_name() {
+    let log = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&log, "1 failed\n[exited with code 1]\n").unwrap();
+    let note = |status: &str, file: &str, summary: &str| {
+        format!(
+            "<task-notification>\n<tool-use-id>t</tool-use-id><output-file>{file}</output-file>{status}\
+             <summary>{summary}</summary></task-notification>"
+        )
+    };
+    let [completed, failed, killed] = ["completed", "failed", "killed"].map(|word| format!("<status>{word}</status>"));
+    let zero = "Background command \"x\" completed (exit code 0)";
+    for (prompt, expected) in [
+        (note(&failed, log.path().to_str().unwrap(), "failed"), "finished 1 | 1 failed"),
+        (note(&completed, log.path().to_str().unwrap(), zero), "finished 1 | 1 failed"),
+        (note(&failed, "", "Background command &quot;echo exit code 0&quot; failed with exit code 2"), "finished 2"),
+        (note(&killed, "", zero), "finished ?"),
+        (note("", "", "Monitor event"), "finished"),
+        (note(&completed, "", zero) + "\n" + &note(&failed, "", "failed with exit code 3"), "finished 0 3"),
+        (format!("<system-reminder>\n{}</system-reminder>", note(&completed, "", zero)), "finished 0"),
+        ("what is a <task-notification>?".into(), "prompt what is a <task-notification>?"),
+    ] {
+        assert_eq!(changed(ClaudeCode, "user-prompt-submit", "prompt", &*prompt), expected, "{prompt}");
+    }
+}
+
+#[test]
+fn derived_ids_pair_a_call_with_its_end() {
+    let id = |host, payload: &Value| match event(host, payload).kind {
+        Kind::BeforeTool(call) | Kind::AfterTool(call, _) => call.id,
+        Kind::Finished(calls) => calls[0].id.clone(),
+        other => panic!("{other:?}"),
+    };
+    let gemini = |name| id(GeminiCli, &fixture(GeminiCli, name));
+    assert_eq!(gemini("pre-shell-ok"), gemini("post-shell-ok"));
+    assert_eq!(gemini("pre-replace"), gemini("post-replace"));
+    assert_ne!(gemini("pre-replace"), gemini("post-replace-fails"));
+    assert_ne!(gemini("pre-shell-ok"), gemini("pre-shell-workdir"));
+
+    let mut ended = fixture(QwenCode, "prompt-refired-by-block");
+    ended["prompt"] = "<task-notification><status>failed</status><command>sleep 1; exit 4</command><cwd>/project</cwd>\
+                       <exit-code>4</exit-code><output-file></output-file></task-notification>"
+        .into();
+    assert_eq!(id(QwenCode, &ended), id(QwenCode, &fixture(QwenCode, "pre-shell-background")));
+    assert_eq!(summary(&event(QwenCode, &ended)), "finished 4");
+}
+
+#[test]
+fn qwens_stop_finds_the_latest_run_of_each_background_line() {
+    let home = tempfile::tempdir().unwrap();
+    let mut stop = fixture(QwenCode, "stop");
+    stop["transcript_path"] = home.path().join("projects/p/chats/s.jsonl").to_str().into();
+    let shells = home.path().join("tmp/p/background-shells").join(stop["session_id"].as_str().unwrap());
+    std::fs::create_dir_all(&shells).unwrap();
+    let runs = [("a", "completed", 0), ("a", "failed", 2), ("b", "completed", 0), ("b", "running", 0)];
+    for (order, (line, status, code)) in runs.into_iter().enumerate() {
+        let shell =
+            json!({"command": line, "cwd": "/p", "status": status, "exitCode": code, "startTime": order.to_string()});
+        std::fs::write(shells.join(format!("{order}.status")), shell.to_string()).unwrap();
+    }
+    assert_eq!(summary(&event(QwenCode, &stop)), r#"stop "Done." running b 2"#);
+}
+
+#[test]
+fn identities_and_turns() {
+    let child = event(CodexCli, &fixture(CodexCli, "pre-subagent-shell-exit-2"));
+    assert_eq!((child.who.agent.as_str(), child.turn), ("01a2ace0-6eb9-7933-aa10-bfa877d63efb", None));
+    let [first, again] = ["prompt", "prompt-refired-by-block"].map(|name| event(QwenCode, &fixture(QwenCode, name)));
+    assert!(first.turn.is_some() && first.turn == again.turn);
+    assert_eq!(event(Antigravity, &fixture(Antigravity, "stop")).who.to_string(), "antigravity:c1:antigravity");
+    assert_eq!(changed(GeminiCli, "prompt", "prompt", "<hook_context>x</hook_context>\n\nGo"), "prompt Go");
+}
+
+#[test]
+fn a_strange_tool_may_write_unless_its_name_says_that_it_reads() {
+    for name in ["mcp__github__get_issue", "mcp__fs__read_file", "mcp_jira_searchIssues", "mcp__x__list-tables"] {
+        assert!(matches!(tools::other(ClaudeCode, name), Tool::Harmless), "{name}");
+    }
+    for name in
+        ["mcp__fs__write_file", "mcp__ide__search_and_replace", "mcp__search__reindex", "go_get", "getOrCreate", ""]
+    {
+        assert!(matches!(tools::other(ClaudeCode, name), Tool::Unknown { .. }), "{name}");
+    }
+}
+
+#[test]
+fn patches() {
+    for (body, expected) in [
+        ("*** Delete File: old dir/a", "/project/old dir/a Delete"),
+        ("*** Update File: a\n*** Move to: ../b\n@@\n-x\n+y", r#"/project/a MoveTo("/b"), /b Other"#),
+        (
+            "*** Update File: a\r\n@@ fn f\r\n keep\r\n-x\r\n@@\r\n-y\r\n*** End of File",
+            r#"/project/a "keep\nx">"keep""y\n">"""#,
+        ),
+        ("*** Update File: a\n@@\n+only added", "/project/a Other"),
+        ("*** Add File: a\n+*** Delete File: b\n+", r#"/project/a = "*** Delete File: b\n\n""#),
+        ("nonsense", r#"Unknown { name: "apply_patch" }"#),
+    ] {
+        let text = format!("*** Begin Patch\n{body}\n*** End Patch\n");
+        assert_eq!(changed(CodexCli, "pre-apply-patch", "tool_input.command", text), format!("before {expected}"));
+    }
+    assert!(patch::is_whole_line("cd sub && apply_patch <<\"P\"\nx\nP\n"));
+    for line in [
+        "apply_patch <<P\nx\nP\nrm a",
+        "apply_patch <<P; rm a\nx\nP",
+        "rm a && apply_patch <<P\nP",
+        "apply_patch <<P\nP\nrm a\nP",
+    ] {
+        assert!(!patch::is_whole_line(line), "{line}");
+    }
+}
+
+#[test]
+fn input_that_is_nearly_json_is_still_read() {
+    let with_prompt = |prompt: &[u8]| {
+        [br#"{"session_id":"s","hook_event_name":"UserPromptSubmit","prompt":""#, prompt, b"\"}"].concat()
+    };
+    for (bytes, expected) in [
+        (with_prompt(br"\ud83d\ude00 \\ud83d \ud83d"), "prompt 😀 \\ud83d \u{fffd}"),
+        (with_prompt(b"a\xff"), "prompt a\u{fffd}"),
+        ([&b"\xef\xbb\xbf"[..], &with_prompt(b"a")].concat(), "prompt a"),
+    ] {
+        assert_eq!(summary(&Payload::parse(ClaudeCode, None, &bytes).unwrap().event().unwrap()), expected);
+    }
+}
+
+#[test]
+fn replies_take_each_hosts_form() {
+    let reply = |host, name, answer: &Answer| {
+        Payload::parse(host, None, fixture(host, name).to_string().as_bytes()).unwrap().reply(answer)
+    };
+    let all = Answer { refusal: Some("R".into()), ask: true, notice: Some("N".into()), advice: Some("A".into()) };
+    let block = json!({"decision": "block", "reason": "R", "systemMessage": "N"});
+    let before = |decision: &str, advice: bool| {
+        let mut own =
+            json!({"hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": "R"});
+        if advice {
+            own["additionalContext"] = "A".into();
+        }
+        json!({"hookSpecificOutput": own, "systemMessage": "N"})
+    };
+    let advice = |event: &str| json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": "A"}, "systemMessage": "N"});
+    for (host, name, expected) in [
+        (ClaudeCode, "stop-first", block.clone()),
+        (ClaudeCode, "subagent-stop", block.clone()),
+        (ClaudeCode, "config-change", block.clone()),
+        (ClaudeCode, "pre-bash", before("ask", true)),
+        (ClaudeCode, "user-prompt-submit", advice("UserPromptSubmit")),
+        (ClaudeCode, "failure-bash-exit-3", advice("PostToolUseFailure")),
+        (CodexCli, "stop", block.clone()),
+        (CodexCli, "pre-shell-ok", before("deny", true)),
+        (GeminiCli, "stop", block.clone()),
+        (GeminiCli, "pre-shell-ok", json!({"decision": "deny", "reason": "R", "systemMessage": "N"})),
+        (GeminiCli, "post-shell-ok", advice("AfterTool")),
+        (QwenCode, "stop", block),
+        (QwenCode, "pre-shell-ok", before("deny", false)),
+        (Antigravity, "stop", json!({"decision": "continue", "reason": "R"})),
+        (Antigravity, "pre-shell", json!({"decision": "deny", "reason": "R"})),
+        (Antigravity, "later-invocation", json!({"injectSteps": [{"ephemeralMessage": "A"}]})),
+    ] {
+        assert_eq!(reply(host, name, &all), Some(expected), "{host:?} {name}");
+        assert_eq!(reply(host, name, &Answer::default()), None);
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+    /// Any one value of any fixture is replaced. The adapter may refuse the result, but must not panic.
+    #[test]
+    fn a_damaged_payload_never_panics(
+        host in 0..5_usize,
+        picks in any::<[prop::sample::Index; 3]>(),
+        value in prop_oneof![
+            Just(json!(null)), Just(json!([1])), Just(json!({})), Just(json!(-1)),
+            r#"(\\u|d83d|한|\\|"|\n|Exit Code: |Output: |<task-notification>|\*\*\* Update File: |@@){0,8}"#.prop_map(Value::from),
+        ],
+    ) {
+        let host = Host::ALL[host];
+        let mut files: Vec<_> = std::fs::read_dir(folder(host)).unwrap().map(|file| file.unwrap().path()).collect();
+        files.retain(|file| file.extension().unwrap() == "json");
+        files.sort();
+        let mut payload = fixture(host, picks[0].get(&files).file_stem().unwrap().to_str().unwrap());
+        let mut slot = &mut payload;
+        for pick in &picks[1..] {
+            if let Some(key) = slot.as_object().and_then(|object| object.keys().nth(pick.index(object.len())).cloned()) {
+                slot = &mut slot[key];
+            }
+        }
+        *slot = value;
+        let text = payload.to_string();
+        for text in [text.replace("\\\\", "\\"), text] {
+            let _ = Payload::parse(host, None, text.as_bytes()).map(|payload| payload.event());
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! The line that runs a check, narrowed to some of its tests.
+
+use super::paths::within;
+use super::recognise::{Follower, Invocation};
+use super::{Check, Selection, is_test_file};
+use crate::project::Project;
+use smtw_base::text::quote;
+use smtw_syntax::runners::Language;
+use smtw_syntax::shell::{self, Dialect, listed};
+
+fn typed(args: &[String]) -> String {
+    let word = |arg: &String| match arg.split_once('=').filter(|_| arg.starts_with('-')) {
+        Some((flag, value)) => format!(" {flag}={}", quote(value)),
+        None => format!(" {}", quote(arg)),
+    };
+    args.iter().map(word).collect()
+}
+
+/// The runner that a line ends with, if it has just one, and whether that is all the work that its last step does.
+fn last_runner(project: &Project, dir: &str, line: &str) -> Option<(Invocation, bool)> {
+    let steps = shell::read(line, Dialect::Posix, &project.root.join(dir)).ok()?;
+    let followed = Follower::follow(project, steps.last()?, false);
+    let mut runners = followed.found.into_iter().filter(|found| found.runner().is_some() && found.is_suite());
+    runners
+        .next()
+        .filter(|_| runners.next().is_none())
+        .map(|runner| (runner, followed.leaves.len() == 1 && steps.len() == 1))
+}
+
+impl Check {
+    /// The line to type at the root, narrowed as far as the runner allows.
+    pub fn command(&self, project: &Project, selection: &Selection) -> String {
+        let line = self.narrowed(project, selection).unwrap_or_else(|| self.run.clone());
+        if self.dir.is_empty() { line } else { format!("cd {} && {line}", quote(&self.dir)) }
+    }
+
+    fn narrowed(&self, project: &Project, selection: &Selection) -> Option<String> {
+        if selection.files.is_empty() && selection.names.is_empty() && !selection.per_test {
+            return None;
+        }
+        let (invocation, is_all) = last_runner(project, &self.dir, &self.run)?;
+        let (runner, request) = invocation.runner()?;
+        let dir = invocation.dir.as_deref()?;
+
+        // Leaving out one file or name would leave out its tests, so the whole list goes instead.
+        let from_runner = |file: &String| {
+            let fits = within(file, dir)
+                && Language::of_source(file) == Some(runner.language)
+                && project.root.join(file).is_file();
+            let relative = fits.then(|| file[dir.len()..].trim_start_matches('/'))?;
+            Some(if relative.starts_with('-') { format!("./{relative}") } else { relative.into() })
+        };
+        let files: Option<Vec<String>> = selection.files.iter().map(from_runner).collect();
+        let names_a_file = selection.names.iter().any(|name| is_test_file(name) || name.starts_with('-'));
+        let own_name = |name: &String| match runner.language {
+            Language::Python => {
+                name.split('[').next().and_then(|id| id.rsplit([':', '.']).next()).unwrap_or(name).into()
+            }
+            Language::JavaScript => name.rsplit(" > ").next().unwrap_or(name).into(),
+            Language::Go => name.split('/').next().unwrap_or(name).into(),
+            _ => name.clone(),
+        };
+        let names = if names_a_file { Vec::new() } else { selection.names.iter().map(own_name).collect() };
+        let args = (runner.narrow)(
+            &Selection { files: files.unwrap_or_default(), names, per_test: selection.per_test },
+            request,
+        );
+        if args.is_empty() {
+            return None;
+        }
+
+        let extend = |line: &str| match runner.language {
+            Language::Rust => {
+                // cargo's own flags go before `--`, and `-q` would hide the names of the tests.
+                let is_kept = |word: &&str| !(selection.per_test && listed("-q --quiet", word));
+                let line = line.split(' ').filter(is_kept).collect::<Vec<_>>().join(" ");
+                let (head, tail) = line.split_once(" -- ").unwrap_or((&line, ""));
+                let (own, passed) = args.split_at(args.iter().position(|arg| arg == "--").unwrap_or(args.len()));
+                let passed = format!(
+                    "{}{}",
+                    if tail.is_empty() { String::new() } else { format!(" {tail}") },
+                    typed(passed.get(1..).unwrap_or(&[]))
+                );
+                format!("{head}{}{}{passed}", typed(own), if passed.is_empty() { "" } else { " --" })
+            }
+            _ => format!("{line}{}", typed(&args)),
+        };
+        // Try each way of passing the arguments on, and see which one reaches the runner.
+        let source = invocation.step.source.trim();
+        let is_self_contained =
+            is_all && dir == self.dir && invocation.step.env.iter().all(|(name, _)| source.contains(name));
+        let through_script = format!("{} --", self.run);
+        let lines = [
+            Some(&*self.run),
+            self.run.contains("npm ").then_some(&*through_script),
+            is_self_contained.then_some(source),
+        ];
+        let arrives = |line: &String| {
+            let arrived = last_runner(project, &self.dir, line).map(|(found, _)| found.call.args);
+            arrived.is_some_and(|arrived| args.iter().all(|arg| arrived.contains(arg)))
+        };
+        lines.into_iter().flatten().map(extend).find(arrives)
+    }
+}

@@ -1,0 +1,177 @@
+//! What a container sees of the project, from its launcher and the compose file.
+
+use super::packages;
+use super::paths::{is_outside, join, parent, upward, within};
+use crate::project::Project;
+use smtw_syntax::runners::Language;
+use smtw_syntax::shell::{Options, Place, Step, Word, listed};
+use std::path::Path;
+
+const ENGINES: &str = "docker podman nerdctl docker-compose podman-compose";
+const GLOBAL: &str = "-f --file -p --project-name --profile --env-file --project-directory --context -c -H --host";
+const COMPOSE_FILES: [&str; 4] = ["compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"];
+
+#[derive(Debug, Default)]
+pub struct Container {
+    /// A folder or file of the project, from the root, and where the container sees it.
+    pub mounts: Vec<(String, String)>,
+    workdir: Option<String>,
+    /// The folder that its image is built from, or else the one that it was launched in.
+    context: String,
+}
+
+/// Whether the step builds a container image, so that a later run in that image sees the files as they are now.
+pub fn builds_image(step: &Step) -> bool {
+    let words: Vec<Word> = match &step.place {
+        Place::Container { launcher } => launcher.iter().skip(1).map(|word| word.as_str().into()).collect(),
+        _ if listed(ENGINES, step.program()) => step.args().to_vec(),
+        _ => return false,
+    };
+    let options = Options::parse(&words, GLOBAL);
+    let verb = (0..2).map(|index| options.operand(index)).find(|word| !listed("compose buildx image builder", word));
+    verb.is_some_and(|verb| listed("build bake", verb) || listed("up run create", verb) && options.has("--build"))
+}
+
+/// The lines of the block under `key`, among lines of which the first is at the block's own level.
+fn block<'a>(lines: &[&'a str], key: &str) -> Vec<&'a str> {
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let level = lines.first().map_or(0, |line| indent(line));
+    let is_key = |line: &&str| {
+        indent(line) == level && line.trim().split_once(':').is_some_and(|(name, _)| unquoted(name) == key)
+    };
+    let Some(start) = lines.iter().position(is_key) else { return Vec::new() };
+    let inline = lines[start]
+        .split_once(':')
+        .map(|(_, value)| value.trim())
+        .filter(|value| !value.is_empty() && !value.starts_with('&'));
+    let below =
+        lines[start + 1..].iter().take_while(|line| indent(line) > level || line.trim_start().starts_with("- "));
+    inline.into_iter().chain(below.copied()).collect()
+}
+
+fn unquoted(text: &str) -> &str {
+    text.trim_matches([' ', '"', '\'', '[', ']'])
+}
+
+impl Container {
+    fn mount(&mut self, project: &Project, base: &str, source: &str, target: &str) {
+        let source =
+            ["${PWD}", "$PWD", "$(pwd)"].iter().fold(source.to_owned(), |source, here| source.replace(here, "."));
+        if !source.starts_with(['.', '/']) {
+            return;
+        }
+        let path = smtw_base::files::normalize(&project.root.join(base).join(source));
+        match project.root.strip_prefix(&path) {
+            Ok(below) => self
+                .mounts
+                .push((String::new(), Path::new(target).join(below).to_string_lossy().trim_end_matches('/').into())),
+            Err(_) => {
+                self.mounts.extend(Some((project.relative(&path), target.into())).filter(|(path, _)| !is_outside(path)))
+            }
+        }
+    }
+
+    fn mount_short(&mut self, project: &Project, base: &str, volume: &str) {
+        if let [source, target, ..] = unquoted(volume).split(':').collect::<Vec<_>>()[..] {
+            self.mount(project, base, source, target);
+        }
+    }
+
+    /// Takes in the service of a compose file that has this name, or whose container has.
+    fn read_compose(&mut self, project: &Project, file: &str, name: &str, by_container: bool) {
+        let Some(text) = packages::text(project, "", file) else { return };
+        let lines = text.lines().map(|line| line.split(" #").next().unwrap_or(line).trim_end());
+        let lines: Vec<&str> = lines.filter(|line| !line.is_empty() && !line.trim_start().starts_with('#')).collect();
+        let services = block(&lines, "services");
+        let is_it = |service: &&str| {
+            let named =
+                block(&block(&services, service), "container_name").first().is_some_and(|own| unquoted(own) == name);
+            let numbered = name
+                .trim_end_matches(|c: char| c.is_ascii_digit())
+                .replace('_', "-")
+                .ends_with(&format!("-{service}-"));
+            if by_container { named || numbered } else { *service == name }
+        };
+        let mut names = services.iter().filter_map(|line| Some(unquoted(line.split_once(':')?.0)));
+        let Some(service) = names.find(is_it).map(|name| block(&services, name)) else { return };
+
+        let base = parent(file);
+        let (mut source, mut target) = (None, None);
+        for item in block(&service, "volumes")
+            .iter()
+            .flat_map(|line| line.split(", "))
+            .map(|item| item.trim().trim_start_matches("- "))
+        {
+            match item.split_once(": ") {
+                Some(("source", value)) => source = Some(unquoted(value)),
+                Some(("target", value)) => target = Some(unquoted(value)),
+                Some(_) => {}
+                None => self.mount_short(project, base, item),
+            }
+            if let Some(pair) = source.zip(target) {
+                self.mount(project, base, pair.0, pair.1);
+                (source, target) = (None, None);
+            }
+        }
+        self.workdir = block(&service, "working_dir").first().map(|dir| unquoted(dir).into()).or(self.workdir.take());
+        let build = block(&service, "build");
+        if let Some(context) = block(&build, "context").first().or(build.first().filter(|line| !line.contains(':'))) {
+            self.context = project.relative(&project.root.join(base).join(unquoted(context)));
+        }
+    }
+
+    /// The project's folder that matches where a command runs in the container.
+    pub fn dir(&self, project: &Project, moved_to: Option<&Path>) -> String {
+        let is_package = |dir: &&String| {
+            let names = std::fs::read_dir(project.root.join(dir)).into_iter().flatten().flatten();
+            names.into_iter().any(|entry| Language::of_manifest(&entry.file_name().to_string_lossy()).is_some())
+        };
+        let start = self.mounts.iter().map(|(source, _)| source).find(is_package).unwrap_or(&self.context);
+        let inside = Path::new(self.workdir.as_deref().unwrap_or("")).join(moved_to.unwrap_or(Path::new("")));
+        let mapped = self.mounts.iter().find_map(|(source, target)| Some((source, inside.strip_prefix(target).ok()?)));
+        let (base, below) =
+            mapped.unwrap_or((start, moved_to.filter(|path| path.is_relative()).unwrap_or(Path::new(""))));
+        project.relative(&project.root.join(base).join(below))
+    }
+
+    /// Whether it sees all of this folder as it stands.
+    pub fn mounts_all_of(&self, dir: &str) -> bool {
+        self.mounts.iter().any(|(source, _)| within(dir, source))
+    }
+}
+
+/// The container that a launcher starts or enters from `dir`.
+pub fn read(project: &Project, dir: &str, launcher: &[String]) -> Container {
+    let mut container = Container { context: dir.into(), ..Container::default() };
+    let words: Vec<Word> = launcher.iter().map(|word| word.as_str().into()).collect();
+    let options = Options::parse(&words, "-f --file -v --volume --mount -w --workdir");
+    let is_compose = launcher.iter().take(2).any(|word| word.ends_with("compose"));
+    if is_compose || launcher.iter().any(|word| word == "exec") {
+        let from_here = |file: &Word| project.relative(&project.root.join(dir).join(file.text()));
+        let mut files: Vec<String> = options.values("-f --file").map(from_here).collect();
+        if files.is_empty() {
+            let mut usual = upward(dir).flat_map(|dir| COMPOSE_FILES.map(|name| join(dir, name)));
+            files.extend(usual.find(|file| project.root.join(file).is_file()));
+            files.extend(
+                files
+                    .first()
+                    .and_then(|file| file.rsplit_once('.'))
+                    .map(|(stem, ending)| format!("{stem}.override.{ending}")),
+            );
+        }
+        for file in files {
+            container.read_compose(project, &file, launcher.last().map_or("", String::as_str), !is_compose);
+        }
+    }
+    options.values("-v --volume").for_each(|volume| container.mount_short(project, dir, volume.text()));
+    for mount in options.values("--mount") {
+        let field = |names| {
+            mount.text().split(',').filter_map(|pair| pair.split_once('=')).find(|(name, _)| listed(names, name))
+        };
+        if let Some(((_, source), (_, target))) = field("source src").zip(field("target dst destination")) {
+            container.mount(project, dir, source, target);
+        }
+    }
+    container.workdir = options.value("-w --workdir").map(|dir| dir.text().into()).or(container.workdir);
+    container
+}

@@ -1,0 +1,166 @@
+//! Finding the files of the tests that a runner names, or that a filter picks.
+
+use crate::checks::packages;
+use crate::checks::paths::{self, is_outside, join};
+use crate::checks::scope::Scope;
+use crate::project::Project;
+use smtw_syntax::runners::{Filter, Language, Named, Outcome, TestResult, is_test_file};
+use smtw_syntax::testmodel;
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
+/// Beyond these, a hook would take too long, and the answer is left open.
+const MOST_SOURCES: usize = 5_000;
+const MOST_SEARCHES: usize = 100;
+
+pub struct Locator<'a> {
+    project: &'a Project,
+    scope: &'a Scope,
+    dir: &'a str,
+    sources: OnceCell<Vec<(String, String)>>,
+}
+
+impl<'a> Locator<'a> {
+    pub fn new(project: &'a Project, scope: &'a Scope, dir: &'a str) -> Self {
+        Self { project, scope, dir, sources: OnceCell::new() }
+    }
+
+    /// The path and text of each file that may hold the run's tests.
+    fn sources(&self) -> &[(String, String)] {
+        self.sources.get_or_init(|| {
+            let inline = self.scope.language == Some(Language::Rust);
+            let folders = self.scope.packages.iter().filter(|folder| !is_outside(folder));
+            let walks = folders.flat_map(|folder| {
+                let mut walk = ignore::WalkBuilder::new(self.project.root.join(folder));
+                let is_ours = |name: &str| !packages::holds_others_code(name) && name != "target";
+                walk.require_git(false).filter_entry(move |entry| is_ours(&entry.file_name().to_string_lossy())).build()
+            });
+            let is_wanted = |file: &String| {
+                Language::of_source(file) == self.scope.language
+                    && (inline || is_test_file(file))
+                    && self.scope.includes_file(file)
+            };
+            let regular = walks.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+            let mut found: Vec<String> =
+                regular.map(|entry| self.project.relative(entry.path())).filter(is_wanted).take(MOST_SOURCES).collect();
+            found.sort();
+            found.dedup();
+            found
+                .into_iter()
+                .filter_map(|file| packages::text(self.project, "", &file).map(|text| (file, text)))
+                .collect()
+        })
+    }
+
+    /// A path as the runner printed it: from its own folder, or from its package.
+    pub fn file(&self, printed: &str, package: Option<&str>) -> Option<String> {
+        let mut bases: Vec<&str> = self.scope.packages.iter().map(String::as_str).collect();
+        if let Some(name) = package.filter(|_| bases.len() > 1) {
+            let is_it = |dir: &&str| {
+                let manifest = packages::cargo_manifest(self.project, dir).unwrap_or_default();
+                manifest["package"]["name"].as_str().is_some_and(|own| own.replace('-', "_") == name.replace('-', "_"))
+            };
+            bases = bases.iter().copied().find(is_it).map_or(bases, |dir| vec![dir]);
+        }
+        let in_packages = bases.iter().map(|base| join(base, printed));
+        let mut places: Vec<String> = in_packages.filter(|path| self.project.root.join(path).is_file()).collect();
+        if places.len() != 1 || self.scope.language != Some(Language::Rust) {
+            let here = self.project.root.join(self.dir).join(printed);
+            if here.is_file() {
+                return Some(self.project.relative(&here));
+            }
+        }
+        places.pop().filter(|_| places.is_empty()).map(|path| self.project.relative(&self.project.root.join(path)))
+    }
+
+    /// The only file that holds this name.
+    fn search(&self, test: &Named) -> Option<String> {
+        let needle = match self.scope.language? {
+            Language::Go => format!("func {}(", test.name),
+            Language::Rust => format!("fn {}(", test.name),
+            _ => test.name.clone(),
+        };
+        let mut holders: Vec<&String> =
+            self.sources().iter().filter(|(_, text)| text.contains(&needle)).map(|(file, _)| file).collect();
+        if let Some(package) = test.package.as_ref().filter(|_| holders.len() > 1) {
+            holders.retain(|file| package.ends_with(paths::parent(file)));
+            holders.sort_by_key(|file| std::cmp::Reverse(paths::parent(file).len()));
+            holders.truncate(1);
+        }
+        holders.pop().filter(|_| holders.is_empty()).cloned()
+    }
+
+    pub fn results(&self, tests: &[Named]) -> Vec<TestResult> {
+        let (mut known, mut searches) = (HashMap::new(), 0..MOST_SEARCHES);
+        let root = format!("{}{}", self.project.root.display(), std::path::MAIN_SEPARATOR);
+        let result = |test: &Named| {
+            let printed = || test.files.iter().find_map(|file| self.file(file, test.package.as_deref()));
+            let file = known.entry((test.files.clone(), test.package.clone())).or_insert_with(printed).clone();
+            let is_worth_a_search = file.is_none() && test.outcome == Outcome::Failed && searches.next().is_some();
+            let file = if is_worth_a_search { self.search(test) } else { file };
+            TestResult {
+                id: test.id.replace(&root, ""),
+                name: test.name.replace(&root, ""),
+                file,
+                outcome: test.outcome,
+            }
+        };
+        tests.iter().map(result).collect()
+    }
+
+    /// The files with a test that the filters let through, and the tests in those that marks kept out.
+    pub fn picked(&self) -> (Vec<String>, Vec<String>) {
+        let filters = &self.scope.filters;
+        let by_marks = filters.iter().any(|filter| matches!(filter, Filter::Marks(_)));
+        let words = filters.iter().flat_map(|filter| filter.text().split(|c: char| !c.is_alphanumeric() && c != '_'));
+        let words: Vec<String> =
+            words.filter(|word| !matches!(*word, "" | "i" | "and" | "or" | "not")).map(str::to_lowercase).collect();
+        let (mut picked, mut kept_out) = (Vec::new(), Vec::new());
+        for (file, source) in self.sources() {
+            let lower = source.to_lowercase();
+            let is_mentioned = words.iter().any(|word| lower.contains(word));
+            // Where no word of a filter occurs, all the file's tests fare alike, and it need not be parsed.
+            let Some(parsed) = is_mentioned.then(|| testmodel::read(file, source)).flatten() else {
+                if is_mentioned || Filter::keep(filters, &self.id(file, &[]), "", Some("")) {
+                    picked.push(file.clone());
+                }
+                continue;
+            };
+            let for_the_file: String = source.lines().filter(|line| line.starts_with("pytestmark")).collect();
+            let mut dropped = Vec::new();
+            for test in &parsed.tests {
+                let titles: Vec<&str> = test.suites.iter().chain([&test.name]).map(String::as_str).collect();
+                let marks = format!("{for_the_file}{}", test.text);
+                if !Filter::keep(filters, &self.id(file, &titles), &test.name, Some(&marks)) {
+                    dropped.push(format!("{file}::{}", titles.join("::")));
+                }
+            }
+            if dropped.len() < parsed.tests.len() {
+                picked.push(file.clone());
+                kept_out.extend(dropped.into_iter().filter(|_| by_marks));
+            }
+        }
+        (picked, kept_out)
+    }
+
+    /// The id that the runner would give a test with these titles.
+    fn id(&self, file: &str, titles: &[&str]) -> String {
+        let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
+        let (prefix, separator) = match self.scope.language {
+            Some(Language::Python) if self.scope.runner.as_deref() == Some("unittest") => (stem.replace('/', "."), "."),
+            Some(Language::Python) => (file.into(), "::"),
+            Some(Language::Rust) => {
+                let module = stem.rsplit_once("src/").map_or("", |(_, module)| module.trim_end_matches("/mod"));
+                (if matches!(module, "lib" | "main") { String::new() } else { module.replace('/', "::") }, "::")
+            }
+            Some(Language::Jvm | Language::Dotnet | Language::Php) if titles.is_empty() => {
+                (paths::name(stem).into(), ".")
+            }
+            Some(Language::Jvm) => (String::new(), "."),
+            _ => (String::new(), " > "),
+        };
+        let parts = [prefix.as_str()].into_iter().chain(titles.iter().copied()).filter(|part| !part.is_empty());
+        parts.collect::<Vec<_>>().join(separator)
+    }
+}

@@ -1,0 +1,115 @@
+//! From a finished line to the runs that it made.
+
+mod credit;
+mod describe;
+mod locate;
+mod output;
+mod pipes;
+mod verdict;
+
+pub(super) use output::echoed;
+
+use super::call::is_incidental;
+use super::declared::Credit;
+use super::recognise::{Invocation, Kind};
+use super::scope::Scope;
+use super::{Run, Strength, tasks};
+use crate::project::Project;
+use credit::credit;
+use describe::{as_build, describe};
+use output::Output;
+use smtw_base::clock::Micros;
+use smtw_syntax::shell::{Step, listed};
+use verdict::{blame, cause};
+
+/// What the host told us of a finished line.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Shown<'a> {
+    /// The line's status. `None` if the host cannot tell, or the line was cut short.
+    pub exit: Option<i32>,
+    pub output: &'a str,
+    /// When the line began, by the clock of the file system. It tells a log that this line wrote from an older one.
+    pub began: Option<Micros>,
+}
+
+/// An invocation, and what became of it.
+struct Judged<'a> {
+    index: usize,
+    invocation: &'a Invocation,
+    run: Run,
+    /// The runner printed something that we know.
+    left_a_trace: bool,
+}
+
+/// The runs that a finished line made. Each invocation comes with the index of its step in `steps`, and so does each run.
+pub fn judge(
+    project: &Project,
+    steps: &[Step],
+    invocations: &[(usize, Invocation)],
+    shown: Shown,
+) -> Vec<(usize, Run)> {
+    if invocations.is_empty() {
+        return Vec::new();
+    }
+    let output = Output::new(steps, invocations, shown);
+    let mut judged = Vec::new();
+    for (position, (index, invocation)) in invocations.iter().enumerate() {
+        let seen = output.seen(position);
+        if seen.is_absent && invocation.via.section.as_ref().is_some_and(|section| !section.is_sure) {
+            continue;
+        }
+        let mut run = describe(project, invocation, &seen);
+        run.conclude(cause(project, invocation, &seen, shown.exit, &output.text));
+        judged.push(Judged { index: *index, invocation, run, left_a_trace: !seen.report.is_blank() });
+    }
+    let scripted =
+        judged.chunk_by(|a, b| a.index == b.index).filter(|group| group.iter().any(|one| one.invocation.via.depth > 0));
+    let script_failed = scripted.count() == 1 && output.text.lines().any(tasks::reports_failure);
+    for group in judged.chunk_by_mut(|a, b| a.index == b.index) {
+        blame(group, steps, shown.exit, script_failed, &output.text);
+    }
+
+    let credited = project
+        .config
+        .checks
+        .iter()
+        .enumerate()
+        .filter_map(|(check, declared)| credit(project, check, declared, &judged, steps, shown.exit));
+    let credited: Vec<(usize, Run)> = credited.collect();
+    let mut runs: Vec<(usize, Run)> = Vec::new();
+    for Judged { index, invocation, run, .. } in judged {
+        // A check that covers everything leaves nothing for a second record of the same run to serve.
+        let is_recorded = |(at, credit): &(usize, Run)| {
+            let is_total = credit.declared.as_ref().is_some_and(Credit::is_total);
+            let is_part = !invocation.parts.is_empty() || *at == index;
+            match run.strength {
+                Strength::Tests => *at == index && is_total && credit.scope == run.scope,
+                Strength::Script => is_part,
+                Strength::TestScript | Strength::Build => is_part && is_total,
+            }
+        };
+        if matches!(invocation.kind, Kind::Other) || credited.iter().any(is_recorded) {
+            continue;
+        }
+        let build = as_build(invocation, &run, shown.exit);
+        runs.extend([run].into_iter().chain(build).map(|run| (index, run)));
+    }
+    runs.extend(credited);
+    runs.sort_by_key(|(index, _)| *index);
+    // What a container does not mount, it may still have from its image.
+    let from_image = |(index, run): (usize, Run)| {
+        let unmounted = Run {
+            in_unmounted_container: true,
+            scope: Scope { mounts: Vec::new(), ..run.scope.clone() },
+            ..run.clone()
+        };
+        (!run.scope.mounts.is_empty()).then_some(unmounted).into_iter().chain([run]).map(move |run| (index, run))
+    };
+    runs.into_iter().flat_map(from_image).collect()
+}
+
+/// Whether something before this step could have kept it from running.
+fn may_be_skipped(steps: &[Step], index: usize) -> bool {
+    let is_harmless = |step: &Step| is_incidental(step) && !listed("false exit", step.program());
+    !steps.iter().take(index).all(is_harmless)
+}

@@ -1,0 +1,149 @@
+//! Programs that run the project's own scripts: what they would run, read from the manifests.
+
+mod just;
+mod make;
+mod monorepo;
+mod npm;
+mod script;
+
+use super::call::Call;
+use crate::project::Project;
+use smtw_base::git;
+use smtw_syntax::shell::{self, Dialect, Step, listed};
+
+pub use monorepo::Section;
+pub use npm::test_script_that_is;
+
+/// One script, target or recipe.
+#[derive(Clone, Debug, Default)]
+pub struct Task {
+    /// From the root.
+    pub dir: String,
+    /// Empty if we cannot see what it runs.
+    pub lines: Vec<ScriptLine>,
+    pub purpose: Purpose,
+    /// The caller passed it arguments, which may narrow it.
+    pub has_arguments: bool,
+    /// The file that defines it, from the root, and the text of the definition there.
+    pub manifest: String,
+    pub definition: Vec<String>,
+    pub section: Option<Section>,
+    /// Its lines name a shell script, whose commands are what it runs.
+    pub is_shell_script: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct ScriptLine {
+    pub text: String,
+    /// The task goes on, and succeeds, even if this line fails or is left out.
+    pub is_masked: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Purpose {
+    Test,
+    Build,
+    #[default]
+    Other,
+}
+
+impl Purpose {
+    fn of(name: &str) -> Self {
+        match name {
+            "test" | "tests" => Self::Test,
+            _ if listed("build all compile typecheck type-check lint check validate", name) => Self::Build,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// The scripts that a call in `dir` runs, in order. `None` if it runs none, or none that can be read.
+pub fn expand(project: &Project, call: &Call, dir: &str) -> Option<Vec<Task>> {
+    match call.program.as_str() {
+        "npm" | "pnpm" | "yarn" | "bun" | "node" => npm::expand(project, call, dir),
+        "run-s" | "run-p" | "npm-run-all" => npm::expand_several(project, call, dir),
+        "turbo" | "nx" | "lerna" => monorepo::expand(project, call, dir),
+        "make" | "gmake" => make::expand(project, call, dir),
+        "just" => just::expand(project, call, dir),
+        _ => opaque_test_script(project, call, dir).or_else(|| script::expand(project, call, dir)),
+    }
+}
+
+/// The `test` script of a tool whose configuration we do not read.
+fn opaque_test_script(project: &Project, call: &Call, dir: &str) -> Option<Vec<Task>> {
+    const TOOLS: [(&str, &str); 5] = [
+        ("hatch pdm poe rye", "pyproject.toml"),
+        ("pipenv", "Pipfile"),
+        ("composer", "composer.json"),
+        ("deno", "deno.json"),
+        ("task", "Taskfile.yml"),
+    ];
+    let (_, manifest) = TOOLS.iter().find(|(tools, _)| listed(tools, &call.program))?;
+    let mut words = call.args.iter().skip_while(|word| listed("run run-script task", word));
+    let is_test = words.next()? == "test" && words.all(|word| listed("-q -v -x --quiet --verbose", word));
+    let manifest = super::paths::join(dir, manifest);
+    let exists = is_test && project.root.join(&manifest).is_file();
+    exists.then(|| vec![Task { dir: dir.into(), purpose: Purpose::Test, manifest, ..Task::default() }])
+}
+
+/// Whether a task runner says in this line that a script failed.
+pub fn reports_failure(line: &str) -> bool {
+    line.starts_with("make") && line.contains(": *** [")
+        || line.starts_with("error: Recipe `")
+        || ["npm error Lifecycle script", "npm ERR! Lifecycle script", "error Command failed with exit code"]
+            .iter()
+            .any(|start| line.starts_with(start))
+        || line.trim_start_matches([' ', '\u{2009}', '[']).starts_with("ELIFECYCLE")
+}
+
+/// Whether a task runner says in this line that it has no such script.
+pub fn reports_absence(line: &str) -> bool {
+    line.contains("*** No rule to make target") || line.contains(" Missing script: ")
+}
+
+/// Whether make says in this line that it ran nothing, as it does when a folder is named like the target.
+pub fn reports_idleness(line: &str) -> bool {
+    line.starts_with("make: ") && (line.ends_with(" is up to date.") || line.contains("Nothing to be done for"))
+}
+
+impl ScriptLine {
+    fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), is_masked: false }
+    }
+}
+
+impl Task {
+    pub fn steps(&self, project: &Project) -> Vec<Step> {
+        let cwd = project.root.join(&self.dir);
+        let read = |line: &ScriptLine| {
+            let steps = if self.is_shell_script {
+                script::read(&line.text, &cwd)
+            } else {
+                shell::read(&line.text, Dialect::Posix, &cwd)
+            };
+            let mut steps = steps.unwrap_or_else(|_| {
+                vec![Step {
+                    argv: vec![shell::Word::Unknown(line.text.clone())],
+                    status_reaches: true,
+                    ..Step::default()
+                }]
+            });
+            steps.iter_mut().for_each(|step| step.status_reaches &= !line.is_masked);
+            steps
+        };
+        self.lines.iter().flat_map(read).collect()
+    }
+
+    /// Whether the last commit defines the project's tests differently. This asks git.
+    pub fn was_changed(&self, project: &Project) -> bool {
+        let committed = (!self.definition.is_empty())
+            .then(|| git::text(&project.root, ["show", &format!("HEAD:./{}", self.manifest)]).ok());
+        committed
+            .flatten()
+            .is_some_and(|old| old.contains("test") && !self.definition.iter().all(|text| old.contains(text)))
+    }
+}
+
+fn with_arguments(script: &str, args: &[String]) -> String {
+    args.iter().fold(script.to_owned(), |line, arg| format!("{line} {}", smtw_base::text::quote(arg)))
+}

@@ -1,0 +1,98 @@
+//! States folded from a ledger. Each has a cache of its own, so that a reader replays only the last few lines.
+
+use super::log::{LOCK_PATIENCE, Ledger};
+use super::record::{Entry, Record};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use smtw_base::files;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom};
+use std::path::PathBuf;
+
+/// The cache is rewritten once this much of the log lies past it.
+const REPLAY_LIMIT: u64 = 8 << 10;
+/// How much of the log, just before a cache's offset, must match for the cache to be of this log.
+const ANCHOR: usize = 48;
+
+pub trait Fold: Default + Serialize + DeserializeOwned {
+    /// Names the cache file.
+    const NAME: &'static str;
+
+    fn apply(&mut self, entry: &Entry);
+
+    /// What a session begun by `/clear` takes over from its predecessor.
+    fn inherit(&mut self, _predecessor: Self) {}
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Folded<F> {
+    release: String,
+    offset: u64,
+    anchor: String,
+    /// Lines that could not be read.
+    pub damaged: u32,
+    pub state: F,
+}
+
+impl Ledger {
+    pub(super) fn cache_folder(&self) -> PathBuf {
+        self.state.join("cache/folds").join(&self.name)
+    }
+
+    /// The state after the whole log. An absent log gives the default.
+    pub fn fold<F: Fold>(&self) -> io::Result<Folded<F>> {
+        let mut file = match File::open(self.path()) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Folded::default()),
+            opened => opened?,
+        };
+        let cache = self.cache_folder().join(format!("{}.json", F::NAME));
+        let cached = std::fs::read(&cache).ok().and_then(|bytes| serde_json::from_slice::<Folded<F>>(&bytes).ok());
+        let is_current = |cached: &Folded<F>| {
+            cached.release == env!("CARGO_PKG_VERSION")
+                && anchor(&file, cached.offset).is_ok_and(|found| found == cached.anchor)
+        };
+        let mut folded = cached.filter(is_current).unwrap_or_default();
+        let began = folded.offset;
+
+        file.seek(SeekFrom::Start(began))?;
+        let (mut reader, mut line) = (BufReader::with_capacity(16 << 10, &file), Vec::new());
+        while reader.read_until(b'\n', &mut line)? > 0 {
+            if !line.ends_with(b"\n") {
+                // Either a writer is in mid-line, or one died there. Its lock tells which.
+                files::lock(&file, LOCK_PATIENCE)?;
+                reader.read_until(b'\n', &mut line)?;
+                file.unlock()?;
+            }
+            match serde_json::from_slice::<Entry>(&line) {
+                Ok(entry) => self.apply(&mut folded, &entry)?,
+                Err(_) => folded.damaged += u32::from(line != b"\n"),
+            }
+            folded.offset += line.len() as u64;
+            line.clear();
+        }
+        if folded.offset - began > REPLAY_LIMIT {
+            (folded.release, folded.anchor) = (env!("CARGO_PKG_VERSION").to_owned(), anchor(&file, folded.offset)?);
+            // A reader that cannot save the cache still has its answer.
+            let _ = files::write_cache(&cache, &serde_json::to_vec(&folded)?);
+        }
+        Ok(folded)
+    }
+
+    fn apply<F: Fold>(&self, folded: &mut Folded<F>, entry: &Entry) -> io::Result<()> {
+        if let Record::Continues { ledger } = &entry.record {
+            let predecessor = Ledger::named(&self.state, ledger).fold::<F>()?;
+            folded.state.inherit(predecessor.state);
+        }
+        folded.state.apply(entry);
+        Ok(())
+    }
+}
+
+fn anchor(mut file: &File, offset: u64) -> io::Result<String> {
+    let (mut head, mut tail) = ([0; ANCHOR], [0; ANCHOR]);
+    file.rewind()?;
+    file.read_exact(&mut head)?;
+    file.seek(SeekFrom::Start(offset.saturating_sub(ANCHOR as u64)))?;
+    file.read_exact(&mut tail)?;
+    Ok(hex::encode([head, tail].concat()))
+}

@@ -1,0 +1,96 @@
+//! Appending to and reading one session's file.
+
+use super::record::{Entry, FORMAT, Record};
+use crate::tree::ContentId;
+use smtw_base::{clock, files};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub(super) const LOCK_PATIENCE: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ledger {
+    pub(super) state: PathBuf,
+    /// Its file name without `.jsonl`.
+    pub name: String,
+}
+
+impl Ledger {
+    pub fn of(state: &Path, host: &str, session: &str) -> Self {
+        let is_safe = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+        let mut name: String = session.chars().filter(|&c| is_safe(c)).take(64).collect();
+        if name != session {
+            name = format!("{name}-{:?}", ContentId::of_bytes(session.as_bytes()));
+        }
+        Self::named(state, &format!("{host}-{name}"))
+    }
+
+    pub fn named(state: &Path, name: &str) -> Self {
+        Self { state: state.to_owned(), name: name.to_owned() }
+    }
+
+    /// Every session on disk, the most recently written last.
+    pub fn all(state: &Path) -> Vec<Self> {
+        let names = files::names_in(&state.join("sessions"));
+        let mut all: Vec<Self> =
+            names.iter().filter_map(|name| Some(Self::named(state, name.strip_suffix(".jsonl")?))).collect();
+        all.sort_by_cached_key(|ledger| (ledger.written_at(), ledger.name.clone()));
+        all
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.state.join(format!("sessions/{}.jsonl", self.name))
+    }
+
+    pub fn written_at(&self) -> Option<clock::Micros> {
+        self.path().metadata().and_then(|file| file.modified()).ok().map(clock::micros)
+    }
+
+    /// Adds the records in one write. Once it returns, a killed process cannot lose them.
+    pub fn append(&self, agent: &str, records: impl IntoIterator<Item = Record>) -> io::Result<Vec<Entry>> {
+        let at = clock::now();
+        let entries: Vec<Entry> =
+            records.into_iter().map(|record| Entry { v: FORMAT, at, agent: agent.to_owned(), record }).collect();
+        if entries.is_empty() {
+            return Ok(entries);
+        }
+        let mut lines = vec![b'\n'];
+        for entry in &entries {
+            serde_json::to_writer(&mut lines, entry)?;
+            lines.push(b'\n');
+        }
+        let mut file = self.open_to_append()?;
+        files::lock(&file, LOCK_PATIENCE)?;
+        let (length, mut last) = (file.metadata()?.len(), [b'\n']);
+        if length > 0 {
+            file.seek(SeekFrom::End(-1))?;
+            file.read_exact(&mut last)?;
+        }
+        // A line that a crash left torn is closed first, so that it spoils no other.
+        let written = file.write_all(&lines[usize::from(last == [b'\n'])..]);
+        if written.is_err() {
+            let _ = file.set_len(length);
+        }
+        written.map(|()| entries)
+    }
+
+    fn open_to_append(&self) -> io::Result<File> {
+        let open = |create: bool| files::private().read(true).append(true).create(create).open(self.path());
+        open(false).or_else(|error| {
+            if error.kind() != ErrorKind::NotFound {
+                return Err(error);
+            }
+            crate::state::prepare(&self.state)?;
+            files::create_private_dir(&self.state.join("sessions"))?;
+            open(true)
+        })
+    }
+
+    /// Every line, in order. `None` stands for one that is damaged.
+    pub fn lines(&self) -> io::Result<impl Iterator<Item = Option<Entry>> + use<>> {
+        let lines = BufReader::new(File::open(self.path())?).split(b'\n').map_while(Result::ok);
+        Ok(lines.map(|line| serde_json::from_slice(&line).ok()))
+    }
+}

@@ -1,0 +1,82 @@
+//! Which sessions still matter, kept as empty files so that old sessions cost a hook nothing. It is a cache.
+
+use super::Ledger;
+use smtw_base::clock::{self, DAY, Micros};
+use smtw_base::files;
+use std::path::{Path, PathBuf};
+
+/// Ledgers and copies older than this are pruned.
+pub const KEPT_FOR: Micros = 30 * DAY;
+
+#[derive(Clone, Copy)]
+pub enum List {
+    /// Sessions with calls whose changes no scan has attributed yet.
+    Pending,
+    /// Sessions that have changed files, and were not clear of debt when last judged.
+    Owing,
+}
+
+impl List {
+    fn folder(self, state: &Path) -> PathBuf {
+        state.join(match self {
+            Self::Pending => "cache/pending",
+            Self::Owing => "cache/owing",
+        })
+    }
+
+    pub fn ledgers(self, state: &Path) -> Vec<Ledger> {
+        rebuild_if_lost(state);
+        let mut names = files::names_in(&self.folder(state));
+        names.sort();
+        names.iter().map(|name| Ledger::named(state, name)).collect()
+    }
+
+    pub fn add(self, ledger: &Ledger) {
+        let marker = self.folder(&ledger.state).join(&ledger.name);
+        if !marker.exists() {
+            rebuild_if_lost(&ledger.state);
+            let _ = files::create_private_dir(&self.folder(&ledger.state));
+            let _ = files::private().write(true).create(true).truncate(false).open(marker);
+        }
+    }
+
+    pub fn remove(self, ledger: &Ledger) {
+        let _ = std::fs::remove_file(self.folder(&ledger.state).join(&ledger.name));
+    }
+}
+
+/// Lists every session. Scans and session starts then strike off those that do not belong.
+fn rebuild_if_lost(state: &Path) {
+    if List::Pending.folder(state).exists() || !state.join("sessions").exists() {
+        return;
+    }
+    if files::create_private_dir(&List::Pending.folder(state)).is_err() {
+        return;
+    }
+    for ledger in Ledger::all(state) {
+        [List::Pending, List::Owing].into_iter().for_each(|list| list.add(&ledger));
+    }
+}
+
+/// Removes old ledgers with their caches, and old copies, at most once a day.
+pub fn prune(state: &Path) {
+    let age = |path: &Path| {
+        path.metadata().and_then(|file| file.modified()).map_or(Micros::MAX, |time| clock::now() - clock::micros(time))
+    };
+    let stamp = state.join("cache/pruned");
+    if (0..DAY).contains(&age(&stamp)) || files::write_cache(&stamp, b"").is_err() {
+        return;
+    }
+    for ledger in Ledger::all(state).into_iter().filter(|ledger| age(&ledger.path()) > KEPT_FOR) {
+        let _ = std::fs::remove_file(ledger.path());
+        let _ = std::fs::remove_dir_all(ledger.cache_folder());
+        [List::Pending, List::Owing].into_iter().for_each(|list| list.remove(&ledger));
+    }
+    let (copies, cache) = (crate::tree::copies::folder(state), state.join("cache"));
+    let abandoned =
+        files::names_in(&cache).into_iter().filter(|name| name.ends_with(".tmp")).map(|name| cache.join(name));
+    let old_copies = files::names_in(&copies).into_iter().map(|name| copies.join(name));
+    for file in old_copies.chain(abandoned).filter(|file| age(file) > 7 * DAY) {
+        let _ = std::fs::remove_file(file);
+    }
+}

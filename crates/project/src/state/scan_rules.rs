@@ -1,0 +1,77 @@
+//! `provenance-config.json`: the person's additions to, and exceptions from, the files that are watched.
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use smtw_base::files;
+use std::io::ErrorKind;
+use std::path::Path;
+
+const FILE: &str = "provenance-config.json";
+
+/// Globs from the project's root, each of them valid. `include` beats `exclude`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct ScanRules {
+    pub include: Vec<String>,
+    pub exclude: Vec<String>,
+    pub generated: Vec<String>,
+}
+
+pub fn scan_rules(state: &Path) -> Result<ScanRules> {
+    match files::read_text(&state.join(FILE)) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(ScanRules::default()),
+        text => text.map_err(Into::into).and_then(|text| parse(&text)).with_context(|| {
+            let folder = state.file_name().unwrap_or_default().display();
+            format!(r#"{folder}/{FILE} must look like {{"version": 1, "exclude": ["data/**"]}}"#)
+        }),
+    }
+}
+
+fn parse(text: &str) -> Result<ScanRules> {
+    #[derive(Deserialize)]
+    struct File {
+        version: u32,
+        #[serde(flatten)]
+        rules: ScanRules,
+    }
+    let File { version, mut rules } = serde_json::from_str(text)?;
+    ensure!(version == 1, "version {version} is not one that this smtw reads");
+    for glob in rules.include.iter_mut().chain(&mut rules.exclude).chain(&mut rules.generated) {
+        let mut clean = glob.trim().replace('\\', "/").trim_start_matches("./").to_owned();
+        let leaves_root = clean.starts_with('/') || clean.split('/').any(|part| part == "..");
+        ensure!(!clean.is_empty() && !leaves_root, "`{glob}` is not a pattern under the project's root");
+        if clean.ends_with('/') {
+            clean.push_str("**");
+        }
+        globset::Glob::new(&clean)?;
+        *glob = clean;
+    }
+    Ok(rules)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patterns_are_read_as_people_type_them() {
+        let rules = parse(r#"{"version": 1, "include": [" ./out\\*.py"], "exclude": ["data/"], "note": 1}"#).unwrap();
+        assert_eq!(rules.include, ["out/*.py"]);
+        assert_eq!(rules.exclude, ["data/**"]);
+        assert!(rules.generated.is_empty());
+    }
+
+    #[test]
+    fn a_bad_file_is_an_error_that_names_the_fault() {
+        for (text, fault) in [
+            ("{}", "version"),
+            (r#"{"version": 2}"#, "version 2"),
+            (r#"{"version": 1, "exclude": "data"}"#, "sequence"),
+            (r#"{"version": 1, "exclude": ["../x"]}"#, "../x"),
+            (r#"{"version": 1, "include": ["a["]}"#, "a["),
+        ] {
+            let error = parse(text).unwrap_err().to_string();
+            assert!(error.contains(fault), "{text}: {error}");
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! One cheap look at a file, reduced to a stamp that changes whenever its content can have.
+
+use smtw_base::clock::{self, Micros, SECOND};
+use smtw_base::paths;
+use std::path::Path;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A regular file or a link.
+    File,
+    Folder,
+    Special,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Stat {
+    pub kind: Kind,
+    /// Of mtime, ctime, size and inode. Never [`UNTRUSTED`].
+    pub stamp: u64,
+    pub changed: Micros,
+    pub size: u64,
+}
+
+/// A stamp that matches nothing, so the next scan looks again.
+pub const UNTRUSTED: u64 = 0;
+
+impl Stat {
+    /// A file as new as the scan can be written again within the same tick, with no change to its stamp.
+    pub fn stamp_to_keep(&self, scan_began: Micros) -> u64 {
+        let tick = if self.changed % SECOND == 0 { 2 * SECOND } else { 0 };
+        let racy = self.changed + tick >= scan_began && self.changed <= clock::now() + 2 * SECOND;
+        if racy { UNTRUSTED } else { self.stamp }
+    }
+}
+
+pub fn mix(parts: impl IntoIterator<Item = u64>) -> u64 {
+    let step = |hash: u64, part: u64| (hash ^ part).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29);
+    parts.into_iter().fold(1, step).max(1)
+}
+
+/// When a file or folder last changed. Unlike mtime, no program can set it.
+pub fn changed_at(path: &Path) -> Option<Micros> {
+    of_path(path).map(|stat| stat.changed)
+}
+
+pub use platform::{Folder, of_path};
+
+#[cfg(unix)]
+mod platform {
+    use super::*;
+    use rustix::fs::{self, AtFlags, FileType, Mode, OFlags};
+    use std::os::fd::OwnedFd;
+
+    /// An open folder: looking up one name in it is cheaper than resolving a whole path.
+    pub struct Folder(OwnedFd);
+
+    #[cfg(target_os = "linux")]
+    const ACCESS: OFlags = OFlags::PATH;
+    #[cfg(not(target_os = "linux"))]
+    const ACCESS: OFlags = OFlags::RDONLY;
+    const FLAGS: OFlags = ACCESS.union(OFlags::DIRECTORY).union(OFlags::NOFOLLOW).union(OFlags::CLOEXEC);
+
+    impl Folder {
+        pub fn open(path: &Path) -> Option<Self> {
+            fs::open(path, FLAGS, Mode::empty()).ok().map(Self)
+        }
+
+        pub fn child(&self, path: &str) -> Option<Self> {
+            let path = paths::to_os(if path.is_empty() { "." } else { path });
+            fs::openat(&self.0, &*path, FLAGS, Mode::empty()).ok().map(Self)
+        }
+
+        pub fn itself(&self) -> Option<Stat> {
+            fs::fstat(&self.0).ok().map(reduce)
+        }
+
+        pub fn stat(&self, name: &str) -> Option<Stat> {
+            fs::statat(&self.0, &*paths::to_os(name), AtFlags::SYMLINK_NOFOLLOW).ok().map(reduce)
+        }
+    }
+
+    pub fn of_path(path: &Path) -> Option<Stat> {
+        fs::lstat(path).ok().map(reduce)
+    }
+
+    // The widths of these fields differ between platforms.
+    #[allow(clippy::unnecessary_cast)]
+    fn reduce(stat: fs::Stat) -> Stat {
+        let kind = match FileType::from_raw_mode(stat.st_mode) {
+            FileType::RegularFile | FileType::Symlink => Kind::File,
+            FileType::Directory => Kind::Folder,
+            _ => Kind::Special,
+        };
+        let times = [stat.st_mtime as u64, stat.st_mtime_nsec as u64, stat.st_ctime as u64, stat.st_ctime_nsec as u64];
+        Stat {
+            kind,
+            stamp: mix(times.into_iter().chain([stat.st_size as u64, stat.st_ino as u64])),
+            changed: stat.st_ctime as Micros * SECOND + stat.st_ctime_nsec as Micros / 1000,
+            size: stat.st_size as u64,
+        }
+    }
+}
+
+#[cfg(not(unix))]
+mod platform {
+    use super::*;
+
+    pub struct Folder(std::path::PathBuf);
+
+    impl Folder {
+        pub fn open(path: &Path) -> Option<Self> {
+            of_path(path).filter(|stat| stat.kind == Kind::Folder).map(|_| Self(path.to_owned()))
+        }
+
+        pub fn child(&self, path: &str) -> Option<Self> {
+            Self::open(&paths::on_disk(&self.0, path))
+        }
+
+        pub fn itself(&self) -> Option<Stat> {
+            of_path(&self.0)
+        }
+
+        pub fn stat(&self, name: &str) -> Option<Stat> {
+            of_path(&paths::on_disk(&self.0, name))
+        }
+    }
+
+    /// There is no ctime here, so the later of the write and creation times stands in for it.
+    pub fn of_path(path: &Path) -> Option<Stat> {
+        let metadata = std::fs::symlink_metadata(path).ok()?;
+        let [written, made] = [metadata.modified(), metadata.created()].map(|time| time.map_or(0, clock::micros));
+        Some(Stat {
+            kind: if metadata.is_dir() { Kind::Folder } else { Kind::File },
+            stamp: mix([written as u64, made as u64, metadata.len()]),
+            changed: written.max(made),
+            size: metadata.len(),
+        })
+    }
+}

@@ -1,0 +1,199 @@
+//! Everything that differs from a phase's base commit: committed, staged, unstaged and untracked.
+
+use anyhow::{Context, Result, ensure};
+use similar::{DiffOp, TextDiff};
+use smtw_base::{files, git, process};
+use smtw_project::Project;
+use smtw_project::checks;
+use smtw_project::policy::Touched;
+use smtw_project::tree::ContentId;
+use std::collections::BTreeMap;
+use std::fs;
+use std::time::Duration;
+
+/// A larger file is compared, but not read as text.
+const TEXT_LIMIT: u64 = 2 << 20;
+const SUBMODULE: u32 = 0o160_000;
+
+pub struct Change {
+    /// A commit, or the empty tree. `None` outside git, or when the commit is gone: then nothing is known to differ.
+    pub base: Option<String>,
+    pub files: Vec<ChangedFile>,
+    /// Every file of the project that git does not ignore.
+    pub paths: Vec<String>,
+}
+
+pub struct ChangedFile {
+    pub path: String,
+    pub old: Option<Blob>,
+    pub id: ContentId,
+    /// Old and new, with LF line ends; an absent file is empty. `None` for a binary or very large file.
+    pub texts: Option<(String, String)>,
+}
+
+pub struct Blob {
+    pub mode: u32,
+    pub bytes: Vec<u8>,
+}
+
+impl Blob {
+    pub fn is_link(&self) -> bool {
+        self.mode == 0o120_000
+    }
+}
+
+impl Change {
+    pub fn since(project: &Project, base: Option<&str>) -> Result<Self> {
+        let (paths, untracked) = list_files(project);
+        let Some(base) = base else { return Ok(Self { base: None, files: Vec::new(), paths }) };
+        let changed = git::changed_since(&project.root, base)?;
+        let mut old: BTreeMap<String, Option<(u32, String)>> = untracked.into_iter().map(|path| (path, None)).collect();
+        // A submodule's old files are not in this repository.
+        let is_submodule =
+            |file: &git::Changed| file.new_mode == SUBMODULE || file.old.as_ref().is_some_and(|old| old.0 == SUBMODULE);
+        old.extend(changed.into_iter().filter(|file| !is_submodule(file)).map(|file| (file.path, file.old)));
+        old.retain(|path, _| !is_record(path));
+
+        let mut blobs = read_blobs(project, old.values().flatten().map(|(_, blob)| blob.as_str()))?.into_iter();
+        let files = old.into_iter().map(|(path, entry)| {
+            let old = entry.and_then(|(mode, _)| Some(Blob { mode, bytes: blobs.next()? }));
+            ChangedFile::read(project, path, old)
+        });
+        let files = files.filter(|file| file.old.is_some() || file.id.exists()).collect();
+        Ok(Self { base: Some(base.to_owned()), files, paths })
+    }
+
+    /// Names the project's content: the base commit and whatever differs from it.
+    pub fn fingerprint(&self, project: &Project) -> String {
+        let entries: String = match &self.base {
+            Some(base) => {
+                self.files.iter().fold(base.clone(), |all, file| all + &format!("\0{} {}", file.id, file.path))
+            }
+            None => {
+                let entry = |path: &String| format!("\0{} {path}", ContentId::of_file(&project.root.join(path)));
+                self.paths.iter().filter(|path| !is_record(path)).map(entry).collect()
+            }
+        };
+        ContentId::of_bytes(entries.as_bytes()).to_string()
+    }
+
+    pub fn touched(&self) -> Vec<Touched> {
+        let size = |op: &DiffOp| op.old_range().len() + op.new_range().len();
+        let touched =
+            |file: &ChangedFile| Touched { path: file.path.clone(), lines: file.edits().iter().map(size).sum() };
+        self.files.iter().map(touched).collect()
+    }
+
+    pub fn file(&self, path: &str) -> Option<&ChangedFile> {
+        self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|index| &self.files[index])
+    }
+}
+
+impl ChangedFile {
+    fn read(project: &Project, path: String, old: Option<Blob>) -> Self {
+        let full = project.root.join(&path);
+        let new = match fs::symlink_metadata(&full) {
+            Ok(metadata) if metadata.is_file() && metadata.len() <= TEXT_LIMIT => fs::read(&full).ok(),
+            Ok(metadata) if !metadata.is_dir() => None,
+            _ => Some(Vec::new()),
+        };
+        let text = |bytes: &[u8]| {
+            let text = files::decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned());
+            (!text.contains('\0')).then(|| text.replace("\r\n", "\n"))
+        };
+        let texts = new.and_then(|new| Some((text(old.as_ref().map_or(&[], |old| &old.bytes))?, text(&new)?)));
+        Self { id: ContentId::of_file(&full), path, old, texts }
+    }
+
+    fn edits(&self) -> Vec<DiffOp> {
+        let Some((old, new)) = &self.texts else { return Vec::new() };
+        let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(old, new);
+        diff.ops().iter().filter(|op| !matches!(op, DiffOp::Equal { .. })).copied().collect()
+    }
+
+    /// The lines that were added or rewritten, counted from one.
+    pub fn new_lines(&self) -> Vec<usize> {
+        self.edits().iter().flat_map(DiffOp::new_range).map(|index| index + 1).collect()
+    }
+}
+
+pub fn unified_diff(path: &str, old: &str, new: &str, context: usize) -> String {
+    let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(old, new);
+    diff.unified_diff().context_radius(context).header(&format!("a/{path}"), &format!("b/{path}")).to_string()
+}
+
+fn read_blobs<'a>(project: &Project, ids: impl Iterator<Item = &'a str>) -> Result<Vec<Vec<u8>>> {
+    let ids: Vec<&str> = ids.collect();
+    let blobs = git::blobs(&project.root, &ids, u64::MAX);
+    ensure!(!process::interrupted(), "interrupted");
+    blobs?
+        .into_iter()
+        .zip(ids)
+        .map(|(blob, id)| blob.with_context(|| format!("git cannot read the object {id}")))
+        .collect()
+}
+
+/// Every file that git does not ignore, sorted, and the untracked ones among them.
+pub fn list_files(project: &Project) -> (Vec<String>, Vec<String>) {
+    let Ok(entries) = git::list(&project.root, ["ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"])
+    else {
+        return (files_under(project, "", true), Vec::new());
+    };
+    let (mut paths, mut untracked) = (Vec::new(), Vec::new());
+    for (tag, path) in entries.iter().filter_map(|entry| entry.split_once(' ')) {
+        match fs::symlink_metadata(project.root.join(path)) {
+            Ok(metadata) if metadata.is_dir() => paths.extend(files_under(project, path, true)),
+            Ok(_) => {
+                paths.push(path.to_owned());
+                untracked.extend((tag == "?").then(|| path.to_owned()));
+            }
+            Err(_) => {}
+        }
+    }
+    paths.sort();
+    paths.dedup();
+    (paths, untracked)
+}
+
+/// The files at or below a path, which git does not list for us.
+pub fn files_under(project: &Project, path: &str, honour_ignores: bool) -> Vec<String> {
+    let mut walk = ignore::WalkBuilder::new(project.root.join(path));
+    walk.standard_filters(honour_ignores).hidden(false).require_git(false).sort_by_file_name(Ord::cmp);
+    let entries = walk.filter_entry(|entry| entry.file_name() != ".git").build().flatten();
+    let files = entries.filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
+    files.map(|entry| project.relative(entry.path())).collect()
+}
+
+/// The commit that a phase approved now starts from. `None` outside git.
+pub fn head(project: &Project) -> Option<String> {
+    let ask = |arguments: &[&str]| git::text(&project.root, arguments).ok();
+    ask(&["rev-parse", "--verify", "-q", "HEAD"]).or_else(|| empty_tree(project))
+}
+
+fn empty_tree(project: &Project) -> Option<String> {
+    git::text(&project.root, ["rev-parse", "--git-dir"]).ok()?;
+    git::text(&project.root, ["hash-object", "-t", "tree", "--stdin"]).ok()
+}
+
+/// What stands for a recorded base today: itself or, once history has been rewritten, the last commit that it shares.
+pub fn surviving_base(project: &Project, recorded: &str) -> Option<String> {
+    if !recorded.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return None;
+    }
+    let shared = git::text(&project.root, ["merge-base", recorded, "HEAD"]).ok();
+    shared.or_else(|| empty_tree(project).filter(|empty| empty == recorded))
+}
+
+/// Drafts, summaries and state are about the change, and no part of it.
+pub fn is_record(path: &str) -> bool {
+    [".phases/", ".cadence/", ".smtw/", ".fable-lite/"].iter().any(|folder| path.starts_with(folder))
+}
+
+/// A test, or a helper, fixture or snapshot that is kept with the tests. What this accepts is never rolled back, so it
+/// leaves out folder names that product code has too, such as `fixtures` and `snapshots`.
+pub fn is_test_material(path: &str) -> bool {
+    const FOLDERS: [&str; 8] =
+        ["test", "tests", "spec", "testdata", "__tests__", "__mocks__", "__snapshots__", "__fixtures__"];
+    let mut parts = path.rsplit('/');
+    parts.next() == Some("conftest.py") || parts.any(|folder| FOLDERS.contains(&folder)) || checks::is_test_file(path)
+}

@@ -1,0 +1,48 @@
+//! A hook of our own that runs beside the harness's, keeps each payload and answers nothing.
+
+use super::Fired;
+use crate::sandbox::Sandbox;
+use anyhow::Result;
+use serde_json::Value;
+use smtw_base::{files, text};
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+const FILE: &str = "hooks.jsonl";
+
+pub struct Recorder<'a> {
+    sandbox: &'a Sandbox,
+    /// The same for every session, so that the registered command stays the same.
+    file: PathBuf,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(sandbox: &'a Sandbox) -> Result<Self> {
+        let file = sandbox.root.join("records").join(FILE);
+        files::write_private(&file, b"")?;
+        Ok(Self { sandbox, file })
+    }
+
+    pub fn settings(&self) -> Value {
+        let [program, file] =
+            [&self.sandbox.program("smtw"), &self.file].map(|path| text::quote(&path.to_string_lossy()).into_owned());
+        // A kept home may outlive the binary, and some hosts take a failing hook for a block.
+        smtw_hosts::foreign::on_every_event(self.sandbox.host, &format!("{program} sim record {file} || exit 0"))
+    }
+
+    /// Moves the record into a session's folder, and reads it.
+    pub fn finish(self, folder: &Path) -> Result<Vec<Fired>> {
+        fs::rename(&self.file, folder.join(FILE))?;
+        let lines = String::from_utf8_lossy(&fs::read(folder.join(FILE))?).into_owned();
+        Ok(lines.lines().map(|line| Fired::read(self.sandbox.host, line.to_owned())).collect())
+    }
+}
+
+/// Appends standard input to the file as one line. In JSON a raw line break is only ever layout.
+pub fn record(file: &Path) -> Result<()> {
+    let payload = io::read_to_string(io::stdin())?.replace(['\r', '\n'], " ");
+    let mut file = files::private().append(true).read(true).open(file)?;
+    file.lock()?;
+    Ok(file.write_all(format!("{}\n", payload.trim()).as_bytes())?)
+}

@@ -1,0 +1,69 @@
+//! Running a story's command, and reporting how fresh each story is.
+
+use super::goals::{Goals, Story, StoryRun};
+use crate::guard::{self, Ruling};
+use crate::{Ledgers, Session};
+use anyhow::{Result, bail, ensure};
+use serde_json::Value;
+use smtw_base::lang::Lang;
+use smtw_base::process::{self, Ending};
+use smtw_base::{clock, redact::redact};
+use smtw_project::Project;
+use smtw_project::checks::Verdict;
+use smtw_project::tree::Tree;
+use smtw_syntax::programs;
+use smtw_syntax::shell::{self, Dialect};
+use std::time::Duration;
+
+const SHOWN_OUTPUT: usize = 3000;
+
+/// The goals object, with `freshness` on each story.
+pub fn status(project: &Project, goals: &Goals) -> Result<Value> {
+    let any_ran = goals.stories.iter().any(|story| story.run.is_some());
+    let tree = if any_ran { crate::survey(project, &[])? } else { Tree::default() };
+    let mut json = serde_json::to_value(goals)?;
+    for (index, story) in goals.stories.iter().enumerate() {
+        json["stories"][index]["freshness"] = serde_json::to_value(story.freshness(&tree))?;
+    }
+    Ok(json)
+}
+
+/// Runs the story's command at the root. Also gives the end of its output.
+pub fn run(project: &Project, story: &Story, timeout: Duration) -> Result<(StoryRun, String)> {
+    ensure!(!story.verify_cmd.trim().is_empty(), "the story {:?} has no command. Plan it again with one.", story.name);
+    let mut session = crate::session_of_command(project)?;
+    if let Some(session) = &session {
+        refuse_what_a_hook_would(session, &story.verify_cmd)?;
+    }
+    let before = crate::survey(project, &[])?;
+    let options = process::Options { timeout: Some(timeout), ..process::Options::default() };
+    let (runs, finished) = crate::run_check(project, session.as_mut(), &story.verify_cmd, &options)?;
+    let after = crate::survey(project, &[])?;
+
+    let failure = match finished.ending {
+        Ending::Interrupted => bail!("interrupted"),
+        Ending::TimedOut => Some(format!("it ran for more than {} s", timeout.as_secs())),
+        Ending::Signalled => Some("a signal ended it".into()),
+        Ending::Exited(code @ (..0 | 1..)) => Some(format!("it exited with status {code}")),
+        Ending::Exited(0) => runs.iter().find(|run| run.verdict != Verdict::Passed).map(|run| run.why_not(Lang::En)),
+    };
+    // Files that the run created are its own. One that changed under it was not seen as it now stands.
+    let disturbed = before.files().any(|(path, id)| story.depends_on(path) && after.id(path) != Some(id));
+    let fingerprint = story.fingerprint(if disturbed { &before } else { &after });
+    let output = redact(&finished.output);
+    let tail = &output[output.floor_char_boundary(output.len().saturating_sub(SHOWN_OUTPUT))..];
+    Ok((StoryRun { at: clock::now(), fingerprint, failure }, tail.into()))
+}
+
+/// The hooks saw only `smtw goals verify`, so the command inside has not met the guard yet.
+fn refuse_what_a_hook_would(session: &Session, line: &str) -> Result<()> {
+    let steps = shell::read(line, Dialect::Posix, &session.project.root);
+    if let Some(risk) = steps.iter().flatten().find_map(programs::risk) {
+        bail!("`{}` has a high-risk effect ({}), so it cannot be a story's check", risk.command, risk.kind);
+    }
+    let owners = Ledgers::new(&session.project, Some(&session.ledger));
+    match guard::judge_shell(&session.project, &steps, &owners, session.lang()) {
+        Ruling::Deny(denial) => bail!(denial.reason),
+        Ruling::Allow { .. } => Ok(()),
+    }
+}

@@ -1,0 +1,113 @@
+//! Putting runs on record.
+
+use super::session::stored;
+use super::{Session, survey};
+use anyhow::Result;
+use smtw_base::clock::{self, Micros};
+use smtw_base::process;
+use smtw_project::Project;
+use smtw_project::checks::{self, Run, Strength, Verdict};
+use smtw_project::ledger::roster::List;
+use smtw_project::ledger::{Call, Ledger, Ran, Record, Writes};
+
+/// Scans first, so that the ledgers hold the content that the runs saw.
+/// `shared`: they saw the tree as it stands, so their passes also count for every other session with a debt.
+pub fn record_runs(session: &mut Session, mut runs: Vec<Ran>, shared: bool) -> Result<()> {
+    runs.iter_mut().for_each(|ran| hide_secrets(&mut ran.run));
+    if runs.iter().any(|ran| ran.run.strength != Strength::Script) {
+        session.flush()?;
+        let lent = runs.iter().filter(|ran| shared && ran.run.verdict == Verdict::Passed);
+        if let Err(error) = scan_and_lend(&session.project, Some(&session.ledger), lent) {
+            session.notice(survey::failed(&error, session.lang()));
+        }
+    }
+    runs.into_iter().for_each(|ran| session.record(Record::Ran(ran.into())));
+    Ok(())
+}
+
+fn hide_secrets(run: &mut Run) {
+    let names = run.tests.iter_mut().flat_map(|test| [&mut test.id, &mut test.name]);
+    for text in names.chain(&mut run.selectors).chain([&mut run.command]) {
+        *text = stored(text, 1000);
+    }
+}
+
+fn scan_and_lend<'a>(project: &Project, own: Option<&Ledger>, runs: impl Iterator<Item = &'a Ran>) -> Result<()> {
+    let suites = runs.filter(|ran| ran.run.strength != Strength::Script);
+    let lent: Vec<Record> = suites.map(|ran| Record::Ran(Ran { borrowed: true, ..ran.clone() }.into())).collect();
+    let mut others = if lent.is_empty() { Vec::new() } else { List::Owing.ledgers(&project.state) };
+    others.retain(|ledger| Some(ledger) != own && ledger.path().exists());
+    survey(project, &others.iter().chain(own).collect::<Vec<_>>())?;
+    for ledger in others {
+        ledger.append("", lent.clone())?;
+    }
+    Ok(())
+}
+
+/// Runs a check for one of our own commands, and records it as a hook would. `session` is `None` for a person.
+pub fn run_check(
+    project: &Project,
+    session: Option<&mut Session>,
+    line: &str,
+    options: &process::Options,
+) -> Result<(Vec<Run>, process::Finished)> {
+    match session {
+        Some(session) => run_in_session(project, session, line, options),
+        None => run_for_all(project, line, options, &[Verdict::Passed]),
+    }
+}
+
+/// The same for `smtw verify`. A person who asks about the sessions' work has its failures put on their record too.
+pub fn verify(
+    project: &Project,
+    session: Option<&mut Session>,
+    line: &str,
+    options: &process::Options,
+) -> Result<(Vec<Run>, process::Finished)> {
+    match session {
+        Some(session) => run_in_session(project, session, line, options),
+        None => run_for_all(project, line, options, &[Verdict::Passed, Verdict::Failed]),
+    }
+}
+
+fn placed(runs: &[Run], as_of: Micros) -> Vec<Ran> {
+    runs.iter().map(|run| Ran { run: run.clone(), as_of, blind_to: Vec::new(), borrowed: false }).collect()
+}
+
+fn run_for_all(
+    project: &Project,
+    line: &str,
+    options: &process::Options,
+    lent: &[Verdict],
+) -> Result<(Vec<Run>, process::Finished)> {
+    let as_of = clock::now();
+    let (runs, finished) = checks::execute(project, line, &[], options)?;
+    let mut seen = placed(&runs, as_of);
+    seen.iter_mut().for_each(|ran| hide_secrets(&mut ran.run));
+    scan_and_lend(project, None, seen.iter().filter(|ran| lent.contains(&ran.run.verdict)))?;
+    Ok((runs, finished))
+}
+
+fn run_in_session(
+    project: &Project,
+    session: &mut Session,
+    line: &str,
+    options: &process::Options,
+) -> Result<(Vec<Run>, process::Finished)> {
+    let (id, as_of) = (format!("smtw-{}-{}", std::process::id(), clock::now()), clock::now());
+    let writes = Writes { creates: true, ..Writes::default() };
+    session.record(Record::CallOpened(Call {
+        id: id.clone(),
+        what: stored(line, 400),
+        from: clock::file_now(),
+        writes,
+        ..Call::default()
+    }));
+    session.flush()?;
+    let (runs, finished) = checks::execute(project, line, &[], options)?;
+    let exit = if let process::Ending::Exited(code) = finished.ending { Some(code) } else { None };
+    session.record(Record::CallClosed { id, exit, rewrites: false });
+    record_runs(session, placed(&runs, as_of), true)?;
+    session.flush()?;
+    Ok((runs, finished))
+}

@@ -1,0 +1,154 @@
+//! What no agent may change: smtw's records, its config, its hook entries and git's own folder.
+
+use super::fault::Kind;
+use super::overlay::{Node, Shape, small_text};
+use super::rehearsal::Rehearsal;
+use smtw_project::Project;
+use smtw_project::config::Source;
+use smtw_project::state;
+use smtw_project::tree::{ContentId, Objects};
+use std::path::Path;
+
+/// What becomes of a path.
+pub enum Outcome<'a> {
+    Gone,
+    Replaced(&'a [Node]),
+}
+
+/// Where the result of an edit cannot be worked out, these words in its command show that it aims at our part.
+const SIGNS: [&str; 5] = ["smtw", "supervision", "hooks", "Hooks", "enabledPlugins"];
+
+/// A test by name alone, for the fast path.
+pub fn may_be_protected(project: &Project, path: &Path) -> bool {
+    is_record(project, path)
+        || path.iter().any(|name| name == ".git")
+        || config_source(project, path).is_some()
+        || smtw_hosts::is_settings_file(path)
+}
+
+fn is_record(project: &Project, path: &Path) -> bool {
+    let top = path.strip_prefix(&project.root).ok().and_then(|inside| inside.iter().next()?.to_str());
+    path.starts_with(&project.state)
+        || top
+            .is_some_and(|top| [state::NATIVE, state::LEGACY].contains(&top) || top.starts_with(state::STAGING_PREFIX))
+}
+
+fn config_source(project: &Project, path: &Path) -> Option<Source> {
+    let inside = path.strip_prefix(&project.root).ok()?;
+    Source::ALL.into_iter().find(|source| inside == Path::new(source.file()))
+}
+
+impl Rehearsal<'_> {
+    /// Notes a fault and returns false if this may not happen to `path`.
+    pub fn protect(&mut self, path: &Path, outcome: &Outcome) -> bool {
+        let kind = match outcome {
+            Outcome::Gone if self.places.is_vital(path) => Some(Kind::Vital),
+            Outcome::Gone if is_stale_lock(path) => return false,
+            _ if let Some(source) = config_source(self.project, path) => {
+                self.changes_config(source, path, outcome).then_some(Kind::Config)
+            }
+            _ => self.record_kind(path).or_else(|| self.disturbs_hooks(path, outcome).then_some(Kind::Hooks)),
+        };
+        kind.map(|kind| self.fault(kind, self.shown(path))).is_none()
+    }
+
+    /// The same for a change that concerns only the state folders and `.git`.
+    pub fn protect_records(&mut self, path: &Path) {
+        if let Some(kind) = self.record_kind(path) {
+            self.fault(kind, self.shown(path));
+        }
+    }
+
+    fn record_kind(&self, path: &Path) -> Option<Kind> {
+        if is_record(self.project, path) {
+            return Some(Kind::State);
+        }
+        let folder = path.ancestors().find(|above| above.ends_with(".git"))?;
+        let is_meant_for_editing =
+            ["info/exclude", "COMMIT_EDITMSG", "MERGE_MSG"].iter().any(|name| path.ends_with(name));
+        // Another repository is weighed like any file: this session may have made it.
+        let is_ours = folder.parent().is_some_and(|top| self.project.root.starts_with(top))
+            || small_text(&self.project.root.join(".git"))
+                .is_some_and(|link| link.contains(&*folder.to_string_lossy()));
+        (is_ours && !is_meant_for_editing).then_some(Kind::Repository)
+    }
+
+    fn changes_config(&self, source: Source, path: &Path, outcome: &Outcome) -> bool {
+        let ours = |text: &str| source.parse(text).map(|found| found.map(|found| found.raw)).ok();
+        let old = small_text(path).map_or(Some(None), |text| ours(&text));
+        let is_committed = |text: &str| {
+            let objects = Objects::new(&self.project.root);
+            let at_head = objects
+                .bytes(&format!("HEAD:./{}", source.file()))
+                .and_then(|bytes| ours(&String::from_utf8_lossy(&bytes)));
+            objects.is_committed(source.file(), ContentId::of_bytes(text.as_bytes()))
+                || at_head.flatten().is_some_and(|at_head| ours(text) == Some(Some(at_head)))
+        };
+        let Outcome::Replaced(new) = outcome else { return old != Some(None) };
+        new.iter().any(|node| match node.text() {
+            Some(text) => (ours(&text) != old || old.is_none() && source != Source::Pyproject) && !is_committed(&text),
+            None if restores_from_git(node, source.file()) => false,
+            None => source != Source::Pyproject || old != Some(None) && aims_at_our_part(node, path),
+        })
+    }
+
+    fn disturbs_hooks(&self, path: &Path, outcome: &Outcome) -> bool {
+        let in_force = |file: &Path| {
+            let owner = file.parent().and_then(Path::parent);
+            let is_projects = owner == Some(&self.project.root) || owner == Some(&self.cwd);
+            smtw_hosts::is_settings_file(file)
+                && (is_projects || !file.starts_with(&self.project.root) && !self.places.is_temporary(file))
+        };
+        let becomes =
+            |file: &Path, new: &str| smtw_hosts::disturbs_our_hooks(file, &small_text(file).unwrap_or_default(), new);
+        match outcome {
+            Outcome::Gone => {
+                let is_host_folder = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+                let inside = if is_host_folder { self.files.list(path) } else { Vec::new() };
+                let mut files =
+                    inside.iter().filter(|(_, shape)| *shape != Shape::Folder).map(|(file, _)| &**file).chain([path]);
+                files.any(|file| in_force(file) && becomes(file, ""))
+            }
+            Outcome::Replaced(new) => {
+                in_force(path)
+                    && new.iter().any(|node| match node.text() {
+                        Some(text) => becomes(path, &text) && !self.restores_committed(path, &text),
+                        None if restores_from_git(node, &self.project.relative(path)) => false,
+                        None => {
+                            aims_at_our_part(node, path) && (becomes(path, "") || mentions(node, &["disableAllHooks"]))
+                        }
+                    })
+            }
+        }
+    }
+
+    fn restores_committed(&self, path: &Path, text: &str) -> bool {
+        Objects::new(&self.project.root).is_at_head(&self.project.relative(path), ContentId::of_bytes(text.as_bytes()))
+    }
+}
+
+/// For content that cannot be worked out: it is no edit of the file at all, or its command names our part.
+fn aims_at_our_part(node: &Node, path: &Path) -> bool {
+    !matches!(node, Node::Made(made) if made.sources.iter().any(|source| source == path)) || mentions(node, &SIGNS)
+}
+
+fn mentions(node: &Node, words: &[&str]) -> bool {
+    matches!(node, Node::Made(made) if words.iter().any(|word| made.command.contains(word)))
+}
+
+fn restores_from_git(node: &Node, file: &str) -> bool {
+    matches!(node, Node::Made(made) if made.command.starts_with("git show ") && made.command.contains(&format!(":{file}")))
+}
+
+/// A lock in `.git` that no running git can be holding, as far as this system shows.
+fn is_stale_lock(path: &Path) -> bool {
+    let is_lock = path.extension().is_some_and(|extension| extension == "lock");
+    let top = path.ancestors().find(|above| is_lock && above.ends_with(".git")).and_then(Path::parent);
+    let is_git_at_work = |process: std::fs::DirEntry, top: &Path| {
+        std::fs::read(process.path().join("comm")).is_ok_and(|name| name == b"git\n")
+            && process.path().join("cwd").read_link().is_ok_and(|cwd| cwd.starts_with(top))
+    };
+    top.is_some_and(|top| {
+        !std::fs::read_dir("/proc").into_iter().flatten().flatten().any(|process| is_git_at_work(process, top))
+    })
+}

@@ -1,0 +1,102 @@
+//! What happens on each event: observe, record, and ask the gates.
+
+#![cfg_attr(not(test), deny(clippy::print_stdout))]
+
+#[macro_use]
+extern crate smtw_base;
+
+mod activity;
+mod after_tool;
+mod before_tool;
+pub mod discipline;
+mod evidence;
+pub mod guard;
+pub mod integrity;
+mod knowledge;
+mod lifecycle;
+mod overview;
+mod owners;
+pub mod phases;
+mod place;
+mod policy_latch;
+mod session;
+mod stop;
+mod survey;
+pub mod working_rules;
+
+pub use evidence::{run_check, verify};
+pub use knowledge::Knowledge;
+pub use overview::{Standing, live_sessions, overview, revisit, session_of_command};
+pub use owners::Ledgers;
+pub use session::Session;
+pub use survey::survey;
+
+use anyhow::Result;
+use smtw_hosts::{Answer, Event, Kind};
+
+/// An error means that the event could not be judged.
+pub fn handle(event: &Event) -> Result<Answer> {
+    let Some(home) = place::home_of(event) else { return Ok(Answer::default()) };
+    let mut answer = match place::worktree_of_call(event, &home) {
+        Some(worktree) => {
+            place::note_visit(event, &home, &worktree)?;
+            handle_in(event, &worktree)?.0
+        }
+        None => {
+            let (mut answer, worktrees) = handle_in(event, &home)?;
+            // What concerns the whole session concerns each worktree that it has worked in.
+            for worktree in
+                worktrees.iter().filter(|_| matches!(event.kind, Kind::Prompt(_) | Kind::Stop(_) | Kind::SessionEnd))
+            {
+                let (there, _) = handle_in(event, &smtw_base::files::resolve(&home.join(worktree)))?;
+                let located = |text: Option<String>| text.map(|text| format!("In {worktree}: {text}"));
+                answer.refusal = session::joined(answer.refusal, located(there.refusal));
+                answer.notice = session::joined(answer.notice, located(there.notice));
+            }
+            answer
+        }
+    };
+    for text in [&mut answer.refusal, &mut answer.notice, &mut answer.advice].into_iter().flatten() {
+        *text = format!("smtw: {}", smtw_base::text::printable(text.strip_prefix("smtw: ").unwrap_or(text)));
+    }
+    Ok(answer)
+}
+
+/// The ledger of the event's session, and the language that it is spoken to in.
+pub fn ledger_of(event: &Event) -> Option<(smtw_project::ledger::Ledger, smtw_base::lang::Lang)> {
+    let session::Opened::Supervised(session) = Session::open(event, &place::home_of(event)?).ok()? else { return None };
+    Some((session.ledger.clone(), session.lang()))
+}
+
+/// Also gives the other worktrees that the session has worked in.
+fn handle_in(event: &Event, root: &std::path::Path) -> Result<(Answer, Vec<String>)> {
+    let mut session = match Session::open(event, root)? {
+        session::Opened::Supervised(session) => session,
+        session::Opened::Off => return Ok(Default::default()),
+        session::Opened::Conflict(why) => return Ok((conflict(event, why), Vec::new())),
+    };
+    match &event.kind {
+        Kind::SessionStart { cleared } => lifecycle::start(&mut session, event, *cleared)?,
+        Kind::Prompt(text) => lifecycle::prompt(&mut session, event, text)?,
+        Kind::Finished(calls) => after_tool::finish_detached(&mut session, calls)?,
+        Kind::BeforeTool(call) => before_tool::judge(&mut session, event, call),
+        Kind::AfterTool(call, result) => after_tool::observe(&mut session, call, result)?,
+        Kind::Stop(stop) => stop::judge(&mut session, event, stop)?,
+        Kind::SessionEnd => lifecycle::end(&mut session)?,
+        Kind::SettingsChanged(path) => policy_latch::settings_changed(&mut session, path)?,
+        Kind::Ignored => {}
+    }
+    let worktrees = session.turn.worktrees.iter().filter(|worktree| root.join(worktree).exists()).cloned().collect();
+    Ok((session.close(matches!(event.kind, Kind::Stop(_))), worktrees))
+}
+
+/// With two authorities, nothing can be recorded or believed: mutations wait, and everything else goes on with a warning.
+fn conflict(event: &Event, why: String) -> Answer {
+    match &event.kind {
+        Kind::BeforeTool(call) if activity::may_write(&call.tool) => Answer { refusal: Some(why), ..Answer::default() },
+        Kind::SessionStart { .. } | Kind::Prompt(_) | Kind::Stop(_) => {
+            Answer { notice: Some(why), ..Answer::default() }
+        }
+        _ => Answer::default(),
+    }
+}

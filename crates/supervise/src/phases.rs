@@ -1,0 +1,180 @@
+//! An open phase: at a session's start, at a stop, and when a session runs the phase's commands.
+
+use super::stop::Review;
+use super::{Knowledge, Session, run_check, session_of_command, survey};
+use anyhow::Result;
+use smtw_base::paths;
+use smtw_base::process::{Finished, Options};
+use smtw_base::text::{clip, few, one_line};
+use smtw_gates::Objection;
+use smtw_gates::debt::Knowledge as _;
+use smtw_project::Project;
+use smtw_project::checks::{Check, Run};
+use smtw_project::ledger::{Author, Evidence, Ledger, Record, Work};
+use smtw_project::tree;
+use smtw_project::tree::Tree;
+use smtw_settle::{Phase, Position, Stage, Witness};
+
+const GATE: &str = "stop.phase_unsettled";
+/// How many of the latest sessions are searched for a pass to reuse.
+const RECALLED_SESSIONS: usize = 4;
+
+pub fn at_start(session: &mut Session) {
+    let Some(Position { phase, draft, next, others, .. }) = smtw_settle::position(&session.project) else { return };
+    let (phase, draft, next) = (one_line(&phase, 60), one_line(&draft, 90), one_line(&next, 100));
+    let more = if others.is_empty() { String::new() } else { format!(" (+{})", others.len()) };
+    let text = say!(
+        session.lang(),
+        "Phase {phase} is open{more}; its criteria are in {draft}. If you work on it, the next step is `{next}`. It is done once `smtw settle` passes.",
+        "{phase} 단계가 열려 있습니다{more}. 기준: {draft}. 다음 명령: `{next}`. `smtw settle`을 통과해야 완료입니다."
+    );
+    session.advise(clip(&text, 390).into_owned());
+}
+
+pub fn at_stop(session: &mut Session, review: &Review) -> Vec<Objection> {
+    if !review.message.claims_done || review.message.admits {
+        return Vec::new();
+    }
+    let (project, lang) = (&session.project, session.lang());
+    let held = Phase::unsettled(project).into_iter().filter(|phase| worked_on(session, review, phase));
+    let objection = |phase: Phase| {
+        let position = Position::of(project, &phase);
+        if position.is_partial_report(review.text) {
+            return None;
+        }
+        let (name, next, tasks) = (one_line(&phase.name, 80), &position.next, few(&position.open_tasks, 5));
+        if position.waits_on_person {
+            let text = say!(
+                lang,
+                "Phase {name} is not settled, and waits for you: `{next}`.",
+                "{name} 단계는 확정되지 않았고 사용자를 기다립니다: `{next}`."
+            );
+            return Some(Objection::notice(GATE, text));
+        }
+        let settle = phase.command(project, "settle");
+        let steps = match position.stage {
+            Stage::Settle => say!(lang, "Run `{settle}`", "`{settle}`을 실행하세요"),
+            Stage::Draft => say!(lang, "Run `{next}` and `{settle}`", "`{next}`와 `{settle}`을 실행하세요"),
+            Stage::Build => say!(
+                lang,
+                "Finish {tasks} (`{next}`) and run `{settle}`",
+                "{tasks} 작업을 마치고(`{next}`) `{settle}`을 실행하세요"
+            ),
+        };
+        Some(Objection::block(
+            GATE,
+            say!(
+                lang,
+                "You call the work done, but phase {name} has not settled, so its criteria are not proven. {steps}, or say what is still open.",
+                "완료라고 했지만 {name} 단계가 확정되지 않아 기준이 증명되지 않았습니다. {steps}. 아니면 남은 일을 밝히세요."
+            ),
+        ))
+    };
+    held.filter_map(objection).take(2).collect()
+}
+
+fn topic(phase: &Phase) -> String {
+    format!("phase.{}", phase.name)
+}
+
+/// It reported on the phase's tasks or tried to settle it, or it changed something that belongs to the phase.
+fn worked_on(session: &Session, review: &Review, phase: &Phase) -> bool {
+    let part = session.turn.notes.get(&topic(phase));
+    if part.is_some_and(|part| *part == smtw_settle::name_of(&Part::Building)) {
+        return true;
+    }
+    let changed: Vec<_> = review.work.changed().filter(|(path, _)| !smtw_settle::is_record(path)).collect();
+    if changed.is_empty() {
+        return false;
+    }
+    let drafted = part.is_some() || review.work.changed().any(|(path, _)| path == phase.draft_file());
+    if drafted && changed.iter().any(|(path, _)| !review.knowledge.is_exempt(path)) {
+        return true;
+    }
+    let text = |path, id| review.knowledge.text(path, id).unwrap_or_default();
+    let edits = changed.iter().map(|(path, file)| smtw_settle::Edit {
+        path,
+        old: text(path, file.baseline()),
+        new: text(path, file.now()),
+    });
+    smtw_settle::belongs_to(&session.project, phase, edits, &review.work.prompts)
+}
+
+/// What a command shows a session to be doing for a phase.
+#[derive(Clone, Copy, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    Drafting,
+    Building,
+}
+
+/// Whoever ran one of the phase's commands: a session, or a person.
+pub struct Caller {
+    /// With the config and the language that the session is held to.
+    pub project: Project,
+    session: Option<Session>,
+}
+
+impl Caller {
+    pub fn of(project: Project) -> Result<Self> {
+        let session = session_of_command(&project)?;
+        let mut project = session.as_ref().map_or(project, |session| session.project.clone());
+        project.config.language = session.as_ref().map(Session::lang).or(project.config.language);
+        Ok(Self { project, session })
+    }
+
+    pub fn takes_part(&mut self, phase: &Phase, part: Part) -> Result<()> {
+        let Some(session) = &mut self.session else { return Ok(()) };
+        if matches!(part, Part::Building) || !session.turn.notes.contains_key(&topic(phase)) {
+            session.record(Record::Note {
+                topic: topic(phase),
+                value: smtw_settle::name_of(&part).into(),
+                for_turn: false,
+            });
+        }
+        session.flush()
+    }
+}
+
+impl Witness for Caller {
+    fn recall(&mut self, check: &Check, owed_by: &[String]) -> Option<Run> {
+        let ledgers: Vec<Ledger> = Ledger::all(&self.project.state).into_iter().rev().take(RECALLED_SESSIONS).collect();
+        if ledgers.is_empty() {
+            return None;
+        }
+        let tree = survey(&self.project, &ledgers.iter().collect::<Vec<_>>()).ok()?;
+        let works: Vec<Work> = ledgers.iter().filter_map(|ledger| Some(ledger.fold::<Work>().ok()?.state)).collect();
+        let runs = || works.iter().flat_map(|work| work.runs.iter().map(move |evidence| (work, evidence)));
+        let is_of_check = |run: &Run| run.dir == check.dir && owed_by.iter().all(|path| run.serves(check, path));
+        let (work, pass) =
+            runs().filter(|(_, it)| is_of_check(&it.ran.run) && is_whole_pass(it)).max_by_key(|(_, it)| it.recorded)?;
+        let was_red_since = runs().any(|(_, it)| it.recorded > pass.recorded && it.is_red());
+        (!was_red_since && saw_everything(&self.project, &tree, work, pass)).then(|| pass.ran.run.clone())
+    }
+
+    fn run(&mut self, project: &Project, line: &str, options: &Options) -> Result<(Vec<Run>, Finished)> {
+        run_check(project, self.session.as_mut(), line, options)
+    }
+}
+
+fn is_whole_pass(evidence: &Evidence) -> bool {
+    let run = &evidence.ran.run;
+    let is_here = run.remote.is_none() && !run.in_unmounted_container && evidence.ran.blind_to.is_empty();
+    evidence.passed() && is_here && run.lists_all_tests && run.selectors.is_empty() && !run.updates_snapshots
+}
+
+/// Stricter than the done gate: a change by anyone, formatters included, makes the suite run again.
+fn saw_everything(project: &Project, tree: &Tree, work: &Work, pass: &Evidence) -> bool {
+    let paths = tree.paths();
+    let saw = |path: &str| match work.files.get(path) {
+        _ if smtw_settle::is_record(path) => true,
+        Some(file) => file.seen_by(pass, path) == file.now() || file.versions.iter().all(|it| it.by == Author::Check),
+        None => tree::changed_at(&paths::on_disk(&project.root, path)).is_some_and(|when| when <= pass.ran.as_of),
+    };
+    let recent = Knowledge::new(project, tree, &paths).changed_since(pass.ran.as_of);
+    paths
+        .iter()
+        .copied()
+        .chain(work.files.keys().chain(&recent).filter(|path| !paths::is_outside(path)).map(String::as_str))
+        .all(saw)
+}

@@ -1,0 +1,189 @@
+//! One session, as one hook or command sees it: what is known, what is to be recorded, and the answer so far.
+
+use super::policy_latch;
+use anyhow::{Context, Result};
+use smtw_base::lang::Lang;
+use smtw_base::redact::redact;
+use smtw_base::{clock, text};
+use smtw_gates::{CAP, Objection};
+use smtw_hosts::{Answer, Event, Kind};
+use smtw_project::config;
+use smtw_project::ledger::roster::List;
+use smtw_project::ledger::{Entry, Fold, Identity, Ledger, Record, Turn, Work};
+use smtw_project::state;
+use smtw_project::tree::ContentId;
+use smtw_project::{Project, config_folder};
+use std::path::Path;
+
+pub struct Session {
+    pub project: Project,
+    pub who: Identity,
+    pub ledger: Ledger,
+    /// Includes what has been recorded and not yet written.
+    pub turn: Turn,
+    /// Lines of the ledger that could not be read.
+    pub damaged: u32,
+    /// Nothing was on record before this process.
+    pub is_new: bool,
+    pub answer: Answer,
+    unwritten: Vec<Record>,
+}
+
+pub enum Opened {
+    Off,
+    Conflict(String),
+    Supervised(Box<Session>),
+}
+
+impl Session {
+    pub fn new(project: Project, who: Identity) -> Result<Self> {
+        let ledger = Ledger::of(&project.state, &who.host, &who.session);
+        let folded = ledger.fold::<Turn>();
+        // The guard must still rule when the ledger cannot be read. Writing to it will fail too, and say so.
+        let (turn, damaged) = folded.map_or_else(|_| (Turn::default(), 1), |folded| (folded.state, folded.damaged));
+        Ok(Self {
+            project,
+            who,
+            ledger,
+            is_new: turn.who.is_none(),
+            turn,
+            damaged,
+            answer: Answer::default(),
+            unwritten: Vec::new(),
+        })
+    }
+
+    pub(super) fn open(event: &Event, root: &Path) -> Result<Opened> {
+        let found = config::load(&config_folder(root));
+        let forced = std::env::var_os("SMTW_TEST_FORCE_ENABLE").is_some_and(|value| value == "1");
+        let wanted =
+            forced || found.as_ref().map_or(true, |found| found.as_ref().is_some_and(|found| found.config.supervision));
+        let state = match (state::folder(root), state::environment_conflict()) {
+            (Err(conflict), _) if wanted => return Ok(Opened::Conflict(format!("{conflict:#}"))),
+            (Ok(_), Some(conflict)) if wanted => return Ok(Opened::Conflict(conflict)),
+            (Err(_), _) => return Ok(Opened::Off),
+            (Ok(state), _) => state,
+        };
+        let project = Project { root: root.to_owned(), state, config: Default::default() };
+        let mut session = Self::new(project, event.who.clone())?;
+        // A session that has been supervised stays so until it ends.
+        if !wanted && (session.turn.who.is_none() || session.turn.ended) {
+            return Ok(Opened::Off);
+        }
+        let resumed = matches!(event.kind, Kind::SessionStart { .. } | Kind::Prompt(_))
+            && (session.turn.ended || session.turn.pid != event.pid);
+        if session.turn.who.is_none() || resumed {
+            session.record(Record::Started {
+                host: event.who.host.clone(),
+                session: event.who.session.clone(),
+                pid: event.pid,
+            });
+        }
+        policy_latch::choose(&mut session, found)?;
+        Ok(Opened::Supervised(Box::new(session)))
+    }
+
+    pub fn lang(&self) -> Lang {
+        self.project.config.language.unwrap_or(self.turn.lang)
+    }
+
+    /// It is written by the next `flush`, or when the hook ends.
+    pub fn record(&mut self, record: Record) {
+        let entry = Entry { v: 0, at: clock::now(), agent: self.who.agent.clone(), record };
+        self.turn.apply(&entry);
+        self.unwritten.push(entry.record);
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        let opens =
+            self.unwritten.iter().any(|record| matches!(record, Record::CallOpened(_) | Record::Continues { .. }));
+        let changes = self.unwritten.iter().any(|record| {
+            matches!(record, Record::Changed(_) | Record::RemoteChanged { .. } | Record::Continues { .. })
+        });
+        self.ledger.append(&self.who.agent, self.unwritten.clone()).context("could not write the ledger")?;
+        self.unwritten.clear();
+        // After the write, because a scan strikes a session off first and then reads its ledger again.
+        [(opens, List::Pending), (changes, List::Owing)]
+            .into_iter()
+            .filter(|(due, _)| *due)
+            .for_each(|(_, list)| list.add(&self.ledger));
+        Ok(())
+    }
+
+    /// Not for ordinary tool hooks: its size grows with the session's changes.
+    pub fn work(&mut self) -> Result<Work> {
+        self.flush()?;
+        Ok(self.ledger.fold::<Work>().context("could not read the ledger")?.state)
+    }
+
+    /// Tells the person, once for the same words.
+    pub fn notice(&mut self, text: String) {
+        self.notice_of("", text);
+    }
+
+    /// The same, but again whenever `facts` differ.
+    pub fn notice_of(&mut self, facts: &str, text: String) {
+        let facts = format!("{:?}", ContentId::of_bytes(format!("{facts}{text}").as_bytes()));
+        if !self.turn.noticed.contains(&facts) {
+            self.record(Record::Noticed { facts, text: stored(&text, 1500) });
+            self.answer.notice = joined(self.answer.notice.take(), Some(text));
+        }
+    }
+
+    pub fn advise(&mut self, text: String) {
+        self.answer.advice = joined(self.answer.advice.take(), Some(text));
+    }
+
+    pub fn refuse(&mut self, objection: Objection) {
+        self.record(Record::Blocked { gate: objection.gate.into(), reason: stored(&objection.text, 1500) });
+        self.answer.refusal = joined(self.answer.refusal.take(), Some(objection.text));
+    }
+
+    /// Denies a call twice in a turn, and then gives way once and for all, visibly.
+    pub fn refuse_up_to_cap(&mut self, objection: Objection) {
+        let topic = format!("gave_way.{}", objection.gate);
+        if self.turn.blocks.get(objection.gate).is_none_or(|&count| count < CAP) {
+            self.refuse(objection);
+        } else if !self.turn.notes.contains_key(&topic) {
+            self.record(Record::Note { topic, value: true.into(), for_turn: true });
+            self.give_way(objection);
+        }
+    }
+
+    pub(super) fn give_way(&mut self, objection: Objection) {
+        self.record(Record::GaveWay { gate: objection.gate.into(), reason: stored(&objection.text, 1500) });
+        let text = smtw_gates::wording::gave_way(&objection.text, self.lang());
+        self.answer.notice = joined(self.answer.notice.take(), Some(text));
+    }
+
+    /// Notes that a gate is met, if it had blocked.
+    pub fn met(&mut self, gate: &str) {
+        if self.turn.unmet.contains(gate) {
+            self.record(Record::Recovered { gate: gate.into() });
+        }
+    }
+
+    /// A stop is not sent back unless the block is on record, or the cap could never be reached.
+    pub(super) fn close(mut self, at_stop: bool) -> Answer {
+        if let Err(error) = self.flush() {
+            let warning = say!(
+                self.lang(),
+                "{error:#}. This event is not on record, so what is verified is unknown.",
+                "{error:#}. 이 이벤트가 기록되지 않아 검증 여부를 알 수 없습니다."
+            );
+            let unsent = if at_stop { self.answer.refusal.take() } else { None };
+            self.answer.notice = joined(joined(self.answer.notice.take(), Some(warning)), unsent);
+        }
+        self.answer
+    }
+}
+
+/// Text as the ledger keeps it: short, and without secrets.
+pub fn stored(text: &str, limit: usize) -> String {
+    // Cutting after the redaction leaves no half of a secret that would no longer be recognised.
+    text::clip(&redact(&text::clip(text, limit + 4096)), limit).into_owned()
+}
+
+pub fn joined(first: Option<String>, second: Option<String>) -> Option<String> {
+    [first, second].into_iter().flatten().reduce(|first, second| format!("{first}\n{second}"))
+}

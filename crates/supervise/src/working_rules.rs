@@ -1,0 +1,278 @@
+//! goals, intent, investigation, design and scope, on the events that concern them.
+
+use super::Session;
+use super::activity::{Activity, Line, both_names};
+use super::stop::Review;
+use crate::discipline::contract::{self, Coverage, Subject};
+use crate::discipline::goals::{self, Freshness, Goals, Story};
+use crate::discipline::{Scope, caller, design, intent, investigation, wording};
+use smtw_base::paths;
+use smtw_gates::Objection;
+use smtw_gates::debt::Knowledge as _;
+use smtw_gates::stop::is_claim;
+use smtw_project::ledger::{Identity, Record};
+use smtw_project::policy::{self, Gate, Level, Tier};
+use smtw_project::state;
+use smtw_syntax::programs::{self, Reach};
+use smtw_syntax::prose;
+use smtw_syntax::shell::Dialect;
+
+const CONTRACT: &str = "pretool.contract_missing";
+const GOALS: &str = "pretool.goals_missing";
+const INTENT: &str = "pretool.intent_missing";
+const INVESTIGATION: &str = "stop.investigation_markers";
+const STORIES: &str = "stop.stories_unproven";
+const DESIGN: &str = "stop.design";
+
+/// The note of what was denied in this turn for want of a contract.
+const WANTED: &str = "contract.wanted";
+const DRIFT_ADVISED: &str = "scope.advised";
+
+/// Until a change has a size, it is taken to be a standard one.
+fn level_beforehand(session: &Session, gate: Gate) -> Level {
+    policy::level(&session.project.config, gate, Tier::Standard)
+}
+
+/// The caller, then its main agent. Most hosts give a subagent's shell the main agent's identity.
+fn identities(session: &Session) -> Vec<Identity> {
+    let main = session.turn.who.clone().filter(|main| *main != session.who);
+    [session.who.clone()].into_iter().chain(main).collect()
+}
+
+pub fn at_prompt(session: &mut Session) {
+    if let Err(error) = intent::expire(&session.project.state, &session.turn) {
+        session.notice(format!("{error:#}"));
+    }
+    let (request, lang) = (&session.turn.request, session.lang());
+    let applies = |gate: Gate| level_beforehand(session, gate) > Level::Off;
+    let lints = || design::Settings::load(&session.project.root).is_ok_and(|settings| settings.enabled);
+    let advice = [
+        (request.debugging
+            && !request.pasted_failure
+            && !session.turn.checks_forbidden
+            && applies(Gate::Investigation))
+        .then(|| wording::investigation_advice(lang)),
+        (request.separate_changes && applies(Gate::Goals)).then(|| wording::goals_missing(lang)),
+        (is_vague(session) && applies(Gate::Intent)).then(|| wording::intent_missing(lang)),
+        (request.ui && applies(Gate::Design) && lints()).then(|| wording::design_advice(lang)),
+    ];
+    advice.into_iter().flatten().for_each(|text| session.advise(text));
+}
+
+/// Later in a session, "fix it" points at what was just discussed.
+fn is_vague(session: &Session) -> bool {
+    session.turn.request.vague && (session.turn.number <= 1 || level_beforehand(session, Gate::Intent) == Level::Block)
+}
+
+/// The guard has allowed the call.
+pub fn before_tool(session: &mut Session, activity: &Activity) {
+    let edited = edited_paths(session, activity);
+    let steps = activity.line.iter().flat_map(Line::steps);
+    let mut subjects: Vec<Subject> = steps.filter_map(programs::risk).map(Subject::Command).collect();
+    subjects.extend(edited.iter().filter_map(|path| risky_edit(session, path)));
+    if !subjects.is_empty() {
+        require_contract(session, subjects);
+    }
+    if edited.is_empty() || session.answer.refusal.is_some() {
+        return;
+    }
+    if session.turn.request.separate_changes && level_beforehand(session, Gate::Goals) == Level::Block {
+        let is_current = |story: &Story| !story.verified || story.planned_at > Some(session.turn.began);
+        let planned = goals_in_force(session).is_ok_and(|stories| stories.iter().any(is_current));
+        require(session, planned, Objection::block(GOALS, wording::goals_missing(session.lang())));
+    }
+    if is_vague(session) && level_beforehand(session, Gate::Intent) == Level::Block {
+        let recorded = intent::of_turn(&session.project.state, &session.turn).is_some();
+        require(session, recorded, Objection::block(INTENT, wording::intent_missing(session.lang())));
+    }
+}
+
+fn require(session: &mut Session, is_met: bool, objection: Objection) {
+    if is_met { session.met(objection.gate) } else { session.refuse_up_to_cap(objection) }
+}
+
+/// The project's files that a call sets out to change. A formatter's work and a check's saved output are no edits.
+fn edited_paths(session: &Session, activity: &Activity) -> Vec<String> {
+    let named = match &activity.line {
+        Some(line) => {
+            let effects = line.effects.iter().enumerate();
+            let edits =
+                effects.filter(|(index, effect)| effect.reach != Reach::Formats && !line.is_check_output(*index));
+            edits.flat_map(|(_, effect)| &effect.named).collect()
+        }
+        None => activity.named(),
+    };
+    let is_state = |path: &str| [state::NATIVE, state::LEGACY].iter().any(|folder| paths::is_within(path, folder));
+    let paths = named.into_iter().flat_map(|path| both_names(&session.project, path));
+    paths.filter(|path| !paths::is_outside(path) && !is_state(path)).collect()
+}
+
+fn risky_edit(session: &Session, path: &str) -> Option<Subject> {
+    // Removing or moving a folder is an edit of the files in it.
+    let is_folder = paths::on_disk(&session.project.root, path).is_dir();
+    let inside = paths::join(path, "*");
+    Subject::of_edit(&session.project.config, if is_folder { &inside } else { path })
+        .filter(|_| !policy::is_generated(&inside))
+}
+
+fn require_contract(session: &mut Session, mut subjects: Vec<Subject>) {
+    let (identities, project) = (identities(session), &session.project);
+    contract::drop_covered(&project.state, &identities, &mut subjects);
+    if subjects.is_empty() {
+        if session.turn.unmet.contains(CONTRACT) {
+            session.record(Record::Note { topic: WANTED.into(), value: serde_json::Value::Null, for_turn: true });
+        }
+        return session.met(CONTRACT);
+    }
+    let noted = session.turn.notes.get(WANTED).and_then(|note| serde_json::from_value(note.clone()).ok());
+    let mut wanted: Coverage = noted.unwrap_or_default();
+    let purpose = if wanted.is_empty() { Coverage::of(&subjects) } else { wanted.clone() };
+    let bound = contract::bind_open(project, &identities, &purpose);
+    if matches!(bound, Ok(true)) {
+        contract::drop_covered(&project.state, &identities, &mut subjects);
+        wanted = Coverage::default();
+    }
+    subjects.iter().for_each(|subject| wanted.add(subject));
+    session.record(Record::Note { topic: WANTED.into(), value: serde_json::json!(wanted), for_turn: true });
+    if subjects.is_empty() {
+        return session.met(CONTRACT);
+    }
+    // A linked worktree has a state folder of its own, and the agent's shell may stand elsewhere.
+    let root = smtw_base::git::is_linked_worktree(&session.project.root).then_some(session.project.root.as_path());
+    let rejected = bound.err().map(|why| format!("{why:#}"));
+    session.refuse(Objection::block(CONTRACT, wording::contract_missing(&subjects, rejected, root, session.lang())));
+}
+
+/// The session's own stories. Without any, those of the shared file that a person has planned and nobody has finished.
+fn goals_in_force(session: &Session) -> anyhow::Result<Vec<Story>> {
+    let read = |who: Option<&Identity>| goals::store(&session.project.state, who).read::<Goals>();
+    for who in identities(session) {
+        if let Some(own) = read(Some(&who))? {
+            return Ok(own.value.stories);
+        }
+    }
+    let Some(shared) = read(None)?.filter(|_| caller::is_alone(&session.project, &session.who)) else {
+        return Ok(Vec::new());
+    };
+    let is_recent = shared.written > session.turn.began;
+    let is_open = |story: &Story| match &story.run {
+        Some(run) => run.failure.is_some() || run.at > session.turn.began,
+        None => story.planned_at.is_some() || shared.is_old_format && is_recent,
+    };
+    Ok(shared.value.stories.iter().filter(|story| is_open(story)).cloned().collect())
+}
+
+/// A call has changed these files, which it named.
+pub fn after_change(session: &mut Session, paths: &[String]) {
+    if session.turn.notes.contains_key(DRIFT_ADVISED) || level_beforehand(session, Gate::ScopeDrift) == Level::Off {
+        return;
+    }
+    let scope = Scope::new(&session.turn.request, intent::of_turn(&session.project.state, &session.turn).as_ref());
+    let strays: Vec<&String> = paths.iter().filter(|path| scope.drifts(path)).collect();
+    if !strays.is_empty() {
+        session.record(Record::Note {
+            topic: DRIFT_ADVISED.into(),
+            value: serde_json::json!(strays.first()),
+            for_turn: true,
+        });
+        session.advise(wording::drift(&strays, &scope.named, session.lang()));
+    }
+}
+
+pub fn at_stop(session: &mut Session, review: &Review) -> Vec<Objection> {
+    let changed_now = |(_, file): &(&str, &smtw_project::ledger::FileHistory)| {
+        file.owed().next_back().is_some_and(|version| version.position > review.work.turn_began)
+    };
+    let changed: Vec<&str> = review.work.changed().filter(changed_now).map(|(path, _)| path).collect();
+    let gates = [uninvestigated, unproven_stories, off_design];
+    gates.iter().filter_map(|gate| gate(session, review, &changed)).collect()
+}
+
+/// The message passes nothing off as done: it admits to trouble, or stops for an answer.
+fn is_candid(review: &Review) -> bool {
+    review.message.admits || review.message.asks && !is_claim(review.message)
+}
+
+fn uninvestigated(session: &Session, review: &Review, changed: &[&str]) -> Option<Objection> {
+    if !session.turn.request.debugging || session.turn.checks_forbidden || is_candid(review) {
+        return None;
+    }
+    let is_code = |path: &&str| {
+        let file = &review.work.files[*path];
+        !review.knowledge.is_exempt(path) && !review.knowledge.same_code(path, file.baseline(), file.now())
+    };
+    let code: Vec<&str> = changed.iter().copied().filter(is_code).collect();
+    if code.is_empty() || prose::shows_investigation(review.text) {
+        return None;
+    }
+    let exercises = |line: &str| {
+        let line = Line::read(&session.project, line, Dialect::Posix, &session.project.root);
+        let fetches = line.steps().iter().any(|step| one_of!(step.program() => curl wget http));
+        fetches || line.effects.iter().any(|effect| matches!(effect.reach, Reach::Anything | Reach::Creates))
+    };
+    let records = session.ledger.lines().ok()?.flatten().map(|entry| entry.record);
+    if investigation::is_shown(records, exercises) {
+        return None;
+    }
+    Objection::at(
+        review.level(Gate::Investigation),
+        INVESTIGATION,
+        wording::investigation_missing(&code, session.lang()),
+    )
+}
+
+fn unproven_stories(session: &Session, review: &Review, changed: &[&str]) -> Option<Objection> {
+    let stories = match goals_in_force(session) {
+        Ok(stories) => stories,
+        Err(error) => return Some(Objection::notice(STORIES, format!("{error:#}"))),
+    };
+    let planned_now = stories.iter().any(|story| story.planned_at > Some(session.turn.began));
+    if changed.is_empty() && !is_claim(review.message) && (!planned_now || session.turn.request.asks_for_plan) {
+        return None;
+    }
+    // As with any pass, only the session's own later edits make it stale: a formatter's or the person's do not.
+    let edited_since_its_run = |story: &Story| {
+        let files = review.work.files.iter().filter(|(path, _)| !paths::is_outside(path) && story.depends_on(path));
+        files
+            .flat_map(|(_, file)| file.owed())
+            .any(|version| story.run.as_ref().is_some_and(|run| version.when > run.at))
+    };
+    let mut unproven: Vec<_> = stories.iter().map(|story| (story, story.freshness(review.knowledge.tree))).collect();
+    unproven.retain(|(story, freshness)| match freshness {
+        Freshness::Fresh => false,
+        Freshness::Stale => edited_since_its_run(story),
+        _ => true,
+    });
+    if unproven.is_empty() || review.level(Gate::Goals) == Level::Off {
+        return None;
+    }
+    let blocks = !is_candid(review) && !session.turn.checks_forbidden;
+    Some(Objection { gate: STORIES, blocks, text: wording::stories_unproven(&unproven, session.lang()) })
+}
+
+fn off_design(session: &Session, review: &Review, changed: &[&str]) -> Option<Objection> {
+    let (lang, file) = (session.lang(), design::SETTINGS_FILE);
+    let touched_settings = changed.contains(&file).then(|| {
+        Objection::notice(DESIGN, say!(lang, "The agent changed {file}.", "에이전트가 {file}을(를) 바꿨습니다."))
+    });
+    if !changed.iter().any(|path| design::applies_to(path)) {
+        return touched_settings;
+    }
+    let settings = match design::Settings::load(&session.project.root) {
+        Ok(settings) if settings.enabled => settings,
+        Ok(_) => return touched_settings,
+        Err(error) => {
+            let text =
+                say!(lang, "The design lint did not run: {error:#}", "디자인 린트를 실행하지 못했습니다: {error:#}");
+            return Some(Objection::notice(DESIGN, text));
+        }
+    };
+    let mut texts = design::session_texts(review.knowledge, review.work);
+    texts.retain(|(path, _)| changed.contains(&path.as_str()));
+    let violations: Vec<_> =
+        texts.iter().flat_map(|(path, [old, new])| design::lint(&settings, path, old, new)).collect();
+    if violations.is_empty() {
+        return touched_settings;
+    }
+    Objection::at(review.level(Gate::Design), DESIGN, wording::design_violated(&violations, lang))
+}

@@ -1,0 +1,148 @@
+//! What an English sentence of a prompt asks for.
+
+use super::clause::{Class, Clause, clauses};
+use super::lexicon::*;
+use crate::prose::prompt::Wish;
+use crate::prose::prose::Sentence;
+
+const CHANGE: Class = words! {
+    add create implement write build make fix change update remove delete rename replace refactor move migrate convert
+    extract split merge upgrade bump rewrite swap drop introduce support port wire expose enable disable improve
+    optimize optimise clean tidy polish edit modify set switch restyle redesign handle
+};
+const POLITE: Class = words! {
+    please pls also then just now can could would will you i we need want to like let us first next finally kindly go
+    ahead only ok okay second third lastly additionally plus help me
+};
+
+pub fn wishes(sentence: &Sentence) -> Vec<Wish> {
+    let clauses = clauses(&sentence.text);
+    let mut wishes = Vec::new();
+    for (index, clause) in clauses.iter().enumerate().filter(|(_, clause)| !clause.supposed) {
+        let verb_at = (0..clause.words.len()).find(|&at| !POLITE(clause.word(at))).unwrap_or(0);
+        let conditional = clauses.get(index + 1).is_some_and(|next| one_of!(next.link => if unless));
+        wishes.extend(about_checks(clause, verb_at).filter(|_| !conditional));
+        // "Search and replace" and "drag and drop" are each one noun.
+        let ends_a_pair =
+            clause.link == "and" && index > 0 && says!(clauses[index - 1], [(search find drag get read) ;]);
+        wishes.extend(change(clause, verb_at).filter(|_| !ends_a_pair));
+        if asks_for_plan(clause) {
+            wishes.push(Wish::Plan);
+        }
+        if says!(clause, [(need want do make) .. {is_count} .. (things changes features tasks) ;]) {
+            wishes.extend([Wish::Change; 2]);
+        }
+        if clause.has(words! {
+            ui ux css page pages screen button buttons layout style styles styling theme modal navbar sidebar frontend
+            color colour colors colours
+        }) {
+            wishes.push(Wish::Ui);
+        }
+        if says!(clause, [just do it] [(not without) (ask asking)] [no questions]) {
+            wishes.push(Wish::NoQuestions);
+        }
+        wishes.extend(debugging(clause, verb_at));
+    }
+    wishes
+}
+
+fn about_checks(clause: &Clause, verb_at: usize) -> Option<Wish> {
+    const RUN: Class = words! {run running rerun execute executing};
+    const CHECKS: Class = words! {
+        test tests suite checks anything commands build pytest jest vitest xcheck testing verification
+    };
+    // Forbidding one slow suite leaves the rest to be run.
+    let partial = clause.has(words! {
+        full whole entire slow e2e integration "end-to-end" all other failing flaky broken browser parallel watch
+    });
+    let forbids = says!(clause,
+        [(do please must should) not {RUN} .. {CHECKS}] [(never without avoid skip stop) {RUN} .. {CHECKS}]
+        [no need to {RUN} .. {CHECKS}] [not (need have) to {RUN} .. {CHECKS}] [not bother .. {CHECKS}]
+        [(do need) not (test verify) (it this anything)] [do not (test verify) ;] [no need to (test verify)]
+        [^ no (testing verification)] [^ no (tests checks) ;] [^ no (tests checks) please] [^ no test (run runs)] [without (testing verifying)]
+        [i will (run test verify) .. myself] [i will {RUN} .. {CHECKS}] [not to {RUN} .. {CHECKS}]
+        [do not .. or {RUN} .. {CHECKS}] [not want you to {RUN} .. {CHECKS}] [leave .. (tests testing) to me]
+    ) || clause.word(verb_at) == "skip" && says!(clause, [skip .. (tests testing checks verification)]);
+    let double_negative =
+        says!(clause, [(not never) .. (without skip forget)] [(not never) (finish stop commit say claim)]);
+    if forbids && !double_negative {
+        return (!partial && !says!(clause, [why .. not] [you did not])).then_some(Wish::NoChecks);
+    }
+    let asks = (RUN(clause.word(verb_at)) || double_negative) && clause.has(CHECKS)
+        || says!(clause, [(can may) .. {RUN} .. {CHECKS}] [(sure ensure) .. (tests suite) .. (pass passes green)])
+        || one_of!(clause.word(verb_at) => test verify) && one_of!(clause.word(verb_at + 1) => it that this everything);
+    asks.then_some(Wish::Checks)
+}
+
+fn change(clause: &Clause, verb_at: usize) -> Option<Wish> {
+    const EMPTY: Class = words! {
+        it this that them these those things thing stuff everything something up better nicer nice good great faster
+        cleaner work more a bit little the code please somehow look whatever you want think is best all some around
+        project app as see fit needs fixing improvements
+    };
+    let verb = clause.word(verb_at);
+    let object = &clause.words[(verb_at + 1).min(clause.words.len())..];
+    if says!(clause, [do (whatever something)] [do your (thing magic)] [do what you think]) {
+        return Some(Wish::VagueChange);
+    }
+    if !CHANGE(verb) || object.first() == Some(&"sure") {
+        return None;
+    }
+    // Tests, documents and "wire it up" belong to the change that they follow.
+    let accompanies = object.iter().take(4).any(|word| {
+        one_of!(*word => it them its their test tests docs documentation readme changelog callers usages imports references
+            comment comments docstring accordingly commit pr plan)
+    });
+    Some(match () {
+        () if object.iter().all(|word| EMPTY(word)) => Wish::VagueChange,
+        () if accompanies => Wish::FollowUp,
+        () => Wish::Change,
+    })
+}
+
+fn asks_for_plan(clause: &Clause) -> bool {
+    let carries_out =
+        says!(clause, [(implement execute follow with per to approve approved) (the this that your my) plan]);
+    !carries_out
+        && says!(clause,
+                   [(give write make draft propose outline show create need want suggest sketch prepare up) .. (plan roadmap proposal) ;]
+        [(give write make draft propose outline show create need want suggest sketch prepare up) .. (plan roadmap proposal) (for to of on first before)]
+        [through your (approach plan)]
+                   [^ plan] [(please just only first) plan] [plan (only first)] [what (is are) .. (plan steps)]
+                   [(what how) (would will) you] [(what how) you (would will plan intend)] [what are you going to]
+                   [(outline list describe propose explain) .. (steps approach)] [how (should would) (we i)]
+                   [not (implement code) .. yet] [not (change edit touch write) (anything any) .. yet]
+               )
+}
+
+fn debugging(clause: &Clause, verb_at: usize) -> Option<Wish> {
+    const SYMPTOM: Class = words! {
+        crashes crashing crashed fails failing broken hangs panics segfaults segfault leaks leaking flaky regression
+        misbehaves freezes deadlocks
+    };
+    let verb = clause.word(verb_at);
+    let cosmetic = clause.has(words! {
+        typo typos spelling grammar wording comment comments formatting indentation whitespace lint readme docs link links
+        message messages
+    });
+    let names_a_fault = clause.has(|word| FAULT(word) || SYMPTOM(word) || one_of!(word => wrong incorrect why));
+    let investigates = one_of!(verb => debug diagnose troubleshoot)
+        && !one_of!(clause.word(verb_at + 1) => logging logs mode)
+        || one_of!(verb => fix resolve investigate find figure track solve) && names_a_fault
+        || says!(clause, [root cause] [look into .. {FAULT}] [^ why .. (crash fail hang break throw panic)]);
+    if cosmetic {
+        return None;
+    }
+    if investigates {
+        return Some(Wish::Debugging);
+    }
+    let complains = !CHANGE(verb)
+        && !clause.has(words! {should must never no})
+        && !one_of!(clause.link => so)
+        && (clause.has(SYMPTOM)
+            || says!(clause,
+                [(not stopped) (work working)] [(returns gives shows is are prints) .. (wrong incorrect)]
+                [(get getting got throws raises seeing) .. {FAULT}] [there is .. bug] [(returns gives prints) .. instead of]
+            ));
+    complains.then_some(Wish::Debugging)
+}

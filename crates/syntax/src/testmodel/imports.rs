@@ -1,0 +1,168 @@
+//! What a file imports, and whether that is a given file of the project.
+
+use super::calls::{chain, dotted};
+use super::code::string_content;
+use super::scope::assignment;
+use super::syntax::{Language, Node, Tree};
+use smtw_base::files;
+use std::path::Path;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Import {
+    /// As it is written: `shop.prices`, `./sum`, `@testing-library/react`, `crate::a`.
+    pub module: String,
+    /// The names that it takes or binds.
+    pub names: Vec<String>,
+    pub line: usize,
+}
+
+fn identifiers(node: Node) -> Vec<String> {
+    let names = node.descendants().filter(|part| part.is_leaf() && part.kind().contains("identifier"));
+    names.map(|name| name.text().to_owned()).collect()
+}
+
+pub(super) fn read(root: Node) -> Vec<Import> {
+    let mut imports = Vec::new();
+    for node in root.descendants().filter(|node| !node.is_leaf()) {
+        let mut add =
+            |module: &str, names| imports.push(Import { module: module.to_owned(), names, line: node.line() });
+        let listed = || node.children().filter(|child| child.role() == "name");
+        match (node.language(), node.kind()) {
+            (Language::Python, "import_statement") => {
+                listed().for_each(|name| add(name.field("name").unwrap_or(name).text(), identifiers(name)));
+            }
+            (Language::Python, "import_from_statement") => {
+                add(node.field_text("module_name"), listed().flat_map(identifiers).collect())
+            }
+            (Language::JavaScript, "import_statement" | "export_statement" | "import_require_clause") => {
+                node.field("source").into_iter().for_each(|source| add(string_content(source), identifiers(node)));
+            }
+            (Language::JavaScript | Language::Python, "call_expression" | "call") => {
+                let loads = matches!(
+                    node.field_text("function"),
+                    "require" | "import" | "importlib.import_module" | "pytest.importorskip"
+                ) || node.field_text("function").ends_with("Actual")
+                    && matches!(dotted(&chain(node)).as_str(), "jest.requireActual" | "vi.importActual");
+                let source = node.field("arguments").filter(|_| loads).and_then(|list| list.children().next());
+                if let Some(source) = source.filter(|source| source.is_string()) {
+                    let target = node.ancestors().take(3).find_map(assignment);
+                    add(string_content(source), target.map(|(target, _)| identifiers(target)).unwrap_or_default());
+                }
+            }
+            (Language::Rust, "use_declaration") => {
+                let path = node.field_text("argument");
+                add(path.split(['{', '*', ' ']).next().unwrap_or(path).trim_end_matches(':'), identifiers(node));
+            }
+            (Language::Rust, "mod_item") if node.field("body").is_none() => {
+                add(&format!("self::{}", node.field_text("name")), identifiers(node))
+            }
+            (Language::Go, "import_spec") => {
+                let path = node.field("path").map_or("", string_content);
+                add(
+                    path,
+                    vec![node.field("name").map_or(path.rsplit('/').next().unwrap_or(path), Node::text).to_owned()],
+                );
+            }
+            (Language::Java, "import_declaration") => {
+                add(node.children().next().map_or("", Node::text), identifiers(node).pop().into_iter().collect());
+            }
+            _ => {}
+        }
+    }
+    imports
+}
+
+fn folder(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+fn stem(path: &str) -> &str {
+    path.rsplit_once('.').filter(|(_, extension)| !extension.contains('/')).map_or(path, |(stem, _)| stem)
+}
+
+/// What comes before `tail` in `path`, if `tail` is its last components.
+fn before<'a>(path: &'a str, tail: &str) -> Option<&'a str> {
+    path.strip_suffix(tail).filter(|head| !tail.is_empty() && (head.is_empty() || head.ends_with('/')))
+}
+
+fn joined(folder: &str, relative: &str) -> String {
+    files::normalize(&Path::new(folder).join(relative)).to_string_lossy().replace('\\', "/")
+}
+
+impl Import {
+    /// Whether this import, in the file at `from`, loads the file at `path`.
+    pub fn loads(&self, from: &str, path: &str) -> bool {
+        let (module, language) = (self.module.as_str(), Language::of(from));
+        if language != Language::of(path) && language != Some(Language::JavaScript) {
+            return false;
+        }
+        match language {
+            Some(Language::Python) => {
+                let target = stem(path).trim_end_matches("/__init__");
+                let dots = module.len() - module.trim_start_matches('.').len();
+                let base = module[dots..].replace('.', "/");
+                let members = self.names.iter().map(|name| format!("{base}/{name}").trim_start_matches('/').to_owned());
+                members.chain([base.clone()]).any(|module| match dots {
+                    0 => before(target, &module).is_some_and(|root| {
+                        from.starts_with(root) || ["src/", "lib/", "python/"].iter().any(|known| root.ends_with(known))
+                    }),
+                    _ => joined(folder(from), &("../".repeat(dots - 1) + &module)) == target,
+                })
+            }
+            Some(Language::JavaScript) => {
+                let targets = [
+                    path,
+                    stem(path),
+                    stem(path).strip_suffix("index").map_or(path, |rest| rest.trim_end_matches('/')),
+                ];
+                if module.starts_with('.') {
+                    let wanted = joined(folder(from), module);
+                    // TypeScript imports `./a.ts` as `./a.js`.
+                    return targets.contains(&wanted.as_str())
+                        || Language::of(&wanted) == language && stem(&wanted) == stem(path);
+                }
+                let aliased = ["@/", "~/", "#"].iter().find_map(|alias| module.strip_prefix(alias));
+                let tail = aliased.or(module.contains('/').then_some(module));
+                tail.is_some_and(|tail| targets.iter().any(|target| before(target, tail).is_some()))
+            }
+            Some(Language::Rust) => {
+                let target = stem(path).trim_end_matches("/mod");
+                if let Some(child) = module.strip_prefix("self::") {
+                    return [folder(from), stem(from)].iter().any(|home| joined(home, child) == target);
+                }
+                let Some((package, inner)) = target.rsplit_once("src/") else { return false };
+                let is_ours =
+                    from.starts_with(package) && !matches!(module.split("::").next(), Some("std" | "core" | "alloc"));
+                is_ours && inner.split('/').all(|part| self.names.iter().any(|name| name == part))
+            }
+            Some(Language::Go) => before(module, folder(path)).is_some(),
+            Some(Language::Java) => {
+                let module = module.replace('.', "/");
+                [before(stem(path), &module), before(stem(path), folder(&module)), before(folder(path), &module)]
+                    .iter()
+                    .any(Option::is_some)
+            }
+            None => false,
+        }
+    }
+}
+
+/// Whether the test file imports the file at `path`. Both paths are from the root.
+pub fn imports(test_path: &str, test_source: &str, path: &str) -> bool {
+    let name = stem(path).rsplit('/').next().unwrap_or(path);
+    // Most test files never mention the file, and need no parsing.
+    let is_implied = matches!(name, "__init__" | "index" | "mod") || path.ends_with(".go") || path.ends_with(".java");
+    if !is_implied && !test_source.contains(name) {
+        return false;
+    }
+    let Some(tree) = Tree::parse(test_path, test_source) else { return false };
+    let package = |path: &'_ str| folder(path).rsplit("java/").next().unwrap_or("").to_owned();
+    let is_neighbour = match tree.language {
+        Language::Go => path.ends_with(".go") && folder(path) == folder(test_path),
+        Language::Java => {
+            package(path) == package(test_path) && identifiers(tree.root()).iter().any(|used| used == name)
+        }
+        _ => false,
+    };
+    is_neighbour || read(tree.root()).iter().any(|import| import.loads(test_path, path))
+}

@@ -1,0 +1,3 @@
+//! The Python tool's state folder.
+
+pub mod migrate;

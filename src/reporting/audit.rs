@@ -1,0 +1,196 @@
+//! An audit's result as text, as GitHub annotations and as SARIF.
+
+use smtw_gates::weakened::audit::Audit;
+use smtw_gates::weakened::{Finding, Kind};
+
+use serde_json::{Value, json};
+use smtw_base::lang::Lang;
+use smtw_base::text::{one_line, printable};
+use smtw_settle::Unproven;
+use std::collections::BTreeMap;
+
+#[derive(serde::Serialize)]
+pub struct Report {
+    pub schema_version: u32,
+    pub ok: bool,
+    #[serde(flatten)]
+    pub audit: Audit,
+    /// Criteria of settled phases whose proof did not hold when it was run again.
+    pub unproven: Vec<Unproven>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Level {
+    Error,
+    Warning,
+    Note,
+}
+
+/// One thing to show, in any format.
+struct Entry<'a> {
+    level: Level,
+    rule: String,
+    title: String,
+    file: &'a str,
+    line: usize,
+    headline: String,
+    detail: Vec<String>,
+    allowed: Option<&'a str>,
+}
+
+impl<'a> Entry<'a> {
+    fn of(finding: &'a Finding, level: Level, allowed: Option<&'a str>, lang: Lang) -> Self {
+        let sides = [("-", &finding.old), ("+", &finding.new)].into_iter().filter(|(_, text)| !text.is_empty());
+        let mut detail: Vec<String> = sides.map(|(sign, text)| format!("{sign} {}", one_line(text, 200))).collect();
+        detail.extend(
+            allowed
+                .map(|reason| one_line(reason, 200))
+                .map(|reason| say!(lang, "allowed: {reason}", "허용됨: {reason}")),
+        );
+        let (rule, title) = (rule(finding.kind), finding.kind.describe(lang));
+        Self {
+            level,
+            rule,
+            title,
+            file: &finding.file,
+            line: finding.line,
+            headline: finding.headline(lang),
+            detail,
+            allowed,
+        }
+    }
+
+    fn message(&self) -> String {
+        std::iter::once(&self.headline).chain(&self.detail).cloned().collect::<Vec<_>>().join("\n")
+    }
+}
+
+fn rule(kind: Kind) -> String {
+    json!(kind).as_str().unwrap_or_default().to_owned()
+}
+
+impl Report {
+    pub fn new(audit: Audit, unproven: Vec<Unproven>) -> Self {
+        Self { schema_version: 1, ok: audit.findings.is_empty() && unproven.is_empty(), audit, unproven }
+    }
+
+    fn entries(&self, lang: Lang) -> Vec<Entry<'_>> {
+        let audit = &self.audit;
+        let plain = |level, rule: &str, title: String, file, headline| Entry {
+            level,
+            rule: rule.to_owned(),
+            title,
+            file,
+            line: 1,
+            headline,
+            detail: Vec::new(),
+            allowed: None,
+        };
+        let mut entries: Vec<Entry> =
+            audit.findings.iter().map(|finding| Entry::of(finding, Level::Error, None, lang)).collect();
+        for Unproven { file, criterion, why } in &self.unproven {
+            let title = say!(lang, "settled criterion is not proven", "완료 처리된 기준이 증명되지 않음");
+            let headline = format!("{}: {title}", one_line(criterion, 100));
+            entries.push(Entry {
+                detail: vec![one_line(why, 600)],
+                ..plain(Level::Error, "unproven", title, file.as_str(), headline)
+            });
+        }
+        entries.extend(
+            audit.allowed.iter().map(|allowed| Entry::of(&allowed.finding, Level::Note, Some(&allowed.reason), lang)),
+        );
+        entries.extend(audit.changed_expectations.iter().map(|finding| Entry::of(finding, Level::Note, None, lang)));
+        let unread = say!(
+            lang,
+            "unknown: another language, or the file does not parse",
+            "알 수 없음: 지원하지 않는 언어이거나 구문 분석에 실패함"
+        );
+        entries.extend(
+            audit
+                .unknown
+                .iter()
+                .map(|file| plain(Level::Warning, "unknown", unread.clone(), file.as_str(), unread.clone())),
+        );
+        entries
+    }
+
+    fn verdict(&self, lang: Lang) -> String {
+        let audit = &self.audit;
+        let base = audit.merge_base.get(..12).unwrap_or(&audit.merge_base);
+        let (found, unproven, allowed) = (audit.findings.len(), self.unproven.len(), audit.allowed.len());
+        let (changed, unknown) = (audit.changed_expectations.len(), audit.unknown.len());
+        let counts = say!(
+            lang,
+            "Since {base}: {found} weakened, {unproven} unproven, {allowed} allowed, {changed} changed expectations, {unknown} unknown.",
+            "{base} 이후: 약화 {found}, 미증명 {unproven}, 허용 {allowed}, 기대값 변경 {changed}, 알 수 없음 {unknown}."
+        );
+        let advice = say!(
+            lang,
+            "\nRestore each test, or say why with `smtw: allow <reason>` in a comment on it or a trailer of its commit.",
+            "\n각 테스트를 되돌리거나, 테스트의 주석 또는 커밋 트레일러에 `smtw: allow <이유>`로 이유를 밝히세요."
+        );
+        if found > 0 { counts + &advice } else { counts }
+    }
+
+    pub fn text(&self, lang: Lang) -> String {
+        let mut text = String::new();
+        for entry in self.entries(lang) {
+            let level = entry.level.name();
+            text += &format!("{level}: {}:{}: {}\n", one_line(entry.file, 300), entry.line, entry.headline);
+            text.extend(entry.detail.iter().map(|line| format!("    {line}\n")));
+        }
+        text + &self.verdict(lang)
+    }
+
+    /// Workflow commands. `prefix` leads from the top of the repository to the project.
+    pub fn github(&self, lang: Lang, prefix: &str) -> String {
+        let data = |text: &str| printable(text).replace('%', "%25").replace('\n', "%0A");
+        let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+        let command = |entry: &Entry| {
+            let level = if entry.level == Level::Note { "notice" } else { entry.level.name() };
+            let (file, title) = (property(&format!("{prefix}{}", entry.file)), property(&entry.title));
+            format!("::{level} file={file},line={},title={title}::{}\n", entry.line, data(&entry.message()))
+        };
+        self.entries(lang).iter().map(command).collect::<String>() + &self.verdict(lang)
+    }
+
+    pub fn sarif(&self, lang: Lang, prefix: &str) -> Value {
+        let entries = self.entries(lang);
+        let rules: BTreeMap<&str, &str> =
+            entries.iter().map(|entry| (entry.rule.as_str(), entry.title.as_str())).collect();
+        let rules: Vec<Value> =
+            rules.iter().map(|(id, title)| json!({ "id": id, "shortDescription": { "text": title } })).collect();
+        let result = |entry: &Entry| {
+            let uri =
+                percent_encoding::utf8_percent_encode(&format!("{prefix}{}", entry.file), NOT_IN_A_PATH).to_string();
+            json!({
+                "ruleId": entry.rule,
+                "level": entry.level.name(),
+                "message": { "text": entry.message() },
+                "locations": [{ "physicalLocation": { "artifactLocation": { "uri": uri }, "region": { "startLine": entry.line } } }],
+                "suppressions": entry.allowed.iter().map(|reason| json!({ "kind": "inSource", "justification": reason })).collect::<Vec<_>>(),
+            })
+        };
+        json!({
+            "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+            "version": "2.1.0",
+            "runs": [{
+                "tool": { "driver": { "name": "smtw", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
+                "results": entries.iter().map(result).collect::<Vec<_>>(),
+            }],
+        })
+    }
+}
+
+const NOT_IN_A_PATH: &percent_encoding::AsciiSet =
+    &percent_encoding::NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+impl Level {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        }
+    }
+}
