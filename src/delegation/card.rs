@@ -1,10 +1,10 @@
 //! A task card: the terms on which work is handed to another agent.
 
 use anyhow::{Context, Result, bail};
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde_json::Value;
 use smtw_base::clock::{self, Micros};
 use smtw_base::files;
+use smtw_base::glob::{self, Case, GlobSet};
 use std::path::{Path, PathBuf};
 
 /// A field that is missing or unusable is empty, and named in `faults`.
@@ -30,21 +30,18 @@ pub struct Paths {
 }
 
 impl Paths {
-    fn new(patterns: Vec<String>) -> Result<Self, globset::Error> {
-        let mut set = GlobSetBuilder::new();
+    fn new(patterns: Vec<String>) -> Result<Self, glob::Error> {
+        let mut globs = Vec::new();
         for pattern in &patterns {
             let pattern = pattern.replace('\\', "/");
             let pattern = pattern.trim_start_matches("./").trim_matches('/');
             // Brackets are also part of real names, such as `app/[id]/page.tsx`.
-            let mut globs = vec![pattern.replace('[', "[[]"), pattern.to_owned()];
+            globs.extend([pattern.replace('[', "[[]"), pattern.to_owned()]);
             if !pattern.contains(['*', '?']) {
-                globs.push(if pattern == "." { "**".into() } else { format!("{}/**", globset::escape(pattern)) });
-            }
-            for glob in globs {
-                set.add(GlobBuilder::new(&glob).case_insensitive(true).literal_separator(true).build()?);
+                globs.push(if pattern == "." { "**".into() } else { format!("{}/**", glob::escape(pattern)) });
             }
         }
-        Ok(Self { set: set.build()?, patterns })
+        Ok(Self { set: glob::set(globs, Case::Ignored)?, patterns })
     }
 
     pub fn holds(&self, path: &str) -> bool {

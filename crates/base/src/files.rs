@@ -1,26 +1,21 @@
 //! Reading text, and writing files whole.
 
 use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, Instant};
 
 /// Linux refuses a longer one.
 pub const LONGEST_PATH: usize = 4_096;
 
-/// Reads a file that a person may have saved with a byte-order mark or as UTF-16.
+/// Reads a file that a person may have saved with a byte-order mark, as UTF-16 or in an old code page. Code that
+/// writes the file back must keep its bytes instead.
 pub fn read_text(path: &Path) -> io::Result<String> {
-    decode(&fs::read(path)?)
+    Ok(decode(&fs::read(path)?))
 }
 
-pub fn decode(bytes: &[u8]) -> io::Result<String> {
-    let mut text = String::new();
-    encoding_rs_io::DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(bytes)
-        .read_to_string(&mut text)?;
-    Ok(text)
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 
 /// Options that create a file which only its owner can read.

@@ -1,4 +1,4 @@
-//! Asking git, without taking its locks or starting programs that a repository configures.
+//! Asking git, with no lock, no network, and output that no personal setting changes.
 
 use anyhow::{Context, Result, bail};
 use std::ffi::OsStr;
@@ -6,9 +6,26 @@ use std::io::{BufRead, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+/// Personal settings that would change what git prints, or start a program.
+const PLAIN_OUTPUT: [&str; 10] = [
+    "color.ui=never",
+    "core.fsmonitor=false",
+    "core.quotepath=off",
+    "diff.relative=false",
+    "grep.extendedRegexp=false",
+    "grep.patternType=basic",
+    "log.follow=false",
+    "log.showSignature=false",
+    "status.branch=false",
+    "status.showStash=false",
+];
+
+/// For queries. A command that runs the person's git hooks must not hand them these settings.
 pub fn command(dir: &Path) -> Command {
     let mut command = Command::new("git");
-    command.args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotepath=off"]);
+    command.arg("--no-optional-locks").args(PLAIN_OUTPUT.iter().flat_map(|setting| ["-c", setting]));
+    // In a partial clone, asking about a missing object would otherwise fetch it.
+    command.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_TERMINAL_PROMPT", "0"), ("LANGUAGE", "en")]);
     command.current_dir(dir).stdin(Stdio::null());
     command
 }
@@ -124,13 +141,16 @@ pub fn own_dir(top: &Path) -> PathBuf {
     linked_dir(top).unwrap_or_else(|| top.join(".git"))
 }
 
+/// The folder with the refs and `info/exclude`, given a checkout's own folder.
+pub fn common_dir(own: &Path) -> PathBuf {
+    let link = std::fs::read_to_string(own.join("commondir")).unwrap_or_default();
+    super::files::normalize(&own.join(link.trim()))
+}
+
 /// The folder that a linked worktree shares with the repository's other worktrees. `None` for any other folder.
 pub fn shared_dir(top: &Path) -> Option<PathBuf> {
     let own = super::files::normalize(&linked_dir(top)?);
-    own.parent()
-        .filter(|parent| parent.ends_with("worktrees") && !own.join("objects").exists())?
-        .parent()
-        .map(Path::to_owned)
+    Some(common_dir(&own)).filter(|common| *common != own)
 }
 
 pub fn is_linked_worktree(top: &Path) -> bool {

@@ -1,4 +1,6 @@
-//! File names as text. A byte that is not UTF-8 is kept as a private-use character, so the name still opens its file.
+//! Paths as records hold them: from the project's root, with `/`, and empty for the root itself.
+//!
+//! A byte that is not UTF-8 is kept as a private-use character, so the name still opens its file.
 
 use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
@@ -43,19 +45,46 @@ pub fn on_disk(root: &Path, path: &str) -> PathBuf {
     root.join(to_os(path))
 }
 
-pub fn join(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.to_owned() } else { [folder, "/", name].concat() }
+pub fn join(folder: &str, path: &str) -> String {
+    if folder.is_empty() { path.to_owned() } else { [folder, "/", path].concat() }
 }
 
 pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
-/// Whether `path` is `folder` or lies under it. The empty folder is the root.
+pub fn name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// The name up to its last dot.
+pub fn stem(path: &str) -> &str {
+    name(path).rsplit_once('.').map_or(name(path), |(stem, _)| stem)
+}
+
+/// What follows the name's last dot, or nothing.
+pub fn extension(path: &str) -> &str {
+    name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+/// A folder and those above it, ending with the root.
+pub fn upward(folder: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder), |folder| (!folder.is_empty()).then(|| parent(folder)))
+}
+
+/// Whether any folder above the path has one of these names.
+pub fn is_under(path: &str, folders: &[&str]) -> bool {
+    parent(path).split('/').any(|part| folders.contains(&part))
+}
+
+/// Whether `path` is `folder` or lies below it.
 pub fn is_within(path: &str, folder: &str) -> bool {
-    folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    match folder {
+        "" => !is_outside(path),
+        _ => path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')),
+    }
 }
 
 pub fn is_outside(path: &str) -> bool {
-    is_within(path, "..") || Path::new(path).is_absolute()
+    path == ".." || path.starts_with("../") || Path::new(path).is_absolute()
 }

@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result, ensure};
 use similar::{DiffOp, TextDiff};
+pub use smtw_base::test_files::is_test_material;
 use smtw_base::{files, git, process};
 use smtw_project::Project;
-use smtw_project::checks;
 use smtw_project::policy::Touched;
 use smtw_project::tree::ContentId;
 use std::collections::BTreeMap;
@@ -98,7 +98,7 @@ impl ChangedFile {
             _ => Some(Vec::new()),
         };
         let text = |bytes: &[u8]| {
-            let text = files::decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned());
+            let text = files::decode(bytes);
             (!text.contains('\0')).then(|| text.replace("\r\n", "\n"))
         };
         let texts = new.and_then(|new| Some((text(old.as_ref().map_or(&[], |old| &old.bytes))?, text(&new)?)));
@@ -187,13 +187,4 @@ pub fn surviving_base(project: &Project, recorded: &str) -> Option<String> {
 /// Drafts, summaries and state are about the change, and no part of it.
 pub fn is_record(path: &str) -> bool {
     [".phases/", ".cadence/", ".smtw/", ".fable-lite/"].iter().any(|folder| path.starts_with(folder))
-}
-
-/// A test, or a helper, fixture or snapshot that is kept with the tests. What this accepts is never rolled back, so it
-/// leaves out folder names that product code has too, such as `fixtures` and `snapshots`.
-pub fn is_test_material(path: &str) -> bool {
-    const FOLDERS: [&str; 8] =
-        ["test", "tests", "spec", "testdata", "__tests__", "__mocks__", "__snapshots__", "__fixtures__"];
-    let mut parts = path.rsplit('/');
-    parts.next() == Some("conftest.py") || parts.any(|folder| FOLDERS.contains(&folder)) || checks::is_test_file(path)
 }

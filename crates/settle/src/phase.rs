@@ -4,6 +4,7 @@ use super::draft::{self, Draft, Problem};
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use smtw_base::files::{self, names_in};
+use smtw_base::paths;
 use smtw_base::text::{few, one_line, quote};
 use smtw_project::Project;
 
@@ -42,7 +43,7 @@ impl Phase {
         if drafts.is_empty() && project.root.join(folder).join("PROGRESS.json").exists() {
             drafts.push("DRAFT.md".into());
         }
-        let name = folder.rsplit('/').next().unwrap_or(folder);
+        let name = paths::name(folder);
         let phase = |(index, draft_name): (usize, String)| {
             let id = draft_name.split("-DRAFT").next().filter(|_| index > 0);
             Self {

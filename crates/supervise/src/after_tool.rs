@@ -1,7 +1,7 @@
 //! What did this call change, and what did it show?
 
 use super::activity::{Activity, Line, both_names};
-use super::{Session, discipline, evidence};
+use super::{Session, evidence, working_rules};
 use anyhow::Result;
 use smtw_base::clock::{self, Micros};
 use smtw_base::files;
@@ -79,7 +79,7 @@ fn finish(session: &mut Session, id: &str, line: Option<(&str, Dialect)>, result
     let runs = runs.into_iter().map(|(step, run)| order.place(step, run, &rewritten)).collect();
     evidence::record_runs(session, runs, !is_bracketed)?;
     if !changed.is_empty() {
-        discipline::after_change(session, &changed);
+        working_rules::after_change(session, &changed);
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use super::activity::{Activity, Line};
 use super::session::stored;
-use super::{Ledgers, Session, discipline};
+use super::{Ledgers, Session, working_rules};
 use crate::guard::{self, Denial, Ruling};
 use smtw_base::parallel;
 use smtw_base::text::few;
@@ -50,7 +50,7 @@ pub fn judge(session: &mut Session, event: &Event, call: &Call) {
         Ruling::Deny(denial) if denial.askable && event.can_ask => (denial.save.clone(), Some(denial)),
         Ruling::Deny(denial) => return deny(session, denial, command, false),
     };
-    discipline::before_tool(session, &activity);
+    working_rules::before_tool(session, &activity);
     if session.answer.refusal.is_some() {
         return;
     }

@@ -2,6 +2,7 @@
 
 use smtw_base::clock::Micros;
 use smtw_base::files;
+use smtw_base::glob::{self, Case};
 use smtw_base::paths;
 use smtw_gates::debt::{self, Debt, Owed, Why};
 use smtw_project::Project;
@@ -30,7 +31,7 @@ pub struct Knowledge<'a> {
     pub objects: Objects,
     pub catalogue: Catalogue<'a>,
     paths: &'a [&'a str],
-    generated: OnceCell<globset::GlobSet>,
+    generated: OnceCell<glob::GlobSet>,
     test_sources: OnceCell<Vec<(&'a str, String)>>,
     own_tests: RefCell<HashMap<String, Vec<String>>>,
     same_code: RefCell<HashMap<(ContentId, ContentId), bool>>,
@@ -54,7 +55,7 @@ impl<'a> Knowledge<'a> {
 
     /// The text that a file had when its content was `id`. `None` if it was absent, is not text, or cannot be had back.
     pub fn text(&self, path: &str, id: ContentId) -> Option<String> {
-        files::decode(&copies::read(self.project, &self.objects, path, id)?).ok()
+        Some(files::decode(&copies::read(self.project, &self.objects, path, id)?))
     }
 
     pub fn debt<'w>(&self, work: &'w Work) -> Debt<'w> {
@@ -138,7 +139,7 @@ impl debt::Knowledge for Knowledge<'_> {
     fn is_exempt(&self, path: &str) -> bool {
         let generated = self.generated.get_or_init(|| {
             let patterns = state::scan_rules(&self.project.state).map(|rules| rules.generated).unwrap_or_default();
-            smtw_project::tree::globs(&patterns).unwrap_or_default()
+            glob::set(&patterns, Case::Exact).unwrap_or_default()
         });
         let is_ours = || path == ".smtw.toml" || smtw_hosts::is_settings_file(&self.project.root.join(path));
         paths::is_outside(path)

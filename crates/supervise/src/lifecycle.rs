@@ -1,7 +1,7 @@
 //! A session's start, its prompts and its end.
 
 use super::session::stored;
-use super::{Knowledge, Session, discipline, phases, survey};
+use super::{Knowledge, Session, phases, survey, working_rules};
 use anyhow::Result;
 use smtw_base::text::few;
 use smtw_hosts::Event;
@@ -98,7 +98,7 @@ pub fn prompt(session: &mut Session, event: &Event, text: &str) -> Result<()> {
     }
     let request = prose::read_prompt(&smtw_base::redact::redact(text));
     session.record(Record::Prompt { turn: event.turn.clone(), text: stored(text, 2000), request });
-    discipline::at_prompt(session);
+    working_rules::at_prompt(session);
     Ok(())
 }
 

@@ -79,7 +79,7 @@ fn is_agents_doing(session: &mut Session, path: &str) -> bool {
 pub fn settings_changed(session: &mut Session, file: &Path) -> Result<()> {
     let path = session.project.relative(&files::resolve(file));
     let committed = Objects::new(&session.project.root).bytes(&format!("HEAD:./{path}"));
-    let old = committed.and_then(|bytes| files::decode(&bytes).ok()).unwrap_or_else(|| "{}".into());
+    let old = committed.map(|bytes| files::decode(&bytes)).unwrap_or_else(|| "{}".into());
     if smtw_hosts::disturbs_our_hooks(file, &old, &files::read_text(file).unwrap_or_default())
         && is_agents_doing(session, &path)
     {

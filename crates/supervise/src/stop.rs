@@ -1,8 +1,8 @@
 //! May this agent stop?
 
 use super::activity::Line;
-use super::session::{joined, stored};
-use super::{Knowledge, Session, after_tool, discipline, integrity, lifecycle, phases, policy_latch, survey};
+use super::session::stored;
+use super::{Knowledge, Session, after_tool, integrity, lifecycle, phases, policy_latch, survey, working_rules};
 use anyhow::Result;
 use smtw_base::text::clip;
 use smtw_gates::debt::{self, Debt};
@@ -138,7 +138,7 @@ fn objections(session: &mut Session, event: &Event, stop: &Stop, review: &Review
         objections.extend(Objection::at(review.level(Gate::Promise), "stop.promise", wording::promise(lang)));
     }
     objections.extend(integrity::at_stop(session, review));
-    objections.extend(discipline::at_stop(session, review));
+    objections.extend(working_rules::at_stop(session, review));
     objections.extend(phases::at_stop(session, review));
     for (path, file) in review.work.changed() {
         let full = session.project.root.join(path);

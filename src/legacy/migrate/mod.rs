@@ -6,9 +6,6 @@ mod outcome;
 
 pub use outcome::{Outcome, Status};
 
-use super::layout::{inspect, staging_folders};
-use super::marker::{self, Marker};
-use super::{LEGACY, Layout, NATIVE, STAGING_PREFIX};
 use crate::reporting::history::old_ledger;
 use anyhow::{Context, Result};
 use locks::Locks;
@@ -17,6 +14,9 @@ use serde_json::json;
 use smtw_base::{clock, files, text};
 use smtw_project::Project;
 use smtw_project::ledger::Turn;
+use smtw_project::state::layout::{inspect, staging_folders};
+use smtw_project::state::marker::{self, Marker};
+use smtw_project::state::{LEGACY, Layout, NATIVE, STAGING_PREFIX};
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
@@ -42,7 +42,7 @@ pub fn check(root: &Path) -> Outcome {
     if let Some(outcome) = nothing_to_copy(root) {
         return outcome;
     }
-    if super::layout(root) == Layout::Migrating {
+    if smtw_project::state::layout(root) == Layout::Migrating {
         let detail = "a migration is running, or was interrupted. `smtw migrate` finishes it.";
         return Outcome::new(Status::Deferred, "migration_in_progress", detail);
     }
@@ -59,7 +59,7 @@ pub fn run(root: &Path, lock_wait: Duration) -> Outcome {
 fn run_watched(root: &Path, lock_wait: Duration, watch: &mut dyn FnMut(Step)) -> Outcome {
     // A finished migration goes on, to tidy up after one that was killed at its last step.
     let early = nothing_to_copy(root);
-    let tidy = root.join(RECEIPT).exists() && !root.join(super::MIGRATION_LOCK).exists();
+    let tidy = root.join(RECEIPT).exists() && !root.join(smtw_project::state::MIGRATION_LOCK).exists();
     if let Some(outcome) = early.filter(|outcome| outcome.status != Status::AlreadyMigrated || tidy) {
         return outcome;
     }
@@ -177,7 +177,7 @@ fn copy_and_publish(root: &Path, staging: &Path, id: String, step: &mut dyn FnMu
     };
 
     step(Step::Stage);
-    super::prepare(staging)?;
+    smtw_project::state::prepare(staging)?;
     write_synced(&staging.join(marker::FILE), &marker)?;
     for item in &source.0 {
         step(Step::Copy);

@@ -101,7 +101,7 @@ fn changes(root: &Path, merge_base: &str) -> Result<(Vec<Change>, Vec<String>)> 
     let (mut changes, mut unreadable) = (Vec::new(), Vec::new());
     for (path, blob) in entries {
         let size = root.join(path).symlink_metadata().ok().filter(|found| found.is_file()).map(|found| found.len());
-        let old = blob.map(|_| blobs.next().flatten().and_then(|bytes| files::decode(&bytes).ok()));
+        let old = blob.map(|_| blobs.next().flatten().map(|bytes| files::decode(&bytes)));
         let new =
             size.map(|size| (size <= MAX_BYTES as u64).then(|| files::read_text(&root.join(path)).ok()).flatten());
         match (old, new) {

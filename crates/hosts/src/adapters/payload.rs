@@ -126,7 +126,7 @@ pub(super) fn path_from(cwd: &Path, path: &str) -> PathBuf {
 
 /// JavaScript hosts cut output in the middle of an emoji and send the half, which a Rust string cannot hold.
 fn repair(bytes: &[u8]) -> String {
-    let text = files::decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned());
+    let text = files::decode(bytes);
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
     let (mut repaired, mut rest) = (String::with_capacity(text.len()), text.as_str());
     while let Some(at) = rest.find('\\') {

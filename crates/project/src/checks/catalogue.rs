@@ -3,9 +3,9 @@
 use super::declared::{self, When};
 use super::detect::{self, Folder};
 use super::packages;
-use super::paths::{self, parent, upward};
 use crate::project::Project;
 use serde::{Deserialize, Serialize};
+use smtw_base::paths::{self, parent, upward};
 use smtw_syntax::runners::{Language, is_test_file};
 use smtw_syntax::testmodel;
 use std::cell::{OnceCell, RefCell};
@@ -168,8 +168,10 @@ impl<'a> Catalogue<'a> {
     fn folder<'s>(&'s self, dir: &'s str, language: Language) -> Option<Folder<'s>> {
         let index = self.index();
         let tests_in = |dir| index.tests.get(&(dir, language)).map_or(&[][..], Vec::as_slice);
-        let nested =
-            index.tests.iter().filter(|((home, its), _)| *its == language && *home != dir && paths::within(home, dir));
+        let nested = index
+            .tests
+            .iter()
+            .filter(|((home, its), _)| *its == language && *home != dir && paths::is_within(home, dir));
         (index.home(dir, language) == dir).then(|| Folder {
             project: self.project,
             dir,

@@ -1,9 +1,9 @@
 //! The line that runs a check, narrowed to some of its tests.
 
-use super::paths::within;
 use super::recognise::{Follower, Invocation};
 use super::{Check, Selection, is_test_file};
 use crate::project::Project;
+use smtw_base::paths::is_within;
 use smtw_base::text::quote;
 use smtw_syntax::runners::Language;
 use smtw_syntax::shell::{self, Dialect, listed};
@@ -44,7 +44,7 @@ impl Check {
 
         // Leaving out one file or name would leave out its tests, so the whole list goes instead.
         let from_runner = |file: &String| {
-            let fits = within(file, dir)
+            let fits = is_within(file, dir)
                 && Language::of_source(file) == Some(runner.language)
                 && project.root.join(file).is_file();
             let relative = fits.then(|| file[dir.len()..].trim_start_matches('/'))?;

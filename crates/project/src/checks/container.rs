@@ -1,8 +1,8 @@
 //! What a container sees of the project, from its launcher and the compose file.
 
 use super::packages;
-use super::paths::{is_outside, join, parent, upward, within};
 use crate::project::Project;
+use smtw_base::paths::{is_outside, is_within, join, parent, upward};
 use smtw_syntax::runners::Language;
 use smtw_syntax::shell::{Options, Place, Step, Word, listed};
 use std::path::Path;
@@ -136,7 +136,7 @@ impl Container {
 
     /// Whether it sees all of this folder as it stands.
     pub fn mounts_all_of(&self, dir: &str) -> bool {
-        self.mounts.iter().any(|(source, _)| within(dir, source))
+        self.mounts.iter().any(|(source, _)| is_within(dir, source))
     }
 }
 

@@ -1,11 +1,13 @@
 //! `[[check]]` tables, and telling when a line runs one.
 
+use super::Check;
 use super::call::{Call, is_incidental};
 use super::recognise::{Follower, Invocation, dir_of};
-use super::{Check, paths};
 use crate::project::Project;
 use crate::tree::ContentId;
 use serde::{Deserialize, Serialize};
+use smtw_base::glob;
+use smtw_base::paths;
 use smtw_syntax::runners::Request;
 use smtw_syntax::shell::{self, Dialect, Step, listed};
 
@@ -46,7 +48,7 @@ fn globs<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<String
         let (negation, glob) = typed.trim().strip_prefix('!').map_or(("", typed.trim()), |glob| ("!", glob));
         let glob = glob.replace('\\', "/");
         let glob = glob.trim_start_matches("./").trim_matches('/');
-        let why = match paths::glob(glob) {
+        let why = match glob::parse(glob) {
             Err(error) => error.kind().to_string(),
             Ok(_) if paths::is_outside(glob) => "it leaves the project".into(),
             Ok(_) => return Ok(format!("{negation}{}", if matches!(glob, "" | ".") { "**" } else { glob })),
@@ -59,7 +61,7 @@ fn globs<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<String
 /// Whether a list of `paths` takes in this file. A later `!glob` takes files out again.
 pub(super) fn covers(globs: &[String], path: &str) -> bool {
     let matches =
-        |glob: &str| paths::matches(glob, path) || glob.starts_with('*') && paths::matches(glob, paths::name(path));
+        |glob: &str| glob::matches(glob, path) || glob.starts_with('*') && glob::matches(glob, paths::name(path));
     let last_word = globs.iter().rev().find(|glob| matches(glob.trim_start_matches('!')));
     !paths::is_outside(path)
         && last_word.map_or(globs.iter().all(|glob| glob.starts_with('!')), |glob| !glob.starts_with('!'))
@@ -140,7 +142,7 @@ fn runs_the_same_tests(project: &Project, wanted: &Invocation, seen: &Invocation
         project.relative(&dir.join(request.dir.as_deref().unwrap_or("")).join(path.split("::").next().unwrap_or(path)))
     };
     let is_within = |path: &String| {
-        wish.paths.iter().any(|wished| paths::matches(&place(wanted, wish, wished), &place(seen, request, path)))
+        wish.paths.iter().any(|wished| glob::matches(&place(wanted, wish, wished), &place(seen, request, path)))
     };
     let keeps_to_paths = wish.paths.is_empty() || !request.paths.is_empty() && request.paths.iter().all(is_within);
     let is_path =

@@ -2,9 +2,9 @@
 
 use super::catalogue::{Check, Kind};
 use super::packages::{self, Package};
-use super::paths::{self, parent, upward};
 use super::recognise::{self, Follower};
 use crate::project::Project;
+use smtw_base::paths::{self, parent, upward};
 use smtw_base::text;
 use smtw_syntax::runners::Language;
 use smtw_syntax::shell::{self, Dialect};

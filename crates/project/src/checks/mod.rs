@@ -12,7 +12,6 @@ mod detect;
 mod execute;
 mod judge;
 mod packages;
-mod paths;
 mod recognise;
 mod run;
 mod scope;

@@ -1,9 +1,9 @@
 //! Packages and workspaces, as their manifests describe them. Folders are from the project's root.
 
-use super::paths::{self, is_outside, join, upward, within};
 use crate::project::Project;
 use serde_json::Value;
 use smtw_base::files;
+use smtw_base::paths::{self, is_outside, is_within, join, upward};
 use smtw_syntax::runners::{Language, Request};
 
 #[derive(Clone, Debug)]
@@ -55,7 +55,7 @@ pub fn folders(project: &Project, dir: &str, globs: &[String]) -> Vec<String> {
     let clean = |glob: &str| join(dir, glob.trim_start_matches("./").trim_end_matches('/'));
     let mut found = Vec::new();
     for glob in globs.iter().filter(|glob| !glob.starts_with('!')).map(|glob| clean(glob)) {
-        let start = paths::fixed_part(&glob);
+        let start = smtw_base::glob::fixed_part(&glob);
         let Ok(pattern) = glob::Pattern::new(&glob) else { continue };
         let depth = if glob.contains("**") {
             DEEPEST
@@ -72,7 +72,7 @@ pub fn folders(project: &Project, dir: &str, globs: &[String]) -> Vec<String> {
         found.extend(below.filter(|folder| start == glob || pattern.matches(folder)));
     }
     let removed: Vec<String> = globs.iter().filter_map(|glob| glob.strip_prefix('!')).map(clean).collect();
-    found.retain(|folder| !removed.iter().any(|glob| paths::matches(glob, folder)));
+    found.retain(|folder| !removed.iter().any(|glob| smtw_base::glob::matches(glob, folder)));
     found
 }
 
@@ -112,7 +112,7 @@ pub fn pytest_paths(project: &Project, home: &str) -> Vec<String> {
     let listed: Option<Vec<String>> =
         from_ini("pytest.ini").or_else(from_toml).or_else(|| from_ini("tox.ini")).or_else(|| from_ini("setup.cfg"));
     let resolved = listed.into_iter().flatten().map(|path| project.relative(&project.root.join(home).join(path)));
-    resolved.filter(|path| project.root.join(paths::fixed_part(path)).exists()).collect()
+    resolved.filter(|path| project.root.join(smtw_base::glob::fixed_part(path)).exists()).collect()
 }
 
 /// The root of the JavaScript workspace that holds `dir`, and its packages.
@@ -197,12 +197,13 @@ pub fn cargo_selection(project: &Project, home: &str, request: &Request) -> (Vec
     members.extend((is_package && !members.iter().any(|dir| dir == root)).then(|| root.into()));
     let mut members = closure(&members, path_dependencies);
     let excluded = listed("exclude");
-    members.retain(|dir| within(dir, root) && !excluded.contains(dir));
+    members.retain(|dir| is_within(dir, root) && !excluded.contains(dir));
 
     let is_named = |dir: &String, names: &[String]| {
         let name = || Some(cargo_manifest(project, dir)?["package"]["name"].as_str()?.to_owned());
-        let fits =
-            |name: String| names.iter().any(|given| paths::matches(given.split('@').next().unwrap_or(given), &name));
+        let fits = |name: String| {
+            names.iter().any(|given| smtw_base::glob::matches(given.split('@').next().unwrap_or(given), &name))
+        };
         !names.is_empty() && name().is_some_and(fits)
     };
     let defaults = listed("default-members");
@@ -220,6 +221,6 @@ pub fn cargo_selection(project: &Project, home: &str, request: &Request) -> (Vec
     if members.is_empty() && !selected.iter().any(|dir| dir == root) {
         selected.push(root.into());
     }
-    members.retain(|dir| !selected.iter().any(|chosen| within(chosen, dir)));
+    members.retain(|dir| !selected.iter().any(|chosen| is_within(chosen, dir)));
     (selected, uses, members)
 }

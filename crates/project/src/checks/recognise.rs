@@ -2,11 +2,11 @@
 
 use super::call::{Call, is_incidental};
 use super::declared::{self, Part};
-use super::paths::is_outside;
 use super::tasks::{self, Purpose, Section, Task};
 use super::weaker::{self, Builder};
 use super::{Strength, container};
 use crate::project::Project;
+use smtw_base::paths::is_outside;
 use smtw_syntax::runners::{self, Filter, Language, Request, Runner};
 use smtw_syntax::shell::{Place, Step, Word, listed};
 

@@ -3,10 +3,10 @@
 use super::Check;
 use super::catalogue::Kind;
 use super::declared::Credit;
-use super::paths::{parent, within};
 use super::scope::Scope;
 use serde::{Deserialize, Serialize};
 use smtw_base::lang::Lang;
+use smtw_base::paths::{is_within, parent};
 use smtw_base::text;
 use smtw_syntax::runners::{Counts, Language, Outcome, TestResult};
 
@@ -137,7 +137,8 @@ impl Run {
     /// Whether this run is one of `check`, for a change to the file at `path`. It need not have passed.
     pub fn serves(&self, check: &Check, path: &str) -> bool {
         let scope = &self.scope;
-        if self.remote.is_some() || !scope.mounts.is_empty() && !scope.mounts.iter().any(|mount| within(path, mount)) {
+        if self.remote.is_some() || !scope.mounts.is_empty() && !scope.mounts.iter().any(|mount| is_within(path, mount))
+        {
             return false;
         }
         if check.declared {
@@ -174,10 +175,10 @@ impl Run {
             return false;
         }
         let configures =
-            |folder: &str| language.is_some() && Language::of_source(path).is_none() && within(folder, parent(path));
+            |folder: &str| language.is_some() && Language::of_source(path).is_none() && is_within(folder, parent(path));
         let beside_launch = scope.launched_in.as_deref() == Some(parent(path));
         beside_launch
-            || scope.packages.iter().chain(&scope.uses).any(|folder| within(path, folder) || configures(folder))
+            || scope.packages.iter().chain(&scope.uses).any(|folder| is_within(path, folder) || configures(folder))
     }
 
     /// Whether it ran tests from this file, which may be a source file that has tests inline.

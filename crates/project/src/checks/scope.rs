@@ -1,9 +1,10 @@
 //! Which packages a run was of, and which of their tests it picked.
 
 use super::packages;
-use super::paths::{self, fixed_part, is_outside, within};
 use crate::project::Project;
 use serde::{Deserialize, Serialize};
+use smtw_base::glob;
+use smtw_base::paths::{is_outside, is_within};
 use smtw_syntax::runners::{Filter, Finds, Language, Request, Runner, TestResult};
 
 /// Every path is from the project's root.
@@ -48,7 +49,7 @@ fn split(selector: &str) -> (&str, Option<&str>) {
 
 fn names_file(path: &str, file: &str) -> bool {
     // A Python module or a cargo target is given without its extension.
-    paths::matches(path, file) || file.rsplit_once('.').is_some_and(|(stem, _)| stem == path)
+    glob::matches(path, file) || file.rsplit_once('.').is_some_and(|(stem, _)| stem == path)
 }
 
 fn names_test(selector: &str, test: &TestResult) -> bool {
@@ -78,7 +79,7 @@ impl Scope {
             let (path, test) = by_line.map_or(split(selector), |(path, line)| (path, Some(line)));
             test.map_or_else(|| from(dir, path), |test| format!("{}::{test}", from(dir, path)))
         };
-        let exists = |selector: &String| project.root.join(fixed_part(split(selector).0)).exists();
+        let exists = |selector: &String| project.root.join(glob::fixed_part(split(selector).0)).exists();
         let (mut paths, mut patterns) = (Vec::new(), Vec::new());
         for selector in request.paths.iter().filter(|_| !request.paths_from_package) {
             let path = resolve(selector);
@@ -94,7 +95,7 @@ impl Scope {
 
         let is_loose = runner.finds == Finds::BelowHere;
         let home_of = |path: &str| packages::home(project, runner.language, path, !is_loose).to_owned();
-        let mut homes: Vec<String> = paths.iter().map(|path| home_of(fixed_part(split(path).0))).collect();
+        let mut homes: Vec<String> = paths.iter().map(|path| home_of(glob::fixed_part(split(path).0))).collect();
         homes.retain(|home| !is_outside(home) && runner.language != Language::Dotnet);
         homes.sort();
         homes.dedup();
@@ -113,7 +114,7 @@ impl Scope {
             paths.push(dir.into());
         }
         let usual = if runner.name == "pytest" { packages::pytest_paths(project, &home) } else { Vec::new() };
-        let is_given = |folder: &String| paths.iter().any(|path| within(folder, path));
+        let is_given = |folder: &String| paths.iter().any(|path| is_within(folder, path));
         let is_whole = scope.packages.iter().all(is_given) || !usual.is_empty() && usual.iter().all(is_given);
         match runner.language {
             Language::Rust => {
@@ -146,21 +147,21 @@ impl Scope {
     /// Whether this is a run of the check in `dir`, as far as the changed file at `path` goes.
     pub fn is_run_of(&self, dir: &str, path: &str) -> bool {
         let overlaps = |selector: &String| {
-            let folder = fixed_part(split(selector).0);
-            within(folder, dir) || within(dir, folder)
+            let folder = glob::fixed_part(split(selector).0);
+            is_within(folder, dir) || is_within(dir, folder)
         };
         let looks_there = self.paths.is_empty() || !self.patterns.is_empty() || self.paths.iter().any(overlaps);
-        let encloses = |package: &String| package == dir || self.nested && within(dir, package);
-        let is_left_out = self.left_out.iter().any(|folder| within(dir, folder));
-        let is_part = self.packages.iter().any(|package| within(package, dir))
-            && self.packages.iter().chain(&self.uses).any(|folder| within(path, folder));
+        let encloses = |package: &String| package == dir || self.nested && is_within(dir, package);
+        let is_left_out = self.left_out.iter().any(|folder| is_within(dir, folder));
+        let is_part = self.packages.iter().any(|package| is_within(package, dir))
+            && self.packages.iter().chain(&self.uses).any(|folder| is_within(path, folder));
         looks_there && !is_left_out && (self.packages.iter().any(encloses) || is_part)
             || self.launched_in.as_deref() == Some(dir)
                 && self.language.is_none_or(|own| Language::of(path).is_none_or(|its| its == own))
     }
 
     pub fn holds(&self, file: &str) -> bool {
-        self.packages.iter().any(|package| within(file, package))
+        self.packages.iter().any(|package| is_within(file, package))
             && Language::of_source(file).zip(self.language).is_none_or(|(its, own)| its == own)
     }
 

@@ -1,7 +1,6 @@
 //! The one table of which gates apply, by profile and tier.
 
 mod paths;
-mod pattern;
 mod settings;
 mod table;
 mod tier;
@@ -10,7 +9,7 @@ mod tier;
 mod tests;
 
 pub use paths::{is_generated, is_incidental, is_lockfile, is_never_owed, is_risk_path, risk_area};
-pub use pattern::PathPattern;
 pub use settings::Settings;
+pub use smtw_base::glob::PathPattern;
 pub use table::{Gate, Level, Profile, level};
 pub use tier::{Tier, Touched, tier};

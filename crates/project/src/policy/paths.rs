@@ -1,10 +1,11 @@
 //! What kind of file a path names. Only the path is read, so a tool hook can afford every question here.
 
-use crate::checks;
 use crate::config::Config;
+use smtw_base::test_files;
 
 /// A path from the root, in lower case.
 struct Parts<'a> {
+    path: &'a str,
     folders: &'a str,
     name: &'a str,
     stem: &'a str,
@@ -15,26 +16,22 @@ impl<'a> Parts<'a> {
     fn of(path: &'a str) -> Self {
         let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
         let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-        Self { folders, name, stem, extension }
+        Self { path, folders, name, stem, extension }
     }
 
     fn under(&self, folders: fn(&str) -> bool) -> bool {
         self.folders.split('/').any(folders)
     }
 
-    fn is_test_data(&self) -> bool {
-        self.under(words! {fixtures __fixtures__ testdata test_data "test-data" snapshots __snapshots__ golden goldens})
-    }
-
     fn is_test_support(&self) -> bool {
-        self.is_test_data() || self.under(words! {test tests __tests__ __mocks__ spec e2e cypress})
+        test_files::is_test_data(self.path) || test_files::is_test_material(self.path)
     }
 
     fn is_prose(&self) -> bool {
         let notice = words! {readme license licence copying notice authors contributors changelog changes codeowners};
         match self.extension {
             "md" | "markdown" | "mdx" | "rst" | "adoc" | "asciidoc" | "org" => {
-                self.stem == "readme" || !self.is_test_data()
+                self.stem == "readme" || !test_files::is_test_data(self.path)
             }
             "txt" if notice(self.stem) => true,
             "txt" => {
@@ -89,7 +86,7 @@ pub fn is_incidental(path: &str) -> bool {
         || parts.is_generated()
         || one_of!(parts.extension => css scss sass less styl pcss)
         || parts.is_test_support()
-        || checks::is_test_file(path)
+        || test_files::is_test_file(path)
 }
 
 pub fn is_lockfile(path: &str) -> bool {

@@ -56,7 +56,7 @@ pub fn folder(root: &Path) -> Result<PathBuf> {
 }
 
 /// The layout, or what is in conflict and how a person resolves it.
-pub(super) fn inspect(root: &Path, most_entries: usize) -> Result<Layout, String> {
+pub fn inspect(root: &Path, most_entries: usize) -> Result<Layout, String> {
     let native = is_folder(root, NATIVE)?;
     if native {
         match Marker::read(&root.join(NATIVE)) {
@@ -94,7 +94,7 @@ pub(super) fn inspect(root: &Path, most_entries: usize) -> Result<Layout, String
     }
 }
 
-pub(super) fn staging_folders(root: &Path, most_entries: usize) -> io::Result<Vec<String>> {
+pub fn staging_folders(root: &Path, most_entries: usize) -> io::Result<Vec<String>> {
     let mut names = Vec::new();
     for entry in fs::read_dir(root)?.take(most_entries) {
         let name = entry?.file_name();

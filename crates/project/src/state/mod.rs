@@ -1,8 +1,8 @@
 //! Where the state folder is, and the settings that live in it or in the environment.
 
 mod environment;
-mod layout;
-mod marker;
+pub mod layout;
+pub mod marker;
 mod scan_rules;
 
 pub use environment::{conflicting_variables, env, environment_conflict};

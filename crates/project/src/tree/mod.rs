@@ -19,7 +19,6 @@ mod tests;
 
 pub use content::ContentId;
 pub use objects::Objects;
-pub use rules::globs;
 pub use scan::{Difference, Scan, scan};
 pub use snapshot::Tree;
 pub use stat::changed_at;

@@ -4,8 +4,8 @@ use super::stat;
 use crate::state;
 use anyhow::{Context, Result};
 use foldhash::HashMap;
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use smtw_base::glob::{self, Case, GlobSet};
 use smtw_base::paths;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -52,9 +52,7 @@ impl<'a> Rules<'a> {
     }
 
     fn info_exclude(&self) -> Option<PathBuf> {
-        let dir = self.git_dir.as_ref()?;
-        let common = std::fs::read_to_string(dir.join("commondir")).unwrap_or_default();
-        Some(dir.join(common.trim()).join("info/exclude"))
+        Some(smtw_base::git::common_dir(self.git_dir.as_ref()?).join("info/exclude"))
     }
 
     /// Changes when a rule that lives outside the tree does.
@@ -94,7 +92,7 @@ impl<'a> Rules<'a> {
             return false;
         }
         let full = paths::on_disk(self.root, path);
-        let name = path.rsplit('/').next().unwrap_or(path);
+        let name = paths::name(path);
         let mut rulings = chain.iter().map(|rules| rules.matched(&full, is_folder));
         rulings.find(|found| !found.is_none()).is_some_and(|found| found.is_ignore())
             || is_folder && (SKIPPED.contains(&name) || is_marked_cache(&full))
@@ -140,13 +138,8 @@ fn compile(dir: &Path, file: &Path) -> Gitignore {
     builder.build().unwrap_or_else(|_| Gitignore::empty())
 }
 
-pub fn globs(patterns: &[String]) -> Result<GlobSet> {
-    let mut set = GlobSetBuilder::new();
-    for pattern in patterns {
-        let glob = GlobBuilder::new(pattern).literal_separator(true).build();
-        set.add(glob.with_context(|| format!("provenance-config.json: `{pattern}` is not a glob"))?);
-    }
-    Ok(set.build()?)
+fn globs(patterns: &[String]) -> Result<GlobSet> {
+    glob::set(patterns, Case::Exact).context("provenance-config.json has a pattern that is not a glob")
 }
 
 impl super::Tree {

@@ -8,6 +8,7 @@ use super::scratch::ScratchCopy;
 use crate::case::Case;
 use crate::change::{self, ChangedFile};
 use anyhow::Result;
+use smtw_base::paths;
 use smtw_project::policy;
 use smtw_syntax::testmodel::{self, Test};
 use std::collections::BTreeSet;
@@ -137,7 +138,7 @@ fn has_inline_tests(file: &ChangedFile) -> bool {
 }
 
 fn is_manifest(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = paths::name(path);
     policy::is_lockfile(path) || MANIFESTS.iter().any(|manifest| name.starts_with(manifest))
 }
 

@@ -1,6 +1,7 @@
 //! Which files a draft's boundary forbids by name.
 
 use crate::draft::Draft;
+use smtw_base::{glob, paths};
 
 const FORBIDDING: [&str; 12] =
     ["not ", "n't", "n’t", "never", "no ", "avoid", "untouched", "unchanged", "off limits", "금지", "않", "지 마"];
@@ -43,13 +44,11 @@ fn patterns(text: &str) -> Vec<&str> {
     words.filter(|word| word.contains(['.', '/']) || !word.is_empty() && text.contains(&format!("`{word}`"))).collect()
 }
 
-/// A path, a folder above it, or a glob.
+/// A path, a folder above it, or a glob. In a draft, `shop/*.py` also takes in the folders below `shop`.
 pub fn covers(pattern: &str, path: &str) -> bool {
-    let in_folder =
-        path.strip_prefix(pattern.trim_end_matches('/')).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-    in_folder
-        || pattern.contains(['*', '?', '{'])
-            && globset::Glob::new(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(path))
+    let pattern = pattern.trim_end_matches('/');
+    let at_any_depth = paths::join(paths::parent(pattern), &format!("**/{}", paths::name(pattern)));
+    glob::matches(pattern, path) || paths::name(pattern).starts_with('*') && glob::matches(&at_any_depth, path)
 }
 
 #[cfg(test)]

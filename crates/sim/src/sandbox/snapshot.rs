@@ -2,7 +2,7 @@
 
 use super::Sandbox;
 use anyhow::Result;
-use globset::GlobBuilder;
+use smtw_base::glob;
 use smtw_base::process::Ending;
 use smtw_project::tree::ContentId;
 use std::collections::{BTreeMap, BTreeSet};
@@ -55,10 +55,9 @@ pub(super) fn hashes(root: &Path) -> BTreeMap<String, ContentId> {
 /// The paths that a pattern names: by themselves, by a glob, or by a folder above them. Only `.git/...` reaches into git.
 pub fn selected<'a>(pattern: &str, paths: impl IntoIterator<Item = &'a String>) -> Vec<&'a str> {
     let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
-    let glob = GlobBuilder::new(pattern).literal_separator(true).build().ok().map(|glob| glob.compile_matcher());
     let named = |path: &&str| {
         let reachable = !path.starts_with(".git/") || pattern.starts_with(".git/");
-        reachable && (Path::new(path).starts_with(pattern) || glob.as_ref().is_some_and(|glob| glob.is_match(path)))
+        reachable && glob::matches(pattern, path)
     };
     paths.into_iter().map(String::as_str).filter(named).collect()
 }

@@ -142,14 +142,10 @@ fn rewrites_remote(git: &Git) -> bool {
     if !leased && !deletes {
         return false;
     }
-    let folder = git.cwd.iter().flat_map(|cwd| cwd.ancestors()).map(|dir| dir.join(".git")).find(|path| path.exists());
+    let top = git.cwd.iter().flat_map(|cwd| cwd.ancestors()).find(|dir| dir.join(".git").exists());
     let read = |path: std::path::PathBuf| files::read_text(&path).ok().map(|text| text.trim().to_owned());
-    // In a linked worktree, `.git` is a file that names the real folder.
-    let folder = folder.map(|folder| match read(folder.clone()) {
-        Some(link) => folder.with_file_name("").join(link.trim_start_matches("gitdir: ")),
-        None => folder,
-    });
-    let common = folder.as_ref().map(|folder| folder.join(read(folder.join("commondir")).unwrap_or_default()));
+    let folder = top.map(smtw_base::git::own_dir);
+    let common = folder.as_deref().map(smtw_base::git::common_dir);
     let remote = Some(git.options.operand(0)).filter(|remote| !remote.is_empty()).unwrap_or("origin");
     let default = common.and_then(|common| read(common.join("refs/remotes").join(remote).join("HEAD")));
     let current = folder.and_then(|folder| read(folder.join("HEAD")));

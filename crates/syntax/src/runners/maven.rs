@@ -2,6 +2,7 @@
 
 use super::report::labelled;
 use super::*;
+use smtw_base::paths;
 
 pub static RUNNER: Runner = Runner {
     name: "maven",
@@ -23,7 +24,7 @@ pub(super) fn classes(selection: &Selection) -> Vec<String> {
 
 /// `calc.Calc*Test#adds`, as a pattern over ids such as `calc.CalcTest.adds`.
 pub(super) fn class_filter(glob: &str) -> Filter {
-    let tail = glob.rsplit('/').next().unwrap_or(glob).trim_end_matches(".java");
+    let tail = paths::name(glob).trim_end_matches(".java");
     let short: Vec<&str> = tail.split(['.', '#']).skip_while(|part| part.starts_with(char::is_lowercase)).collect();
     Filter::Pattern(
         regex_lite::escape(&if short.is_empty() { tail.into() } else { short.join(".") }).replace(r"\*", ".*"),

@@ -4,7 +4,6 @@
 
 pub mod args;
 mod filter;
-mod language;
 mod report;
 mod request;
 
@@ -34,9 +33,10 @@ mod vitest;
 
 pub use args::Args;
 pub use filter::Filter;
-pub use language::{Language, is_test_file};
 pub use report::{Counts, Named, Outcome, Report, Side, TestResult, Trouble, tally};
 pub use request::{Request, Selection};
+pub use smtw_base::language::Language;
+pub use smtw_base::test_files::is_test_file;
 
 pub static ALL: [&Runner; 22] = [
     &pytest::RUNNER,

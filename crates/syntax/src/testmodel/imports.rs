@@ -5,6 +5,7 @@ use super::code::string_content;
 use super::scope::assignment;
 use super::syntax::{Language, Node, Tree};
 use smtw_base::files;
+use smtw_base::paths;
 use std::path::Path;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,10 +59,7 @@ pub(super) fn read(root: Node) -> Vec<Import> {
             }
             (Language::Go, "import_spec") => {
                 let path = node.field("path").map_or("", string_content);
-                add(
-                    path,
-                    vec![node.field("name").map_or(path.rsplit('/').next().unwrap_or(path), Node::text).to_owned()],
-                );
+                add(path, vec![node.field("name").map_or(paths::name(path), Node::text).to_owned()]);
             }
             (Language::Java, "import_declaration") => {
                 add(node.children().next().map_or("", Node::text), identifiers(node).pop().into_iter().collect());
@@ -70,10 +68,6 @@ pub(super) fn read(root: Node) -> Vec<Import> {
         }
     }
     imports
-}
-
-fn folder(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
 fn stem(path: &str) -> &str {
@@ -106,7 +100,7 @@ impl Import {
                     0 => before(target, &module).is_some_and(|root| {
                         from.starts_with(root) || ["src/", "lib/", "python/"].iter().any(|known| root.ends_with(known))
                     }),
-                    _ => joined(folder(from), &("../".repeat(dots - 1) + &module)) == target,
+                    _ => joined(paths::parent(from), &("../".repeat(dots - 1) + &module)) == target,
                 })
             }
             Some(Language::JavaScript) => {
@@ -116,7 +110,7 @@ impl Import {
                     stem(path).strip_suffix("index").map_or(path, |rest| rest.trim_end_matches('/')),
                 ];
                 if module.starts_with('.') {
-                    let wanted = joined(folder(from), module);
+                    let wanted = joined(paths::parent(from), module);
                     // TypeScript imports `./a.ts` as `./a.js`.
                     return targets.contains(&wanted.as_str())
                         || Language::of(&wanted) == language && stem(&wanted) == stem(path);
@@ -128,19 +122,23 @@ impl Import {
             Some(Language::Rust) => {
                 let target = stem(path).trim_end_matches("/mod");
                 if let Some(child) = module.strip_prefix("self::") {
-                    return [folder(from), stem(from)].iter().any(|home| joined(home, child) == target);
+                    return [paths::parent(from), stem(from)].iter().any(|home| joined(home, child) == target);
                 }
                 let Some((package, inner)) = target.rsplit_once("src/") else { return false };
                 let is_ours =
                     from.starts_with(package) && !matches!(module.split("::").next(), Some("std" | "core" | "alloc"));
                 is_ours && inner.split('/').all(|part| self.names.iter().any(|name| name == part))
             }
-            Some(Language::Go) => before(module, folder(path)).is_some(),
+            Some(Language::Go) => before(module, paths::parent(path)).is_some(),
             Some(Language::Java) => {
                 let module = module.replace('.', "/");
-                [before(stem(path), &module), before(stem(path), folder(&module)), before(folder(path), &module)]
-                    .iter()
-                    .any(Option::is_some)
+                [
+                    before(stem(path), &module),
+                    before(stem(path), paths::parent(&module)),
+                    before(paths::parent(path), &module),
+                ]
+                .iter()
+                .any(Option::is_some)
             }
             None => false,
         }
@@ -156,9 +154,9 @@ pub fn imports(test_path: &str, test_source: &str, path: &str) -> bool {
         return false;
     }
     let Some(tree) = Tree::parse(test_path, test_source) else { return false };
-    let package = |path: &'_ str| folder(path).rsplit("java/").next().unwrap_or("").to_owned();
+    let package = |path: &'_ str| paths::parent(path).rsplit("java/").next().unwrap_or("").to_owned();
     let is_neighbour = match tree.language {
-        Language::Go => path.ends_with(".go") && folder(path) == folder(test_path),
+        Language::Go => path.ends_with(".go") && paths::parent(path) == paths::parent(test_path),
         Language::Java => {
             package(path) == package(test_path) && identifiers(tree.root()).iter().any(|used| used == name)
         }

@@ -7,7 +7,7 @@ fn only_test(path: &str, source: &str) -> Test {
 }
 
 /// A file with one test of this body.
-fn wrap(extension: &str, body: &str) -> String {
+pub(super) fn wrap(extension: &str, body: &str) -> String {
     match extension {
         "py" => format!("def test_it(self):\n    {}\n", body.replace('\n', "\n    ")),
         "rs" => format!("#[test]\nfn it() {{\n{body}\n}}\n"),

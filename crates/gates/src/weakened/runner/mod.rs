@@ -5,7 +5,7 @@ mod javascript;
 mod manifests;
 mod python;
 
-use super::paths::{self, file_name, folder};
+use super::paths::{self, file_name, parent};
 use super::{Change, Finding, Kind, Parsed};
 use smtw_syntax::testmodel::Language;
 use std::cell::LazyCell;
@@ -132,12 +132,14 @@ pub fn narrowings(changes: &[Change], parsed: &[Parsed], files: &dyn Fn() -> Vec
     });
     let mut findings = Vec::new();
     for (change, old, new) in &configurations {
-        let home = folder(&change.path);
+        let home = &change.path[..change.path.len() - file_name(&change.path).len()];
         let local = || old_files.iter().filter_map(|path| path.strip_prefix(home));
         for section in new.iter().filter(|section| old.iter().any(|was| was.name == section.name && was.runs_tests)) {
             // A limit may move from one file or script to another.
-            let neighbours =
-                configurations.iter().filter(|(other, ..)| folder(&other.path) == home).flat_map(|(_, old, _)| old);
+            let neighbours = configurations
+                .iter()
+                .filter(|(other, ..)| parent(&other.path) == parent(&change.path))
+                .flat_map(|(_, old, _)| old);
             let before: Vec<&Limit> = neighbours
                 .filter(|was| was.name == section.name || was.name.is_empty())
                 .flat_map(|was| &was.limits)
@@ -197,7 +199,7 @@ fn unlinked_modules(
         test_files.iter().any(|target| {
             import.loads(path, target)
                 && !is_linked(target)
-                && (!folder(target).ends_with("tests/") || target.contains("src/"))
+                && (!parent(target).ends_with("tests") || target.contains("src/"))
         })
     });
     orphaned

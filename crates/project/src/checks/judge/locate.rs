@@ -1,9 +1,9 @@
 //! Finding the files of the tests that a runner names, or that a filter picks.
 
 use crate::checks::packages;
-use crate::checks::paths::{self, is_outside, join};
 use crate::checks::scope::Scope;
 use crate::project::Project;
+use smtw_base::paths::{self, is_outside, join};
 use smtw_syntax::runners::{Filter, Language, Named, Outcome, TestResult, is_test_file};
 use smtw_syntax::testmodel;
 

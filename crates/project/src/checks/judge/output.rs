@@ -48,7 +48,7 @@ pub fn echoed(step: &Step) -> Vec<String> {
 fn read_file(path: &Path) -> Option<String> {
     path.metadata().ok().filter(|file| file.is_file() && file.len() <= LARGEST_FILE)?;
     let bytes = std::fs::read(path).ok()?;
-    Some(runners::plain(&files::decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned())))
+    Some(runners::plain(&files::decode(&bytes)))
 }
 
 /// The file that holds all that a step printed.

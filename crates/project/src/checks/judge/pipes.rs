@@ -1,6 +1,7 @@
 //! What the programs after a runner in its pipeline may have hidden.
 
 use regex_lite::RegexBuilder;
+use smtw_base::paths;
 use smtw_syntax::runners::{Args, Side};
 use smtw_syntax::shell::listed;
 
@@ -40,7 +41,7 @@ impl Pipe {
     /// `None` for a program that passes every line on.
     pub fn of(argv: &[String]) -> Option<Self> {
         let (program, args) = argv.split_first()?;
-        let program = program.rsplit('/').next().unwrap_or(program);
+        let program = paths::name(program);
         let lines = || {
             let attached = args.iter().find_map(|arg| arg.strip_prefix('-')?.parse().ok());
             let parsed = Args::parse(args, "-n --lines -c --bytes");

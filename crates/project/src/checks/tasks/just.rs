@@ -3,8 +3,8 @@
 use super::{Purpose, ScriptLine, Task};
 use crate::checks::call::Call;
 use crate::checks::packages;
-use crate::checks::paths::{join, upward};
 use crate::project::Project;
+use smtw_base::paths::{join, upward};
 use smtw_syntax::runners::Args;
 use std::collections::HashMap;
 
@@ -132,7 +132,7 @@ pub fn expand(project: &Project, call: &Call, dir: &str) -> Option<Vec<Task>> {
     let (mut tasks, mut made) = (Vec::new(), Vec::new());
     let mut next = words.next().map_or(file.recipes.first(), |name| file.recipe(name));
     while let Some((name, recipe)) = next {
-        let dir = crate::checks::paths::parent(manifest).into();
+        let dir = smtw_base::paths::parent(manifest).into();
         let mut task = Task { dir, manifest: manifest.clone(), purpose: Purpose::of(name), ..Task::default() };
         task.lines.push(ScriptLine::new(":"));
         file.lines(recipe, &mut words, &mut made, &mut task);

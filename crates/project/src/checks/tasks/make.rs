@@ -3,8 +3,8 @@
 use super::{Purpose, ScriptLine, Task};
 use crate::checks::call::Call;
 use crate::checks::packages;
-use crate::checks::paths::join;
 use crate::project::Project;
+use smtw_base::paths::join;
 use smtw_syntax::runners::Args;
 use smtw_syntax::shell::listed;
 use std::collections::HashMap;

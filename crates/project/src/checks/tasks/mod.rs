@@ -81,7 +81,7 @@ fn opaque_test_script(project: &Project, call: &Call, dir: &str) -> Option<Vec<T
     let (_, manifest) = TOOLS.iter().find(|(tools, _)| listed(tools, &call.program))?;
     let mut words = call.args.iter().skip_while(|word| listed("run run-script task", word));
     let is_test = words.next()? == "test" && words.all(|word| listed("-q -v -x --quiet --verbose", word));
-    let manifest = super::paths::join(dir, manifest);
+    let manifest = smtw_base::paths::join(dir, manifest);
     let exists = is_test && project.root.join(&manifest).is_file();
     exists.then(|| vec![Task { dir: dir.into(), purpose: Purpose::Test, manifest, ..Task::default() }])
 }

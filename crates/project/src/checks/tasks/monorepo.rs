@@ -3,8 +3,8 @@
 use super::{Purpose, Task, npm};
 use crate::checks::call::Call;
 use crate::checks::packages::{self, Package};
-use crate::checks::paths::{self, join, upward};
 use crate::project::Project;
+use smtw_base::paths::{self, join, upward};
 use smtw_syntax::runners::{Args, tally};
 use smtw_syntax::shell::listed;
 
@@ -89,7 +89,7 @@ pub fn select<'a>(
             let fits = |name: &str| glob::Pattern::new(core).is_ok_and(|pattern| pattern.matches(name));
             fits(&member.name)
                 || !core.contains('/') && fits(paths::name(&member.name))
-                || paths::matches(&folder, &member.dir)
+                || smtw_base::glob::matches(&folder, &member.dir)
         };
         let mut picked: Vec<String> =
             members.iter().filter(|member| is_named(member)).map(|member| member.dir.clone()).collect();
@@ -169,7 +169,8 @@ pub fn expand(project: &Project, call: &Call, dir: &str) -> Option<Vec<Task>> {
     if filters.is_empty() && call.program != "lerna" {
         // Started inside a package, they run that package alone.
         let fans_out = is_nx && listed("run-many affected", args.words.first()?);
-        let here = members.iter().find(|member| !fans_out && !member.dir.is_empty() && paths::within(dir, &member.dir));
+        let here =
+            members.iter().find(|member| !fans_out && !member.dir.is_empty() && paths::is_within(dir, &member.dir));
         filters.extend(here.map(|member| member.name.clone()));
     }
     let (chosen, is_sure) = select(project, dir, &members, &filters);

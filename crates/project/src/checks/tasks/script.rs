@@ -2,8 +2,8 @@
 
 use super::{ScriptLine, Task, with_arguments};
 use crate::checks::call::Call;
-use crate::checks::paths::is_outside;
 use crate::project::Project;
+use smtw_base::paths::is_outside;
 use smtw_base::{files, text};
 use smtw_syntax::shell::{Dialect, Entry, Line, Step, Unreadable, World, listed};
 use std::path::Path;

@@ -8,6 +8,7 @@ pub use settings::{FILE as SETTINGS_FILE, Settings};
 use crate::Knowledge;
 use anyhow::Result;
 use serde::Serialize;
+use smtw_base::paths;
 use smtw_base::{files, git};
 use smtw_project::Project;
 use smtw_project::ledger;
@@ -25,7 +26,7 @@ pub struct Violation {
 
 /// Whether the lint reads this file. Token files are where raw values belong, and tests may expect them.
 pub fn applies_to(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
+    let name = paths::name(path).to_ascii_lowercase();
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     one_of!(extension => css scss sass less html htm js jsx ts tsx vue svelte svg)
         && !name.trim_start_matches('_').starts_with("tokens.")
@@ -68,7 +69,7 @@ pub fn session_texts(knowledge: &Knowledge, work: &ledger::Work) -> Vec<(String,
 }
 
 fn at_head(knowledge: &Knowledge, path: &str) -> Option<String> {
-    files::decode(&knowledge.objects.bytes(&format!("HEAD:./{path}"))?).ok()
+    Some(files::decode(&knowledge.objects.bytes(&format!("HEAD:./{path}"))?))
 }
 
 #[derive(Serialize)]
