@@ -20,7 +20,7 @@ pub struct Args {
 }
 
 /// What no profile or override switches off.
-const ALWAYS: [&str; 4] = ["fresh checks", "guard", "contract for risky commands", "criteria ran and passed"];
+const ALWAYS: [&str; 3] = ["guard", "contract for risky commands", "criteria ran and passed"];
 
 pub fn run(args: Args) -> Result<u8> {
     let mut project = args.root.open()?;

@@ -21,7 +21,7 @@ impl Project {
     pub fn open(start: &Path) -> Result<Self> {
         let start = dunce::canonicalize(start).with_context(|| format!("no folder {}", start.display()))?;
         let root = find_root(&start).unwrap_or(start);
-        let config = config::load(&config_folder(&root))?.map(|found| found.config).unwrap_or_default();
+        let config = config::in_force(&config_folder(&root))?.map(|found| found.config).unwrap_or_default();
         Ok(Self { state: state::folder(&root)?, root, config })
     }
 

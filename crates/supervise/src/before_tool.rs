@@ -6,7 +6,7 @@ use super::{Ledgers, Session, working_rules};
 use crate::guard::{self, Denial, Ruling};
 use smtw_base::parallel;
 use smtw_base::text::few;
-use smtw_gates::Objection;
+use smtw_gates::{GateId, Objection};
 use smtw_hosts::{Call, Event, Tool};
 use smtw_project::ledger::Record;
 use smtw_project::stores::{quarantine, undo};
@@ -31,7 +31,7 @@ pub fn judge(session: &mut Session, event: &Event, call: &Call) {
             "This call belongs to a turn that has ended, so it may not change anything. Read the latest prompt and act on that.",
             "이 호출은 이미 끝난 턴의 것이므로 아무것도 바꿀 수 없습니다. 가장 최근 프롬프트를 읽고 그에 따르세요."
         );
-        return session.refuse(Objection::block("pretool.stale_mutation", text));
+        return session.refuse(Objection::block(GateId::StaleMutation, text));
     }
 
     let owners = Ledgers::new(&session.project, Some(&session.ledger));

@@ -1,13 +1,12 @@
 //! An open phase: at a session's start, at a stop, and when a session runs the phase's commands.
 
-use super::stop::Review;
 use super::{Knowledge, Session, run_check, session_of_command, survey};
 use anyhow::Result;
 use smtw_base::paths;
 use smtw_base::process::{Finished, Options};
-use smtw_base::text::{clip, few, one_line};
-use smtw_gates::Objection;
+use smtw_base::text::{clip, one_line};
 use smtw_gates::debt::Knowledge as _;
+use smtw_gates::stop::{OpenPhase, PhaseStep};
 use smtw_project::Project;
 use smtw_project::checks::{Check, Run};
 use smtw_project::ledger::{Author, Evidence, Ledger, Record, Work};
@@ -15,7 +14,6 @@ use smtw_project::tree;
 use smtw_project::tree::Tree;
 use smtw_settle::{Phase, Position, Stage, Witness};
 
-const GATE: &str = "stop.phase_unsettled";
 /// How many of the latest sessions are searched for a pass to reuse.
 const RECALLED_SESSIONS: usize = 4;
 
@@ -31,46 +29,27 @@ pub fn at_start(session: &mut Session) {
     session.advise(clip(&text, 390).into_owned());
 }
 
-pub fn at_stop(session: &mut Session, review: &Review) -> Vec<Objection> {
-    if !review.message.claims_done || review.message.admits {
-        return Vec::new();
-    }
-    let (project, lang) = (&session.project, session.lang());
-    let held = Phase::unsettled(project).into_iter().filter(|phase| worked_on(session, review, phase));
-    let objection = |phase: Phase| {
+/// The unsettled phases that the session has worked on. `message` is its final one.
+pub fn open_phases(session: &Session, knowledge: &Knowledge, work: &Work, message: &str) -> Vec<OpenPhase> {
+    let project = &session.project;
+    let describe = |phase: Phase| {
         let position = Position::of(project, &phase);
-        if position.is_partial_report(review.text) {
-            return None;
+        OpenPhase {
+            step: match position.stage {
+                _ if position.waits_on_person => PhaseStep::Person,
+                Stage::Draft => PhaseStep::Approve,
+                Stage::Build => PhaseStep::Build,
+                Stage::Settle => PhaseStep::Settle,
+            },
+            is_partly_reported: position.is_partial_report(message),
+            settle_command: phase.command(project, "settle"),
+            next_command: position.next,
+            open_tasks: position.open_tasks,
+            name: phase.name,
         }
-        let (name, next, tasks) = (one_line(&phase.name, 80), &position.next, few(&position.open_tasks, 5));
-        if position.waits_on_person {
-            let text = say!(
-                lang,
-                "Phase {name} is not settled, and waits for you: `{next}`.",
-                "{name} 단계는 확정되지 않았고 사용자를 기다립니다: `{next}`."
-            );
-            return Some(Objection::notice(GATE, text));
-        }
-        let settle = phase.command(project, "settle");
-        let steps = match position.stage {
-            Stage::Settle => say!(lang, "Run `{settle}`", "`{settle}`을 실행하세요"),
-            Stage::Draft => say!(lang, "Run `{next}` and `{settle}`", "`{next}`와 `{settle}`을 실행하세요"),
-            Stage::Build => say!(
-                lang,
-                "Finish {tasks} (`{next}`) and run `{settle}`",
-                "{tasks} 작업을 마치고(`{next}`) `{settle}`을 실행하세요"
-            ),
-        };
-        Some(Objection::block(
-            GATE,
-            say!(
-                lang,
-                "You call the work done, but phase {name} has not settled, so its criteria are not proven. {steps}, or say what is still open.",
-                "완료라고 했지만 {name} 단계가 확정되지 않아 기준이 증명되지 않았습니다. {steps}. 아니면 남은 일을 밝히세요."
-            ),
-        ))
     };
-    held.filter_map(objection).take(2).collect()
+    let phases = Phase::unsettled(project).into_iter();
+    phases.filter(|phase| worked_on(session, knowledge, work, phase)).map(describe).collect()
 }
 
 fn topic(phase: &Phase) -> String {
@@ -78,26 +57,26 @@ fn topic(phase: &Phase) -> String {
 }
 
 /// It reported on the phase's tasks or tried to settle it, or it changed something that belongs to the phase.
-fn worked_on(session: &Session, review: &Review, phase: &Phase) -> bool {
+fn worked_on(session: &Session, knowledge: &Knowledge, work: &Work, phase: &Phase) -> bool {
     let part = session.turn.notes.get(&topic(phase));
     if part.is_some_and(|part| *part == smtw_settle::name_of(&Part::Building)) {
         return true;
     }
-    let changed: Vec<_> = review.work.changed().filter(|(path, _)| !smtw_settle::is_record(path)).collect();
+    let changed: Vec<_> = work.changed().filter(|(path, _)| !smtw_settle::is_record(path)).collect();
     if changed.is_empty() {
         return false;
     }
-    let drafted = part.is_some() || review.work.changed().any(|(path, _)| path == phase.draft_file());
-    if drafted && changed.iter().any(|(path, _)| !review.knowledge.is_exempt(path)) {
+    let drafted = part.is_some() || work.changed().any(|(path, _)| path == phase.draft_file());
+    if drafted && changed.iter().any(|(path, _)| !knowledge.is_exempt(path)) {
         return true;
     }
-    let text = |path, id| review.knowledge.text(path, id).unwrap_or_default();
+    let text = |path, id| knowledge.text(path, id).unwrap_or_default();
     let edits = changed.iter().map(|(path, file)| smtw_settle::Edit {
         path,
         old: text(path, file.baseline()),
         new: text(path, file.now()),
     });
-    smtw_settle::belongs_to(&session.project, phase, edits, &review.work.prompts)
+    smtw_settle::belongs_to(&session.project, phase, edits, &work.prompts)
 }
 
 /// What a command shows a session to be doing for a phase.

@@ -5,11 +5,11 @@ use anyhow::{Context, Result};
 use smtw_base::lang::Lang;
 use smtw_base::redact::redact;
 use smtw_base::{clock, text};
-use smtw_gates::{CAP, Objection};
+use smtw_gates::{CAP, GateId, Objection};
 use smtw_hosts::{Answer, Event, Kind};
 use smtw_project::config;
 use smtw_project::ledger::roster::List;
-use smtw_project::ledger::{Entry, Fold, Identity, Ledger, Record, Turn, Work};
+use smtw_project::ledger::{Entry, Fold, Identity, Ledger, Record, Step, Turn, Work};
 use smtw_project::state;
 use smtw_project::tree::ContentId;
 use smtw_project::{Project, config_folder};
@@ -54,10 +54,8 @@ impl Session {
     }
 
     pub(super) fn open(event: &Event, root: &Path) -> Result<Opened> {
-        let found = config::load(&config_folder(root));
-        let forced = std::env::var_os("SMTW_TEST_FORCE_ENABLE").is_some_and(|value| value == "1");
-        let wanted =
-            forced || found.as_ref().map_or(true, |found| found.as_ref().is_some_and(|found| found.config.supervision));
+        let found = config::in_force(&config_folder(root));
+        let wanted = policy_latch::is_wanted(&found, root);
         let state = match (state::folder(root), state::environment_conflict()) {
             (Err(conflict), _) if wanted => return Ok(Opened::Conflict(format!("{conflict:#}"))),
             (Ok(_), Some(conflict)) if wanted => return Ok(Opened::Conflict(conflict)),
@@ -79,7 +77,7 @@ impl Session {
                 pid: event.pid,
             });
         }
-        policy_latch::choose(&mut session, found)?;
+        policy_latch::choose(&mut session, found);
         Ok(Opened::Supervised(Box::new(session)))
     }
 
@@ -123,10 +121,23 @@ impl Session {
 
     /// The same, but again whenever `facts` differ.
     pub fn notice_of(&mut self, facts: &str, text: String) {
-        let facts = format!("{:?}", ContentId::of_bytes(format!("{facts}{text}").as_bytes()));
+        self.notice_once(&format!("{facts}{text}"), text);
+    }
+
+    /// Tells the person, once for the same key whatever the words.
+    pub fn notice_once(&mut self, key: &str, text: String) {
+        let facts = format!("{:?}", ContentId::of_bytes(key.as_bytes()));
         if !self.turn.noticed.contains(&facts) {
             self.record(Record::Noticed { facts, text: stored(&text, 1500) });
             self.answer.notice = joined(self.answer.notice.take(), Some(text));
+        }
+    }
+
+    /// Gives an objection to the person as a notice.
+    pub fn tell(&mut self, objection: Objection) {
+        match objection.key {
+            Some(key) => self.notice_once(&key, objection.text),
+            None => self.notice(objection.text),
         }
     }
 
@@ -135,14 +146,15 @@ impl Session {
     }
 
     pub fn refuse(&mut self, objection: Objection) {
-        self.record(Record::Blocked { gate: objection.gate.into(), reason: stored(&objection.text, 1500) });
+        let (gate, reason, steps) = stored_parts(&objection);
+        self.record(Record::Blocked { gate, reason, steps });
         self.answer.refusal = joined(self.answer.refusal.take(), Some(objection.text));
     }
 
     /// Denies a call twice in a turn, and then gives way once and for all, visibly.
     pub fn refuse_up_to_cap(&mut self, objection: Objection) {
-        let topic = format!("gave_way.{}", objection.gate);
-        if self.turn.blocks.get(objection.gate).is_none_or(|&count| count < CAP) {
+        let topic = format!("gave_way.{}", objection.gate.code());
+        if self.turn.blocks.get(objection.gate.code()).is_none_or(|&count| count < CAP) {
             self.refuse(objection);
         } else if !self.turn.notes.contains_key(&topic) {
             self.record(Record::Note { topic, value: true.into(), for_turn: true });
@@ -151,15 +163,16 @@ impl Session {
     }
 
     pub(super) fn give_way(&mut self, objection: Objection) {
-        self.record(Record::GaveWay { gate: objection.gate.into(), reason: stored(&objection.text, 1500) });
-        let text = smtw_gates::wording::gave_way(&objection.text, self.lang());
+        let (gate, reason, steps) = stored_parts(&objection);
+        self.record(Record::GaveWay { gate, reason, steps });
+        let text = smtw_gates::stop::gave_way(&objection.text, self.lang());
         self.answer.notice = joined(self.answer.notice.take(), Some(text));
     }
 
     /// Notes that a gate is met, if it had blocked.
-    pub fn met(&mut self, gate: &str) {
-        if self.turn.unmet.contains(gate) {
-            self.record(Record::Recovered { gate: gate.into() });
+    pub fn met(&mut self, gate: GateId) {
+        if self.turn.unmet.contains(gate.code()) {
+            self.record(Record::Recovered { gate: gate.code().into() });
         }
     }
 
@@ -176,6 +189,12 @@ impl Session {
         }
         self.answer
     }
+}
+
+/// Its gate, reason and steps, as the ledger keeps them.
+fn stored_parts(objection: &Objection) -> (String, String, Vec<Step>) {
+    let steps = objection.steps.iter().map(|step| Step::new(&step.topic, stored(&step.detail, 600)));
+    (objection.gate.code().into(), stored(&objection.text, 1500), steps.collect())
 }
 
 /// Text as the ledger keeps it: short, and without secrets.

@@ -1,28 +1,18 @@
 //! goals, intent, investigation, design and scope, on the events that concern them.
 
-use super::Session;
 use super::activity::{Activity, Line, both_names};
-use super::stop::Review;
+use super::{Knowledge, Session};
 use crate::discipline::contract::{self, Coverage, Subject};
 use crate::discipline::goals::{self, Freshness, Goals, Story};
 use crate::discipline::{Scope, caller, design, intent, investigation, wording};
 use smtw_base::paths;
-use smtw_gates::Objection;
-use smtw_gates::debt::Knowledge as _;
-use smtw_gates::stop::is_claim;
-use smtw_project::ledger::{Identity, Record};
+use smtw_gates::stop::{Stories, StoryState};
+use smtw_gates::{GateId, Objection};
+use smtw_project::ledger::{Identity, Record, Work};
 use smtw_project::policy::{self, Gate, Level, Tier};
 use smtw_project::state;
 use smtw_syntax::programs::{self, Reach};
-use smtw_syntax::prose;
 use smtw_syntax::shell::Dialect;
-
-const CONTRACT: &str = "pretool.contract_missing";
-const GOALS: &str = "pretool.goals_missing";
-const INTENT: &str = "pretool.intent_missing";
-const INVESTIGATION: &str = "stop.investigation_markers";
-const STORIES: &str = "stop.stories_unproven";
-const DESIGN: &str = "stop.design";
 
 /// The note of what was denied in this turn for want of a contract.
 const WANTED: &str = "contract.wanted";
@@ -79,11 +69,11 @@ pub fn before_tool(session: &mut Session, activity: &Activity) {
     if session.turn.request.separate_changes && level_beforehand(session, Gate::Goals) == Level::Block {
         let is_current = |story: &Story| !story.verified || story.planned_at > Some(session.turn.began);
         let planned = goals_in_force(session).is_ok_and(|stories| stories.iter().any(is_current));
-        require(session, planned, Objection::block(GOALS, wording::goals_missing(session.lang())));
+        require(session, planned, Objection::block(GateId::Goals, wording::goals_missing(session.lang())));
     }
     if is_vague(session) && level_beforehand(session, Gate::Intent) == Level::Block {
         let recorded = intent::of_turn(&session.project.state, &session.turn).is_some();
-        require(session, recorded, Objection::block(INTENT, wording::intent_missing(session.lang())));
+        require(session, recorded, Objection::block(GateId::Intent, wording::intent_missing(session.lang())));
     }
 }
 
@@ -119,10 +109,10 @@ fn require_contract(session: &mut Session, mut subjects: Vec<Subject>) {
     let (identities, project) = (identities(session), &session.project);
     contract::drop_covered(&project.state, &identities, &mut subjects);
     if subjects.is_empty() {
-        if session.turn.unmet.contains(CONTRACT) {
+        if session.turn.unmet.contains(GateId::Contract.code()) {
             session.record(Record::Note { topic: WANTED.into(), value: serde_json::Value::Null, for_turn: true });
         }
-        return session.met(CONTRACT);
+        return session.met(GateId::Contract);
     }
     let noted = session.turn.notes.get(WANTED).and_then(|note| serde_json::from_value(note.clone()).ok());
     let mut wanted: Coverage = noted.unwrap_or_default();
@@ -135,12 +125,15 @@ fn require_contract(session: &mut Session, mut subjects: Vec<Subject>) {
     subjects.iter().for_each(|subject| wanted.add(subject));
     session.record(Record::Note { topic: WANTED.into(), value: serde_json::json!(wanted), for_turn: true });
     if subjects.is_empty() {
-        return session.met(CONTRACT);
+        return session.met(GateId::Contract);
     }
     // A linked worktree has a state folder of its own, and the agent's shell may stand elsewhere.
     let root = smtw_base::git::is_linked_worktree(&session.project.root).then_some(session.project.root.as_path());
     let rejected = bound.err().map(|why| format!("{why:#}"));
-    session.refuse(Objection::block(CONTRACT, wording::contract_missing(&subjects, rejected, root, session.lang())));
+    session.refuse(Objection::block(
+        GateId::Contract,
+        wording::contract_missing(&subjects, rejected, root, session.lang()),
+    ));
 }
 
 /// The session's own stories. Without any, those of the shared file that a person has planned and nobody has finished.
@@ -179,100 +172,49 @@ pub fn after_change(session: &mut Session, paths: &[String]) {
     }
 }
 
-pub fn at_stop(session: &mut Session, review: &Review) -> Vec<Objection> {
-    let changed_now = |(_, file): &(&str, &smtw_project::ledger::FileHistory)| {
-        file.owed().next_back().is_some_and(|version| version.position > review.work.turn_began)
-    };
-    let changed: Vec<&str> = review.work.changed().filter(changed_now).map(|(path, _)| path).collect();
-    let gates = [uninvestigated, unproven_stories, off_design];
-    gates.iter().filter_map(|gate| gate(session, review, &changed)).collect()
-}
-
-/// The message passes nothing off as done: it admits to trouble, or stops for an answer.
-fn is_candid(review: &Review) -> bool {
-    review.message.admits || review.message.asks && !is_claim(review.message)
-}
-
-fn uninvestigated(session: &Session, review: &Review, changed: &[&str]) -> Option<Objection> {
-    if !session.turn.request.debugging || session.turn.checks_forbidden || is_candid(review) {
-        return None;
-    }
-    let is_code = |path: &&str| {
-        let file = &review.work.files[*path];
-        !review.knowledge.is_exempt(path) && !review.knowledge.same_code(path, file.baseline(), file.now())
-    };
-    let code: Vec<&str> = changed.iter().copied().filter(is_code).collect();
-    if code.is_empty() || prose::shows_investigation(review.text) {
-        return None;
-    }
+/// `None` if the ledger cannot be read.
+pub fn was_investigated(session: &Session) -> Option<bool> {
     let exercises = |line: &str| {
         let line = Line::read(&session.project, line, Dialect::Posix, &session.project.root);
         let fetches = line.steps().iter().any(|step| one_of!(step.program() => curl wget http));
         fetches || line.effects.iter().any(|effect| matches!(effect.reach, Reach::Anything | Reach::Creates))
     };
     let records = session.ledger.lines().ok()?.flatten().map(|entry| entry.record);
-    if investigation::is_shown(records, exercises) {
-        return None;
-    }
-    Objection::at(
-        review.level(Gate::Investigation),
-        INVESTIGATION,
-        wording::investigation_missing(&code, session.lang()),
-    )
+    Some(investigation::is_shown(records, exercises))
 }
 
-fn unproven_stories(session: &Session, review: &Review, changed: &[&str]) -> Option<Objection> {
-    let stories = match goals_in_force(session) {
-        Ok(stories) => stories,
-        Err(error) => return Some(Objection::notice(STORIES, format!("{error:#}"))),
-    };
-    let planned_now = stories.iter().any(|story| story.planned_at > Some(session.turn.began));
-    if changed.is_empty() && !is_claim(review.message) && (!planned_now || session.turn.request.asks_for_plan) {
-        return None;
-    }
+pub fn stories(session: &Session, knowledge: &Knowledge, work: &Work) -> anyhow::Result<Stories> {
+    let stories = goals_in_force(session)?;
     // As with any pass, only the session's own later edits make it stale: a formatter's or the person's do not.
     let edited_since_its_run = |story: &Story| {
-        let files = review.work.files.iter().filter(|(path, _)| !paths::is_outside(path) && story.depends_on(path));
+        let files = work.files.iter().filter(|(path, _)| !paths::is_outside(path) && story.depends_on(path));
         files
             .flat_map(|(_, file)| file.owed())
             .any(|version| story.run.as_ref().is_some_and(|run| version.when > run.at))
     };
-    let mut unproven: Vec<_> = stories.iter().map(|story| (story, story.freshness(review.knowledge.tree))).collect();
-    unproven.retain(|(story, freshness)| match freshness {
-        Freshness::Fresh => false,
-        Freshness::Stale => edited_since_its_run(story),
-        _ => true,
-    });
-    if unproven.is_empty() || review.level(Gate::Goals) == Level::Off {
-        return None;
-    }
-    let blocks = !is_candid(review) && !session.turn.checks_forbidden;
-    Some(Objection { gate: STORIES, blocks, text: wording::stories_unproven(&unproven, session.lang()) })
+    let state = |story: &Story| match story.freshness(knowledge.tree) {
+        Freshness::Fresh => None,
+        Freshness::Stale => edited_since_its_run(story).then_some(StoryState::Stale),
+        Freshness::Failed => Some(StoryState::Failed),
+        Freshness::NotRun | Freshness::Unknown => Some(StoryState::NotRun),
+    };
+    Ok(Stories {
+        planned_in_this_turn: stories.iter().any(|story| story.planned_at > Some(session.turn.began)),
+        unproven: stories.iter().filter_map(|story| Some((story.name.clone(), state(story)?))).collect(),
+    })
 }
 
-fn off_design(session: &Session, review: &Review, changed: &[&str]) -> Option<Objection> {
-    let (lang, file) = (session.lang(), design::SETTINGS_FILE);
-    let touched_settings = changed.contains(&file).then(|| {
-        Objection::notice(DESIGN, say!(lang, "The agent changed {file}.", "에이전트가 {file}을(를) 바꿨습니다."))
-    });
+/// Each as `file:line rule`. None while the lint is off.
+pub fn design_violations(knowledge: &Knowledge, work: &Work, changed: &[&str]) -> anyhow::Result<Vec<String>> {
     if !changed.iter().any(|path| design::applies_to(path)) {
-        return touched_settings;
+        return Ok(Vec::new());
     }
-    let settings = match design::Settings::load(&session.project.root) {
-        Ok(settings) if settings.enabled => settings,
-        Ok(_) => return touched_settings,
-        Err(error) => {
-            let text =
-                say!(lang, "The design lint did not run: {error:#}", "디자인 린트를 실행하지 못했습니다: {error:#}");
-            return Some(Objection::notice(DESIGN, text));
-        }
-    };
-    let mut texts = design::session_texts(review.knowledge, review.work);
+    let settings = design::Settings::load(&knowledge.project.root)?;
+    if !settings.enabled {
+        return Ok(Vec::new());
+    }
+    let mut texts = design::session_texts(knowledge, work);
     texts.retain(|(path, _)| changed.contains(&path.as_str()));
-    let violations: Vec<_> =
-        texts.iter().flat_map(|(path, [old, new])| design::lint(&settings, path, old, new)).collect();
-    if violations.is_empty() {
-        return touched_settings;
-    }
-    Objection::at(review.level(Gate::Design), DESIGN, wording::design_violated(&violations, lang))
+    let found = texts.iter().flat_map(|(path, [old, new])| design::lint(&settings, path, old, new));
+    Ok(found.map(|it| format!("{}:{} {}", it.file, it.line, it.rule_id)).collect())
 }

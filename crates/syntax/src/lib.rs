@@ -5,6 +5,7 @@
 #[macro_use]
 extern crate smtw_base;
 
+pub mod markdown;
 pub mod programs;
 pub mod prose;
 pub mod runners;

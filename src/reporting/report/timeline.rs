@@ -73,7 +73,7 @@ impl Story {
                 self.totals.failures += usize::from(ran.run.verdict == Verdict::Failed);
             }
             Record::Blocked { .. } => self.totals.blocks += 1,
-            Record::GaveWay { gate, reason } => {
+            Record::GaveWay { gate, reason, .. } => {
                 self.gave_way.push(GaveWay {
                     session: name.into(),
                     at,

@@ -2,8 +2,10 @@
 
 pub mod settle;
 mod sources;
+mod user;
 
 pub use sources::{Found, Source, is_present, load};
+pub use user::{in_force, load_user, user_file};
 
 use crate::checks;
 use crate::policy;
@@ -14,6 +16,8 @@ use smtw_base::lang::Lang;
 pub struct Config {
     pub schema_version: u32,
     pub supervision: bool,
+    #[serde(default)]
+    pub mode: Mode,
     #[serde(default)]
     pub profile: policy::Profile,
     /// Without it, messages follow the prompt.
@@ -27,4 +31,13 @@ pub struct Config {
     pub settle: settle::SettleSettings,
     #[serde(default)]
     pub verifier: Option<settle::VerifierSettings>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Enforce,
+    /// Verdicts are recorded, and nothing is blocked, denied or said to the model.
+    Observe,
 }

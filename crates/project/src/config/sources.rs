@@ -11,6 +11,8 @@ pub enum Source {
     Dedicated,
     Pyproject,
     Legacy,
+    /// The user's own, in a project that has none.
+    User,
 }
 
 #[derive(Clone, Debug)]
@@ -24,7 +26,7 @@ pub struct Found {
 const FIX: &str = "A complete config is the two lines `schema_version = 1` and `supervision = true`.";
 
 impl Source {
-    /// In order of precedence.
+    /// Those in a project, in order of precedence.
     pub const ALL: [Self; 3] = [Self::Dedicated, Self::Pyproject, Self::Legacy];
 
     pub fn file(self) -> &'static str {
@@ -32,6 +34,7 @@ impl Source {
             Self::Dedicated => ".smtw.toml",
             Self::Pyproject => "pyproject.toml",
             Self::Legacy => ".fable-lite/config.json",
+            Self::User => "~/.config/smtw/config.toml",
         }
     }
 
@@ -40,6 +43,7 @@ impl Source {
             Self::Dedicated => "dedicated",
             Self::Pyproject => "pyproject",
             Self::Legacy => "legacy",
+            Self::User => "user",
         }
     }
 
@@ -66,7 +70,7 @@ impl Source {
                 (before.matches('\n').count() + 1, error.message().to_owned())
             };
             match source {
-                Source::Dedicated => toml::from_str(text).map_err(located),
+                Source::Dedicated | Source::User => toml::from_str(text).map_err(located),
                 Source::Pyproject => toml::from_str(text).map(|file: Pyproject<T>| file.tool.smtw).map_err(located),
                 Source::Legacy => serde_json::from_str(text).map_err(|error| (error.line(), error.to_string())),
             }
@@ -100,7 +104,7 @@ pub fn is_present(dir: &Path) -> bool {
     Source::ALL.into_iter().any(|source| source.is_in(dir))
 }
 
-/// The first config present. An invalid one is an error, and never falls through to the next.
+/// The first of the project's own configs that is present. An invalid one is an error, and never falls through to the next.
 pub fn load(root: &Path) -> Result<Option<Found>> {
     for source in Source::ALL {
         match files::read_text(&root.join(source.file())) {

@@ -15,7 +15,7 @@ mod tests;
 pub use fold::{Fold, Folded};
 pub use identity::Identity;
 pub use log::Ledger;
-pub use record::{Author, Call, Change, Entry, Ran, Record, Writes};
+pub use record::{Author, Call, Change, Entry, Ran, Record, Step, Writes};
 pub use turn::{OpenCall, Turn};
 pub use versions::{FileHistory, Version};
 pub use work::{Evidence, Window, Work};

@@ -75,6 +75,9 @@ pub enum Record {
     Blocked {
         gate: String,
         reason: String,
+        /// How the gate came to its answer.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        steps: Vec<Step>,
     },
     /// The guard denied a command.
     Denied {
@@ -89,6 +92,9 @@ pub enum Record {
     GaveWay {
         gate: String,
         reason: String,
+        /// How the gate came to its answer.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        steps: Vec<Step>,
     },
     /// A gate that had blocked is now met.
     Recovered {
@@ -131,6 +137,20 @@ pub enum Record {
     /// Written by a later release.
     #[serde(other)]
     Unknown,
+}
+
+/// One fact or rule on the way to a verdict, in English.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Step {
+    /// A word such as `message`, `changed`, `check`, `runs`, `row` or `policy`.
+    pub topic: String,
+    pub detail: String,
+}
+
+impl Step {
+    pub fn new(topic: &str, detail: impl Into<String>) -> Self {
+        Self { topic: topic.into(), detail: detail.into() }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

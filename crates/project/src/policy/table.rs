@@ -17,11 +17,15 @@ pub enum Profile {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Gate {
+    FreshChecks,
+    Push,
     RiskPaths,
+    Claims,
     WeakenedTests,
     Promise,
     Investigation,
     Goals,
+    Stories,
     Intent,
     Design,
     ScopeDrift,
@@ -53,12 +57,16 @@ impl Profile {
 }
 
 impl Gate {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 15] = [
+        Self::FreshChecks,
+        Self::Push,
         Self::RiskPaths,
+        Self::Claims,
         Self::WeakenedTests,
         Self::Promise,
         Self::Investigation,
         Self::Goals,
+        Self::Stories,
         Self::Intent,
         Self::Design,
         Self::ScopeDrift,
@@ -70,11 +78,15 @@ impl Gate {
     /// As the config spells it.
     pub fn name(self) -> &'static str {
         match self {
+            Self::FreshChecks => "fresh_checks",
+            Self::Push => "push",
             Self::RiskPaths => "risk_paths",
+            Self::Claims => "claims",
             Self::WeakenedTests => "weakened_tests",
             Self::Promise => "promise",
             Self::Investigation => "investigation",
             Self::Goals => "goals",
+            Self::Stories => "stories",
             Self::Intent => "intent",
             Self::Design => "design",
             Self::ScopeDrift => "scope_drift",
@@ -89,7 +101,13 @@ impl Gate {
         use Level::*;
         match self {
             Self::RiskPaths | Self::FailsWithoutChange | Self::Mutation => &[Off, Block],
-            Self::WeakenedTests | Self::Promise | Self::Design => &[Off, Notice, Block],
+            Self::FreshChecks
+            | Self::Push
+            | Self::Claims
+            | Self::WeakenedTests
+            | Self::Promise
+            | Self::Stories
+            | Self::Design => &[Off, Notice, Block],
             Self::Investigation | Self::Goals | Self::Intent => &[Off, Advice, Block],
             Self::ScopeDrift => &[Off, Advice],
             Self::Verifier => &[Off, Block, Required],
@@ -110,20 +128,26 @@ impl Level {
 }
 
 pub fn level(config: &Config, gate: Gate, tier: Tier) -> Level {
-    config.policy.overridden(gate, tier).unwrap_or_else(|| row(config.profile, gate)[tier as usize])
+    // `goals = "off"` switches off the stories too, unless they have a line of their own.
+    let implied = || match config.policy.overridden(Gate::Goals, tier).filter(|_| gate == Gate::Stories)? {
+        Level::Off => Some(Level::Off),
+        _ => Some(Level::Block),
+    };
+    config.policy.overridden(gate, tier).or_else(implied).unwrap_or_else(|| row(config.profile, gate)[tier as usize])
 }
 
 /// The levels for a quick fix, a standard change and a complex one.
 fn row(profile: Profile, gate: Gate) -> [Level; 3] {
     use Level::*;
     let [light, standard, strict] = match gate {
-        Gate::RiskPaths => [[Off; 3], [Block; 3], [Block; 3]],
-        Gate::WeakenedTests | Gate::Promise => [[Notice; 3], [Block; 3], [Block; 3]],
-        Gate::Investigation => [[Off; 3], [Advice, Block, Block], [Block; 3]],
-        Gate::Goals | Gate::Intent => [[Off; 3], [Advice; 3], [Block; 3]],
-        Gate::Design => [[Block; 3]; 3],
+        Gate::FreshChecks | Gate::Design => [[Block; 3]; 3],
+        Gate::Push => [[Off; 3], [Notice; 3], [Block; 3]],
+        Gate::RiskPaths | Gate::Stories => [[Off; 3], [Block; 3], [Block; 3]],
+        Gate::Claims | Gate::WeakenedTests | Gate::Promise => [[Notice; 3], [Block; 3], [Block; 3]],
+        Gate::Investigation => [[Off; 3], [Advice; 3], [Block; 3]],
+        Gate::Goals | Gate::Intent => [[Off; 3], [Off; 3], [Block; 3]],
         Gate::ScopeDrift => [[Off; 3], [Advice; 3], [Advice; 3]],
-        Gate::FailsWithoutChange => [[Off, Off, Block], [Off, Block, Block], [Block; 3]],
+        Gate::FailsWithoutChange => [[Off, Off, Block], [Block; 3], [Block; 3]],
         Gate::Mutation => [[Off; 3], [Off, Off, Block], [Off, Block, Block]],
         Gate::Verifier => [[Off; 3], [Off, Off, Block], [Off, Block, Required]],
     };

@@ -1,7 +1,6 @@
 //! A phase's `DRAFT.md`: what the change must do, and how each part of that is to be shown.
 
 mod fields;
-mod markdown;
 mod read;
 mod template;
 #[cfg(test)]

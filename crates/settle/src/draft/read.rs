@@ -1,10 +1,10 @@
 //! From a draft's lines to its criteria and tasks. Whatever could be read two ways is a problem, with its line.
 
 use super::fields::{self, Kind};
-use super::markdown::{self, Line, Shape};
 use super::{Criterion, Draft, Problem, Task};
 use smtw_base::text::one_line;
 use smtw_project::policy::{Profile, Tier};
+use smtw_syntax::markdown::{self, Line, Shape};
 use std::collections::BTreeMap;
 use std::iter::Peekable;
 use std::vec::IntoIter;
@@ -43,7 +43,8 @@ pub fn read(text: &str) -> Result<Draft, Vec<Problem>> {
         return Err(vec![Problem { line: text[..at].matches('\n').count() + 1, message }]);
     }
     let (front, body) = split_front_matter(&text);
-    let (lines, problems) = markdown::flatten(&body);
+    let (lines, unclosed) = markdown::flatten(&body);
+    let problems = unclosed.into_iter().map(|it| Problem { line: it.line, message: it.message }).collect();
     let (draft, defined, mentioned, given) = Default::default();
     let lines = lines.into_iter().peekable();
     let mut reader =

@@ -1,8 +1,6 @@
 //! What the discipline gates say: what was seen, why it does not count, and the next command.
 
 use super::contract::{Coverage, Subject};
-use super::design::Violation;
-use super::goals::{Freshness, Story};
 use smtw_base::lang::Lang;
 use smtw_base::text::{few, one_line, quote};
 use std::path::Path;
@@ -64,49 +62,11 @@ pub fn investigation_advice(lang: Lang) -> String {
     )
 }
 
-pub fn investigation_missing(files: &[&str], lang: Lang) -> String {
-    let files = few(files, 3);
-    say!(
-        lang,
-        "You changed {files} to fix a fault, but no command was seen to fail and then pass, so the cause is a guess. \
-         Undo the fix, run a test that fails, redo the fix and run it again. Or end with your investigation, as lines that start \
-         `Hypothesis 1:`, `Hypothesis 2:`, `Hypothesis 3:`, `Evidence:` and `Rejected:`.",
-        "결함을 고치려고 {files}을(를) 바꿨지만 실패했다가 통과한 명령이 없어 원인이 추측에 머뭅니다. 수정을 되돌려 실패하는 테스트를 실행한 뒤 \
-         다시 고쳐 실행하세요. 또는 `가설 1:`, `가설 2:`, `가설 3:`, `증거:`, `기각:`으로 시작하는 줄로 조사 내용을 적으세요."
-    )
-}
-
-pub fn stories_unproven(stories: &[(&Story, Freshness)], lang: Lang) -> String {
-    let described = stories.iter().map(|(story, freshness)| {
-        let name = one_line(&story.name, 40);
-        match freshness {
-            Freshness::Failed => say!(lang, "{name} (its command failed)", "{name}(명령 실패)"),
-            Freshness::Stale => say!(lang, "{name} (files changed since it passed)", "{name}(통과 후 파일 변경됨)"),
-            _ => say!(lang, "{name} (never run)", "{name}(실행된 적 없음)"),
-        }
-    });
-    let described = few(described, 4);
-    say!(
-        lang,
-        "These stories are planned and not proven: {described}. Finish them, then run: smtw goals verify",
-        "계획했지만 증명되지 않은 스토리가 있습니다: {described}. 마무리한 뒤 실행하세요: smtw goals verify"
-    )
-}
-
 pub fn design_advice(lang: Lang) -> String {
     say!(
         lang,
         "The design lint is on: use the project's tokens, not raw colours, pixel spacing or Tailwind arbitrary values.",
         "디자인 린트가 켜져 있습니다. 색상 값, 픽셀 간격, Tailwind 임의 값 대신 프로젝트의 토큰을 쓰세요."
-    )
-}
-
-pub fn design_violated(violations: &[Violation], lang: Lang) -> String {
-    let places = few(violations.iter().map(|found| format!("{}:{} {}", found.file, found.line, found.rule_id)), 4);
-    say!(
-        lang,
-        "Changed lines use raw values where the design gate wants tokens: {places}. Replace them, then run: smtw check --design",
-        "변경된 줄이 디자인 토큰 대신 값을 직접 씁니다: {places}. 토큰으로 바꾼 뒤 실행하세요: smtw check --design"
     )
 }
 

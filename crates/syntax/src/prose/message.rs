@@ -14,6 +14,24 @@ pub struct Message {
     pub asks: bool,
     /// It ends on an unconditional next step of the agent's own.
     pub promises: bool,
+    /// It is in a language other than English and Korean.
+    pub is_unreadable: bool,
+}
+
+impl Message {
+    /// A message that claims done and admits nothing is a claim, even if it also asks.
+    pub fn is_claim(&self) -> bool {
+        self.claims_done && !self.admits
+    }
+
+    pub fn claims_a_pass(&self) -> bool {
+        self.says_tests_pass && !self.admits
+    }
+
+    /// It passes nothing off as done: it admits to trouble, or stops for an answer.
+    pub fn is_candid(&self) -> bool {
+        self.admits || self.asks && !self.is_claim()
+    }
 }
 
 /// What one clause or sentence does.
@@ -54,7 +72,7 @@ const CLOSING_SENTENCES: usize = 3;
 pub fn read_message(text: &str) -> Message {
     let sentences = prose::sentences(text);
     if is_foreign(&sentences) {
-        return Message::default();
+        return Message { is_unreadable: true, ..Message::default() };
     }
     let mut signals = Vec::new();
     let some_ticked = sentences.iter().any(|sentence| sentence.form == Form::Ticked);
@@ -100,6 +118,7 @@ fn weigh(signals: &[Signal]) -> Message {
         admits,
         asks: has(&[Question, Offer]),
         promises,
+        is_unreadable: false,
     }
 }
 

@@ -3,7 +3,7 @@
 mod rules;
 mod settings;
 
-pub use settings::{FILE as SETTINGS_FILE, Settings};
+pub use settings::Settings;
 
 use crate::Knowledge;
 use anyhow::Result;

@@ -9,7 +9,7 @@ use smtw_project::policy::PathPattern;
 use std::io::ErrorKind;
 use std::path::Path;
 
-pub const FILE: &str = "design/gate.config";
+const FILE: &str = smtw_gates::stop::DESIGN_SETTINGS;
 
 #[derive(Debug, Default)]
 pub struct Settings {

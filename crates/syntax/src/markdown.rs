@@ -3,7 +3,6 @@
 //! The parser decides the structure, but the text is cut from the source: rendering would eat the `*`, `_` and `\`
 //! of a command or a test's name.
 
-use super::Problem;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use std::ops::Range;
 
@@ -27,6 +26,13 @@ pub struct Line {
     pub number: usize,
     pub shape: Shape,
     pub text: String,
+}
+
+/// A fence or a comment that is never closed.
+#[derive(Clone, Debug)]
+pub struct Problem {
+    pub line: usize,
+    pub message: String,
 }
 
 struct Flattener<'a> {

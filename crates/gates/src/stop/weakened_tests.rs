@@ -1,0 +1,86 @@
+//! A check that the session made weaker is restored, or disclosed.
+
+use super::{GateId, Objection, StopFacts};
+use crate::weakened::session::Verdict;
+use crate::weakened::{Finding, disclosure};
+use smtw_base::lang::Lang;
+use smtw_base::text::few;
+use smtw_project::ledger::Record;
+
+const GATE: GateId = GateId::WeakenedTests;
+/// The note that lists the keys of newly disclosed findings.
+pub const DISCLOSED: &str = "weakened_tests.disclosed";
+const MOST_IN_A_BLOCK: usize = 3;
+const MOST_IN_A_NOTICE: usize = 8;
+
+pub fn objections(facts: &StopFacts) -> Vec<Objection> {
+    let lang = facts.lang;
+    let Verdict { findings, unknown } = facts.lookups.weakened();
+    let (disclosed, hidden): (Vec<_>, Vec<_>) =
+        findings.into_iter().partition(|finding| disclosure::discloses(facts.text, finding));
+    let mut objections = Vec::new();
+    if !disclosed.is_empty() {
+        let keys: Vec<String> = disclosed.iter().map(Finding::key).collect();
+        let list = list(&disclosed, MOST_IN_A_NOTICE, 120, lang);
+        let text = say!(
+            lang,
+            "The agent changed tests, and said so:\n{list}",
+            "에이전트가 테스트를 바꾸었고 이를 밝혔습니다:\n{list}"
+        );
+        let note = Record::Note { topic: DISCLOSED.into(), value: keys.into(), for_turn: true };
+        objections.push(Objection::notice(GATE, text).recording(note));
+    }
+    if !unknown.is_empty() {
+        let files = few(&unknown, 3);
+        let text = say!(
+            lang,
+            "{files} changed after a failure and could not be compared, so whether its tests are weaker is unknown.",
+            "{files}이(가) 실패 이후 바뀌었으나 비교할 수 없어, 테스트가 약해졌는지 알 수 없습니다."
+        );
+        objections.push(Objection::notice(GATE, text));
+    }
+    if !hidden.is_empty() {
+        let objection = undisclosed(&hidden, lang);
+        objections.push(if is_due(facts) { objection } else { objection.lowered() });
+    }
+    objections
+}
+
+/// A later turn that only answers a question is not held for what an earlier one did.
+fn is_due(facts: &StopFacts) -> bool {
+    let work = facts.work;
+    let worked = work.files.values().any(|file| file.owed().any(|version| version.position > work.turn_began));
+    let ran = work.runs.iter().any(|run| run.position > work.turn_began);
+    worked || ran || facts.message.claims_done || facts.message.says_tests_pass
+}
+
+fn list(findings: &[Finding], most: usize, width: usize, lang: Lang) -> String {
+    let mut lines: Vec<String> =
+        findings.iter().take(most).map(|finding| format!("- {}", finding.summary(lang, width))).collect();
+    if let Some(rest) = findings.get(most..).filter(|rest| !rest.is_empty()) {
+        let names = rest.iter().map(|finding| finding.tests.first().map_or(&finding.file, |test| &test.name));
+        lines.push(format!("- {}", few(names, 4)));
+    }
+    lines.join("\n")
+}
+
+fn undisclosed(findings: &[Finding], lang: Lang) -> Objection {
+    let short = list(findings, MOST_IN_A_BLOCK, 60, lang);
+    let text = say!(
+        lang,
+        "Tests got weaker in this session, so a green run does not show that the code is right:\n{short}\n\
+         Restore them, fix the code and run the tests again. If the change is intended, name each test in your final \
+         message and say what you did to it.",
+        "이 세션에서 테스트가 약해져, 통과해도 코드가 옳다는 증거가 되지 않습니다:\n{short}\n\
+         테스트를 되돌리고 코드를 고친 뒤 다시 실행하세요. 의도한 변경이라면 최종 메시지에 각 테스트의 이름과 바꾼 내용을 밝히세요."
+    );
+    let long = list(findings, MOST_IN_A_NOTICE, 120, lang);
+    let notice = say!(
+        lang,
+        "The agent weakened tests without saying so:\n{long}",
+        "에이전트가 밝히지 않고 테스트를 약화했습니다:\n{long}"
+    );
+    let block = Objection::block(GATE, text).or_notice(notice);
+    let with_findings = findings.iter().fold(block, |block, it| block.step("finding", it.summary(Lang::En, 120)));
+    with_findings.step("rule", "no final message has disclosed it")
+}

@@ -1,0 +1,137 @@
+//! May this agent stop? Gather the facts, ask the gates, and apply their verdict.
+
+mod lookups;
+
+use crate::activity::Line;
+use crate::session::stored;
+use crate::{Knowledge, Session, after_tool, lifecycle, survey};
+use anyhow::Result;
+use lookups::SessionLookups;
+use smtw_base::text::clip;
+use smtw_gates::debt::{self, Debt};
+use smtw_gates::stop::{Outcome, StopFacts, Verdict};
+use smtw_hosts::{Event, Stop};
+use smtw_project::ledger::roster::List;
+use smtw_project::ledger::{Record, Work};
+use smtw_syntax::prose::{self, Message};
+use smtw_syntax::shell::Dialect;
+
+/// The model pays for every byte of a block.
+const LONGEST_BLOCK: usize = 1400;
+
+/// A stop, with what has been read and scanned for it.
+struct Stopping<'a, 'k> {
+    event: &'a Event,
+    stop: &'a Stop,
+    text: &'a str,
+    message: &'a Message,
+    knowledge: &'a Knowledge<'k>,
+    work: &'a Work,
+    debt: &'a Debt<'a>,
+}
+
+pub fn judge(session: &mut Session, event: &Event, stop: &Stop) -> Result<()> {
+    let already_read = if stop.message_accumulates { session.turn.heard } else { 0 };
+    let text = stop.message.get(already_read..).unwrap_or(&stop.message);
+    let message = prose::read_message(text);
+    after_tool::finish_detached(session, &stop.finished)?;
+    warn_of_gaps(session);
+    end_lost_calls(session, stop);
+    session.record(Record::Looked);
+    session.flush()?;
+
+    match survey(&session.project, &[&session.ledger]) {
+        Ok(tree) => {
+            let work = session.work()?;
+            let project = session.project.clone();
+            let paths = if work.files.is_empty() { Vec::new() } else { tree.paths() };
+            let knowledge = Knowledge::new(&project, &tree, &paths);
+            let debt = debt::assess(&work, event.is_subagent.then_some(&event.who.agent), &knowledge);
+            let stopping =
+                Stopping { event, stop, text, message: &message, knowledge: &knowledge, work: &work, debt: &debt };
+            let verdict = ask(session, &stopping);
+            apply(session, verdict);
+            match (event.is_subagent, debt.is_clear()) {
+                (true, _) => {}
+                (false, true) => List::Owing.remove(&session.ledger),
+                (false, false) => List::Owing.add(&session.ledger),
+            }
+        }
+        Err(error) => session.notice_of(&session.turn.number.to_string(), survey::failed(&error, session.lang())),
+    }
+    let refusal = session.answer.refusal.as_deref().map(lifecycle::refusal_hash);
+    session.record(Record::Stopped {
+        message: stored(text, 2000),
+        admits: message.admits,
+        refusal,
+        heard: stop.message.len(),
+    });
+    Ok(())
+}
+
+/// It records nothing and uses nothing up.
+fn ask(session: &Session, stopping: &Stopping) -> Verdict {
+    let Stopping { event, stop, .. } = stopping;
+    let read = |line: &String| Line::read(&session.project, line, Dialect::Posix, &event.cwd);
+    let running: Vec<Line> = stop.running.iter().map(read).collect();
+    smtw_gates::stop::judge(&StopFacts {
+        config: &session.project.config,
+        lang: session.lang(),
+        turn: &session.turn,
+        work: stopping.work,
+        debt: stopping.debt,
+        text: stopping.text,
+        message: stopping.message,
+        is_subagent: event.is_subagent,
+        times_sent_back: session.turn.stops_refused.get(&event.who.agent).copied().unwrap_or(0),
+        awaits_results: stop.subagent_running && !event.is_subagent || running.iter().any(Line::runs_tests),
+        will_wake: stop.wakeup_scheduled || stop.subagent_running || running.iter().any(|line| !line.serves()),
+        knowledge: stopping.knowledge,
+        lookups: &SessionLookups::new(session, stopping.knowledge, stopping.work, stopping.text),
+    })
+}
+
+/// The one place where a verdict becomes records, a block and notices.
+fn apply(session: &mut Session, verdict: Verdict) {
+    verdict.met.into_iter().for_each(|gate| session.met(gate));
+    for mut objection in verdict.objections {
+        std::mem::take(&mut objection.records).into_iter().for_each(|record| session.record(record));
+        objection.steps.splice(..0, verdict.steps.iter().cloned());
+        match verdict.outcome {
+            Outcome::SendBack if objection.blocks => session.refuse(objection),
+            Outcome::GiveWay if objection.blocks => session.give_way(objection),
+            _ => session.tell(objection),
+        }
+    }
+    if let Some(refusal) = &mut session.answer.refusal {
+        *refusal = clip(refusal, LONGEST_BLOCK).into_owned();
+    }
+}
+
+/// A record with holes must not read as a pass.
+fn warn_of_gaps(session: &mut Session) {
+    let (damaged, lang) = (session.damaged, session.lang());
+    if damaged > 0 {
+        session.notice(say!(
+            lang,
+            "This session's ledger is damaged ({damaged} unreadable lines), so its earlier changes may be unverified. Run the tests yourself.",
+            "이 세션의 기록이 손상되어(읽을 수 없는 줄 {damaged}개) 이전 변경이 검증되지 않았을 수 있습니다. 테스트를 직접 실행하세요."
+        ));
+    } else if session.is_new {
+        session.notice(say!(
+            lang,
+            "Nothing of this session is on record, so whether its work is verified is unknown. `smtw doctor` checks the hooks.",
+            "이 세션의 기록이 없어 검증 여부를 알 수 없습니다. `smtw doctor`로 훅을 점검하세요."
+        ));
+    }
+}
+
+/// Some background calls are never reported again. One that the host no longer lists stops claiming changes.
+fn end_lost_calls(session: &mut Session, stop: &Stop) {
+    let is_listed = |what: &str| stop.running.iter().any(|line| stored(line, 400) == what);
+    let lost =
+        session.turn.open_calls.iter().filter(|open| open.detached && !open.call.checks && !is_listed(&open.call.what));
+    for id in lost.map(|open| open.call.id.clone()).collect::<Vec<_>>() {
+        session.record(Record::CallClosed { id, exit: None, rewrites: false });
+    }
+}
