@@ -34,12 +34,15 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
       - uses: PyO3/maturin-action@v1
         with:
           rust-toolchain: "1.95"
           target: ${{ matrix.target }}
           args: --release --out dist
-      - name: Try the wheel, and pack its binary
+      - name: Try the wheel, and pack its binary alone and for npm
         env:
           TARGET: ${{ matrix.target }}
         run: |
@@ -49,6 +52,9 @@ jobs:
           mkdir packed archives
           cp "$(python -c 'import smtw; print(smtw.find_binary(), end="")')" LICENSE packed/
           tar -czf "archives/smtw-$TARGET.tar.gz" -C packed .
+          .ci/npm packed/smtw* archives
+          # The launcher is the same everywhere, so one job supplies it.
+          [ "$TARGET" = x86_64-unknown-linux-gnu ] || rm "archives/smtw-$(smtw version).tgz"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 COMMANDS = ["brief", "check", "doctor", "goals", "init", "intent", "migrate", "quarantine", "scorecard"]
-MODULES = [*COMMANDS, "card", "check_support", "cli", "design_check", "scorecard_observations", "versioning"]
+MODULES = [*COMMANDS, "cli"]
 
 
 def script(name: str) -> str:

@@ -8,6 +8,7 @@ mod demo;
 mod doctor;
 mod draft;
 mod goals;
+mod help;
 mod hook;
 mod init;
 mod intent;
@@ -27,7 +28,7 @@ mod uninstall;
 mod verify;
 mod waive;
 
-use clap::{CommandFactory, Parser};
+use clap::{FromArgMatches, Parser};
 use smtw_base::text::printable;
 use smtw_project::Project;
 use std::path::PathBuf;
@@ -116,7 +117,8 @@ pub fn run() -> u8 {
         hook::run(&args[2..]);
         return 0;
     }
-    dispatch(Command::parse_from(args)).unwrap_or_else(|error| {
+    let command = Command::from_arg_matches(&help::command().get_matches_from(args));
+    dispatch(command.unwrap_or_else(|error| error.exit())).unwrap_or_else(|error| {
         eprintln!("smtw: {}", printable(&format!("{error:#}")));
         2
     })
@@ -155,7 +157,7 @@ fn dispatch(command: Command) -> anyhow::Result<u8> {
         }
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Command::command(), "smtw", &mut script);
+            clap_complete::generate(shell, &mut help::command(), "smtw", &mut script);
             smtw_base::output::print(script);
             Ok(0)
         }

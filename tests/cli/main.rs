@@ -11,6 +11,7 @@ mod guard;
 mod hosts;
 mod init;
 mod integrity;
+mod layers;
 mod manual;
 mod ownership;
 mod phases;

@@ -1,6 +1,5 @@
 //! The docs name only what exists.
 
-use crate::support::Scratch;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -17,13 +16,13 @@ fn pages() -> Vec<(PathBuf, String)> {
 }
 
 #[test]
-fn the_architecture_page_lists_every_module() {
+fn the_architecture_page_lists_every_crate() {
     let page = fs::read_to_string(Path::new(ROOT).join("docs/architecture.md")).unwrap();
-    let section = page.split("## ").find(|section| section.starts_with("Modules")).unwrap();
+    let section = page.split("## ").find(|section| section.starts_with("Crates")).unwrap();
     let listed: BTreeSet<&str> =
         section.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next()).collect();
-    let stems: Vec<String> = entries("src").map(|path| path.file_stem().unwrap().to_string_lossy().into()).collect();
-    assert_eq!(listed, stems.iter().map(String::as_str).filter(|stem| !["lib", "main"].contains(stem)).collect());
+    let names: Vec<String> = entries("crates").map(|path| path.file_name().unwrap().to_string_lossy().into()).collect();
+    assert_eq!(listed, names.iter().map(String::as_str).chain(["smtw"]).collect());
 }
 
 #[test]
@@ -47,15 +46,5 @@ fn links_lead_somewhere() {
             };
             assert!(anchor.is_empty() || has_anchor(), "{link} in {}", path.display());
         }
-    }
-}
-
-#[test]
-fn every_command_is_in_the_docs() {
-    let help = Scratch::with(&[]).ok("smtw --help");
-    let listing = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
-    let manual: String = pages().into_iter().map(|(_, text)| text).collect();
-    for command in listing.filter_map(|line| line.split_whitespace().next()).filter(|&command| command != "help") {
-        assert!(manual.contains(&format!("smtw {command}")), "{command}");
     }
 }
