@@ -24,6 +24,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<u8> {
     let project = args.root.open()?;
+    smtw_project::stores::open(&project)?;
     if args.list || args.id.as_deref() == Some("list") {
         let entries = undo::list(&project)?;
         if args.json {
@@ -46,7 +47,7 @@ pub fn run(args: Args) -> Result<u8> {
         session: "-".into(),
         agent: "person".into(),
     });
-    let outcome = undo::restore(&project, &who, &entry)?;
+    let outcome = undo::restore(&project, &who, &entry, &format!("smtw undo {}", entry.id))?;
     if args.json {
         print_json(&outcome)?;
     } else {
@@ -59,11 +60,11 @@ fn describe(entry: &Entry) -> serde_json::Value {
     let files = entry.items.iter().map(|item| json!({"path": item.path, "bytes": item.bytes, "link": item.link}));
     json!({
         "id": entry.id,
-        "saved_at": clock::timestamp(entry.header.at).to_string(),
-        "identity": entry.header.identity,
-        "command": entry.header.command,
+        "saved_at": clock::timestamp(entry.at).to_string(),
+        "identity": entry.identity,
+        "command": entry.command,
         "files": files.collect::<Vec<_>>(),
-        "too_large": entry.header.too_large,
+        "too_large": entry.too_large,
         "damage": entry.damage,
     })
 }
@@ -73,13 +74,13 @@ fn print_list(entries: &[Entry]) {
         outln!("Nothing is saved. A copy is made when an agent is allowed to destroy or replace uncommitted work.");
     }
     for entry in entries {
-        let when = clock::timestamp(entry.header.at).to_zoned_datetime(jiff::tz::TimeZone::system());
-        outln!("{}  {}  {}", entry.id, when.strftime("%F %T"), one_line(&entry.header.command, 100));
+        let when = clock::timestamp(entry.at).to_zoned_datetime(jiff::tz::TimeZone::system());
+        outln!("{}  {}  {}", entry.id, when.strftime("%F %T"), one_line(&entry.command, 100));
         if !entry.items.is_empty() {
             outln!("          {}", few(entry.items.iter().map(|item| &item.path), 5));
         }
-        if !entry.header.too_large.is_empty() {
-            outln!("          too large to save: {}", few(&entry.header.too_large, 5));
+        if !entry.too_large.is_empty() {
+            outln!("          too large to save: {}", few(&entry.too_large, 5));
         }
         if let Some(damage) = &entry.damage {
             outln!("          damaged: {}", one_line(damage, 200));
@@ -88,7 +89,7 @@ fn print_list(entries: &[Entry]) {
 }
 
 fn print_outcome(entry: &Entry, outcome: &Restored) {
-    outln!("Entry {}, saved before: {}", entry.id, one_line(&entry.header.command, 100));
+    outln!("Entry {}, saved before: {}", entry.id, one_line(&entry.command, 100));
     if !outcome.restored.is_empty() {
         outln!("Restored {}", few(&outcome.restored, 20));
     }

@@ -77,7 +77,7 @@ impl ProjectReport {
             let hidden = "[tool.smtw] in pyproject.toml is not read, because .smtw.toml exists. Keep one of them.";
             findings.warnings.push(hidden.into());
         }
-        let opened = Project { root: root.into(), state: folder.clone(), config };
+        let opened = Project { config, ..Project::at(root.into(), folder.clone()) };
         Self {
             records: RecordsReport::of(&opened, findings),
             opened,

@@ -1,8 +1,11 @@
 //! Asking git, with no lock, no network, and output that no personal setting changes.
 
+mod cat_file;
+
+pub use cat_file::CatFile;
+
 use anyhow::{Context, Result, bail};
 use std::ffi::OsStr;
-use std::io::{BufRead, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -90,44 +93,13 @@ pub fn changed_since(dir: &Path, commit: &str) -> Result<Vec<Changed>> {
     listing.as_chunks().0.iter().map(read).collect::<Option<_>>().context("git's list of changes could not be read")
 }
 
-/// `git cat-file`, ready to answer for each of these objects.
-pub fn cat_file<S: std::fmt::Display>(dir: &Path, mode: &str, ids: impl IntoIterator<Item = S>) -> Result<Command> {
-    let mut request = std::io::BufWriter::new(tempfile::tempfile()?);
-    ids.into_iter().try_for_each(|id| writeln!(request, "{id}"))?;
-    let mut request = request.into_inner()?;
-    request.rewind()?;
-    let mut command = command(dir);
-    // Left alone, git maps every page of a pack that it touches, which in a large repository is hundreds of MB.
-    command.args(["-c", "core.packedGitLimit=48m", "-c", "core.packedGitWindowSize=1m"]);
-    command.args(["cat-file", "--buffer", mode]).stdin(request).stdout(Stdio::piped()).stderr(Stdio::null());
-    Ok(command)
-}
-
 /// The bytes of each blob, from one process. `None` for one that git lacks, or that is over `largest` bytes.
 pub fn blobs(dir: &Path, ids: &[&str], largest: u64) -> Result<Vec<Option<Vec<u8>>>> {
     if ids.is_empty() {
         return Ok(Vec::new());
     }
-    let mut child = cat_file(dir, "--batch", ids)?.spawn().context("could not start git")?;
-    let mut replies = BufReader::new(child.stdout.take().context("git has no output")?);
-    let mut next = || -> Result<Option<Vec<u8>>> {
-        let mut header = String::new();
-        replies.read_line(&mut header)?;
-        let Some(size) = header.split_whitespace().nth(2).and_then(|size| size.parse::<u64>().ok()) else {
-            return Ok(None);
-        };
-        if size > largest {
-            return Ok(std::io::copy(&mut replies.by_ref().take(size + 1), &mut std::io::sink()).map(|_| None)?);
-        }
-        let mut bytes = vec![0; usize::try_from(size)? + 1];
-        replies.read_exact(&mut bytes)?;
-        bytes.pop();
-        Ok(Some(bytes))
-    };
-    let blobs = ids.iter().map(|_| next()).collect();
-    drop(replies);
-    child.wait()?;
-    blobs
+    let mut client = CatFile::contents(dir).context("could not start git")?;
+    ids.iter().map(|id| Ok(client.bytes(id, largest)?)).collect()
 }
 
 /// Where the `.git` of a linked worktree or a submodule points. `None` if it is a folder, or absent.

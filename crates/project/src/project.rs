@@ -13,16 +13,30 @@ pub struct Project {
     pub root: PathBuf,
     /// The authoritative state folder. It may not exist yet.
     pub state: PathBuf,
+    /// Where copies of its files are kept, outside the checkout. It may not exist yet.
+    pub store: PathBuf,
     pub config: Config,
 }
 
 impl Project {
+    /// With the default config, and its copies among the user's own.
+    pub fn at(root: PathBuf, state: PathBuf) -> Self {
+        Self { store: state::store_folder(&root), root, state, config: Config::default() }
+    }
+
+    /// A throwaway project, which writes nothing outside its root.
+    pub fn scratch(root: PathBuf) -> Self {
+        let state = root.join(state::NATIVE);
+        Self { store: state.join("stores/scratch"), root, state, config: Config::default() }
+    }
+
     /// For commands: an invalid config or a state conflict is an error, and an absent config gives the defaults.
     pub fn open(start: &Path) -> Result<Self> {
         let start = dunce::canonicalize(start).with_context(|| format!("no folder {}", start.display()))?;
         let root = find_root(&start).unwrap_or(start);
         let config = config::in_force(&config_folder(&root))?.map(|found| found.config).unwrap_or_default();
-        Ok(Self { state: state::folder(&root)?, root, config })
+        let state = state::folder(&root)?;
+        Ok(Self { config, ..Self::at(root, state) })
     }
 
     /// How records name an absolute path: from the root, with `/`, and starting `../` if it lies outside.

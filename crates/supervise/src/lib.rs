@@ -33,22 +33,23 @@ pub use survey::survey;
 
 use anyhow::Result;
 use smtw_hosts::{Answer, Event, Kind};
+use smtw_project::Project;
 
 /// An error means that the event could not be judged.
 pub fn handle(event: &Event) -> Result<Answer> {
     let Some(home) = place::home_of(event) else { return Ok(Answer::default()) };
-    let mut answer = match place::worktree_of_call(event, &home) {
+    let answer = match place::worktree_of_call(event, &home) {
         Some(worktree) => {
             place::note_visit(event, &home, &worktree)?;
-            handle_in(event, &worktree)?.0
+            handle_in(event, &worktree, None)?.0
         }
         None => {
-            let (mut answer, worktrees) = handle_in(event, &home)?;
+            let (mut answer, worktrees) = handle_in(event, &home, None)?;
             // What concerns the whole session concerns each worktree that it has worked in.
             for worktree in
                 worktrees.iter().filter(|_| matches!(event.kind, Kind::Prompt(_) | Kind::Stop(_) | Kind::SessionEnd))
             {
-                let (there, _) = handle_in(event, &smtw_base::files::resolve(&home.join(worktree)))?;
+                let (there, _) = handle_in(event, &smtw_base::files::resolve(&home.join(worktree)), None)?;
                 let located = |text: Option<String>| text.map(|text| format!("In {worktree}: {text}"));
                 answer.refusal = session::joined(answer.refusal, located(there.refusal));
                 answer.notice = session::joined(answer.notice, located(there.notice));
@@ -56,21 +57,32 @@ pub fn handle(event: &Event) -> Result<Answer> {
             answer
         }
     };
+    Ok(signed(answer))
+}
+
+/// The same in a project that the caller chooses, such as a [`Project::scratch`]. Its config is read from its root.
+pub fn handle_for(event: &Event, project: &Project) -> Result<Answer> {
+    Ok(signed(handle_in(event, &project.root, Some(project))?.0))
+}
+
+fn signed(mut answer: Answer) -> Answer {
     for text in [&mut answer.refusal, &mut answer.notice, &mut answer.advice].into_iter().flatten() {
         *text = format!("smtw: {}", smtw_base::text::printable(text.strip_prefix("smtw: ").unwrap_or(text)));
     }
-    Ok(answer)
+    answer
 }
 
 /// The ledger of the event's session, and the language that it is spoken to in.
 pub fn ledger_of(event: &Event) -> Option<(smtw_project::ledger::Ledger, smtw_base::lang::Lang)> {
-    let session::Opened::Supervised(session) = Session::open(event, &place::home_of(event)?).ok()? else { return None };
+    let session::Opened::Supervised(session) = Session::open(event, &place::home_of(event)?, None).ok()? else {
+        return None;
+    };
     Some((session.ledger.clone(), session.lang()))
 }
 
 /// Also gives the other worktrees that the session has worked in.
-fn handle_in(event: &Event, root: &std::path::Path) -> Result<(Answer, Vec<String>)> {
-    let mut session = match Session::open(event, root)? {
+fn handle_in(event: &Event, root: &std::path::Path, given: Option<&Project>) -> Result<(Answer, Vec<String>)> {
+    let mut session = match Session::open(event, root, given)? {
         session::Opened::Supervised(session) => session,
         session::Opened::Off => return Ok(Default::default()),
         session::Opened::Conflict(why) => return Ok((conflict(event, why), Vec::new())),

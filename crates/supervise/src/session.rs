@@ -53,7 +53,8 @@ impl Session {
         })
     }
 
-    pub(super) fn open(event: &Event, root: &Path) -> Result<Opened> {
+    /// `given` replaces the state folder and the store that the root would have.
+    pub(super) fn open(event: &Event, root: &Path, given: Option<&Project>) -> Result<Opened> {
         let found = config::in_force(&config_folder(root));
         let wanted = policy_latch::is_wanted(&found, root);
         let state = match (state::folder(root), state::environment_conflict()) {
@@ -62,7 +63,7 @@ impl Session {
             (Err(_), _) => return Ok(Opened::Off),
             (Ok(state), _) => state,
         };
-        let project = Project { root: root.to_owned(), state, config: Default::default() };
+        let project = given.cloned().unwrap_or_else(|| Project::at(root.to_owned(), state));
         let mut session = Self::new(project, event.who.clone())?;
         // A session that has been supervised stays so until it ends.
         if !wanted && (session.turn.who.is_none() || session.turn.ended) {

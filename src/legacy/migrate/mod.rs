@@ -127,7 +127,7 @@ fn live_work(root: &Path) -> Option<Outcome> {
             return Some(Outcome::new(Status::Deferred, "ledger_unreadable", detail));
         }
     };
-    let project = Project { root: root.to_owned(), state: root.join(LEGACY), config: Default::default() };
+    let project = Project::at(root.to_owned(), root.join(LEGACY));
     let ours: Vec<Turn> = smtw_supervise::live_sessions(&project).into_iter().map(|(_, turn)| turn).collect();
     let has_open_call = old.open_invocations > 0 || ours.iter().any(|turn| !turn.open_calls.is_empty());
     let mut turns = old.turns;

@@ -48,6 +48,11 @@ impl Ledger {
         self.path().metadata().and_then(|file| file.modified()).ok().map(clock::micros)
     }
 
+    /// It only ever grows. 0 if it is not there.
+    pub fn size(&self) -> u64 {
+        self.path().metadata().map_or(0, |file| file.len())
+    }
+
     /// Adds the records in one write. Once it returns, a killed process cannot lose them.
     pub fn append(&self, agent: &str, records: impl IntoIterator<Item = Record>) -> io::Result<Vec<Entry>> {
         let at = clock::now();

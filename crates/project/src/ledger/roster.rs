@@ -5,7 +5,7 @@ use smtw_base::clock::{self, DAY, Micros};
 use smtw_base::files;
 use std::path::{Path, PathBuf};
 
-/// Ledgers and copies older than this are pruned.
+/// Ledgers older than this are pruned.
 pub const KEPT_FOR: Micros = 30 * DAY;
 
 #[derive(Clone, Copy)]
@@ -58,7 +58,7 @@ fn rebuild_if_lost(state: &Path) {
     }
 }
 
-/// Removes old ledgers with their caches, and old copies, at most once a day.
+/// Removes old ledgers with their caches, at most once a day.
 pub fn prune(state: &Path) {
     let age = |path: &Path| {
         path.metadata().and_then(|file| file.modified()).map_or(Micros::MAX, |time| clock::now() - clock::micros(time))
@@ -72,11 +72,10 @@ pub fn prune(state: &Path) {
         let _ = std::fs::remove_dir_all(ledger.cache_folder());
         [List::Pending, List::Owing].into_iter().for_each(|list| list.remove(&ledger));
     }
-    let (copies, cache) = (crate::tree::copies::folder(state), state.join("cache"));
+    let cache = state.join("cache");
     let abandoned =
         files::names_in(&cache).into_iter().filter(|name| name.ends_with(".tmp")).map(|name| cache.join(name));
-    let old_copies = files::names_in(&copies).into_iter().map(|name| copies.join(name));
-    for file in old_copies.chain(abandoned).filter(|file| age(file) > 7 * DAY) {
+    for file in abandoned.filter(|file| age(file) > 7 * DAY) {
         let _ = std::fs::remove_file(file);
     }
 }

@@ -4,10 +4,12 @@ mod environment;
 pub mod layout;
 pub mod marker;
 mod scan_rules;
+mod store;
 
 pub use environment::{conflicting_variables, env, environment_conflict};
 pub use layout::{Layout, folder, layout};
 pub use scan_rules::{ScanRules, scan_rules};
+pub use store::{main_checkout, store_folder};
 
 use std::path::Path;
 
@@ -18,7 +20,7 @@ pub const LEGACY: &str = ".fable-lite";
 pub const STAGING_PREFIX: &str = ".smtw.migrating-";
 pub const MIGRATION_LOCK: &str = ".smtw-migration.lock";
 
-/// Makes the state folder, private and ignored by git, if it is not there yet. Call it before the first write.
+/// Makes the state folder or the store, private and ignored by git, if it is not there yet. Call it before the first write.
 pub fn prepare(state: &Path) -> std::io::Result<()> {
     let ignore = state.join(".gitignore");
     if ignore.exists() {

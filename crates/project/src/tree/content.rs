@@ -1,11 +1,15 @@
 //! Naming content the way git does.
 
+use super::stat;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use sha1::{Digest, Sha1};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 use std::{fmt, str};
+
+/// A larger file is known by its size and times, and never read.
+const LARGEST_READ: u64 = 256 << 20;
 
 /// The git blob id of some bytes.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -31,6 +35,10 @@ impl ContentId {
             if !metadata.is_file() {
                 return Ok(Self::ABSENT);
             }
+            if metadata.len() > LARGEST_READ {
+                let stat = stat::of_path(path).ok_or(io::ErrorKind::NotFound)?;
+                return Ok(Self::of_bytes(&stat.stamp.to_le_bytes()));
+            }
             let mut hasher = Sha1::new().chain_update(format!("blob {}\0", metadata.len()));
             let (mut file, mut buffer) = (File::open(path)?, vec![0; (metadata.len() as usize + 1).min(1 << 16)]);
             loop {
@@ -40,10 +48,7 @@ impl ContentId {
                 }
             }
         };
-        read().unwrap_or_else(|error| match error.kind() {
-            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Self::ABSENT,
-            _ => Self::UNKNOWN,
-        })
+        read().unwrap_or_else(|error| if stat::means_absent(&error) { Self::ABSENT } else { Self::UNKNOWN })
     }
 
     pub fn exists(self) -> bool {

@@ -19,7 +19,7 @@ pub fn entry_count(git_dir: &Path) -> u64 {
 }
 
 /// The output of a git command that lists paths, with names as the tree writes them.
-pub fn listing(root: &Path, args: &[&str]) -> Option<String> {
+pub fn listing(root: &Path, args: &[impl AsRef<std::ffi::OsStr>]) -> Option<String> {
     let output = git::bytes(root, args).ok()?;
     Some(String::from_utf8(output).unwrap_or_else(|raw| paths::of_bytes(raw.as_bytes()).into()))
 }

@@ -1,5 +1,6 @@
 //! The content of the project's files: a fingerprint over a stat cache, honouring git's ignore rules.
 
+mod committed;
 mod content;
 pub mod copies;
 mod index;
@@ -10,6 +11,7 @@ pub mod recent;
 mod rules;
 mod scan;
 mod seed;
+mod settings;
 mod snapshot;
 mod stat;
 mod walk;
@@ -21,4 +23,4 @@ pub use content::ContentId;
 pub use objects::Objects;
 pub use scan::{Difference, Scan, scan};
 pub use snapshot::Tree;
-pub use stat::changed_at;
+pub use stat::{Look, changed_at, look, mix};

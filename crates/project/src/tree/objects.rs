@@ -1,25 +1,19 @@
-//! Reading git's objects through one child process, started when the first is asked for.
+//! What git holds for the project's files. A process is started when the first question is asked.
 
 use super::ContentId;
-use smtw_base::git;
+use smtw_base::git::{self, CatFile};
+use smtw_base::paths;
 use std::cell::{OnceCell, RefCell};
-use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdout, Stdio};
 
 /// How far back a content still counts as committed.
 const RECENT_COMMITS: &str = "--max-count=100";
 
 pub struct Objects {
     root: PathBuf,
-    contents: OnceCell<Option<RefCell<Batch>>>,
-    ids: OnceCell<Option<RefCell<Batch>>>,
+    contents: OnceCell<Option<RefCell<CatFile>>>,
+    ids: OnceCell<Option<RefCell<CatFile>>>,
     recent: OnceCell<String>,
-}
-
-struct Batch {
-    child: Child,
-    replies: BufReader<ChildStdout>,
 }
 
 impl Objects {
@@ -29,67 +23,68 @@ impl Objects {
 
     /// The bytes of a blob, named by its id or as `REV:./path`.
     pub fn bytes(&self, name: &str) -> Option<Vec<u8>> {
-        let mut batch = self.contents.get_or_init(|| Batch::start(&self.root, "--batch")).as_ref()?.borrow_mut();
-        let (_, size) = batch.ask(name)?;
-        let mut bytes = vec![0; size + 1];
-        batch.replies.read_exact(&mut bytes).ok()?;
-        bytes.pop();
-        Some(bytes)
+        let client = self.contents.get_or_init(|| CatFile::contents(&self.root).ok().map(RefCell::new));
+        client.as_ref()?.borrow_mut().bytes(name, u64::MAX).ok()?
+    }
+
+    /// Git's own id for an object, which is longer than ours in a SHA-256 repository.
+    fn git_id(&self, name: &str) -> Option<String> {
+        let client = self.ids.get_or_init(|| CatFile::headers(&self.root).ok().map(RefCell::new));
+        Some(client.as_ref()?.borrow_mut().header(name).ok()??.id)
     }
 
     fn id(&self, name: &str) -> Option<ContentId> {
-        let batch = self.ids.get_or_init(|| Batch::start(&self.root, "--batch-check")).as_ref()?;
-        batch.borrow_mut().ask(name)?.0.parse().ok()
+        self.git_id(name)?.parse().ok()
     }
 
     pub fn is_at_head(&self, path: &str, id: ContentId) -> bool {
-        let name = format!("HEAD:./{path}");
-        let at_head = self.id(&name).unwrap_or(ContentId::ABSENT);
-        // A checkout may have converted its line endings, and a SHA-256 repository names it otherwise.
-        let same_bytes = |bytes: Vec<u8>| {
-            let crlf = bytes.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
-            ContentId::of_bytes(&bytes) == id || ContentId::of_bytes(&crlf) == id
-        };
-        at_head == id || self.bytes(&name).is_some_and(same_bytes)
+        self.is_in("HEAD", path, id)
+    }
+
+    /// Whether a commit has this content at this path, or like it has none.
+    pub fn is_in(&self, commit: &str, path: &str, id: ContentId) -> bool {
+        let name = format!("{commit}:./{path}");
+        match self.git_id(&name) {
+            None => !id.exists(),
+            Some(found) => found == id.to_string() || self.bytes_as_checked_out(&name, id).is_some(),
+        }
     }
 
     /// Whether a recent commit on any branch holds this content at this path. Being staged or stashed is not enough.
     pub fn is_committed(&self, path: &str, id: ContentId) -> bool {
-        let recent = || {
-            let list = || git::text(&self.root, ["rev-list", RECENT_COMMITS, "HEAD", "--branches", "--remotes"]);
-            self.recent.get_or_init(|| list().unwrap_or_default()).lines()
-        };
         self.is_at_head(path, id)
             || self.id(&id.to_string()).is_some()
-                && recent().any(|commit| self.id(&format!("{commit}:./{path}")) == Some(id))
-    }
-}
-
-impl Batch {
-    fn start(root: &Path, mode: &str) -> Option<RefCell<Self>> {
-        let mut command = git::command(root);
-        command.args(["cat-file", mode]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut child = command.spawn().ok()?;
-        Some(RefCell::new(Self { replies: BufReader::new(child.stdout.take()?), child }))
+                && self.recent().any(|commit| self.id(&format!("{commit}:./{path}")) == Some(id))
     }
 
-    /// The object's id and size.
-    fn ask(&mut self, name: &str) -> Option<(String, usize)> {
-        // git ends the whole batch over a path outside the repository.
-        if name.contains('\n') || name.contains(":./../") {
-            return None;
+    /// The bytes of a committed content that git knows under another id, or keeps in a submodule.
+    pub fn checked_out(&self, path: &str, id: ContentId) -> Option<Vec<u8>> {
+        if let Some((inner, path)) = self.of_submodule(path) {
+            return inner.bytes(&id.to_string()).or_else(|| inner.checked_out(path, id));
         }
-        self.child.stdin.as_ref()?.write_all(format!("{name}\n").as_bytes()).ok()?;
-        let mut reply = String::new();
-        self.replies.read_line(&mut reply).ok()?;
-        let size = reply.trim_end().rsplit(' ').next()?.parse().ok()?;
-        Some((reply.split(' ').next()?.to_owned(), size))
+        let mut seen = std::collections::HashSet::new();
+        let commits = std::iter::once("HEAD").chain(std::iter::once_with(|| self.recent()).flatten());
+        let blobs = commits.filter_map(|commit| self.git_id(&format!("{commit}:./{path}")));
+        blobs.filter(|blob| seen.insert(blob.clone())).find_map(|blob| self.bytes_as_checked_out(&blob, id))
     }
-}
 
-impl Drop for Batch {
-    fn drop(&mut self) {
-        // Waiting closes its input, which ends it.
-        let _ = self.child.wait();
+    /// The objects of the repository below the root that holds this path, and the path within it.
+    pub fn of_submodule<'p>(&self, path: &'p str) -> Option<(Self, &'p str)> {
+        let mut above = paths::upward(paths::parent(path)).filter(|folder| !folder.is_empty());
+        let is_checkout = |folder: &&str| paths::on_disk(&self.root, folder).join(".git").exists();
+        let top = above.find(is_checkout).filter(|_| !paths::is_outside(path))?;
+        Some((Self::new(&paths::on_disk(&self.root, top)), &path[top.len() + 1..]))
+    }
+
+    /// A checkout may have converted its line endings.
+    fn bytes_as_checked_out(&self, name: &str, id: ContentId) -> Option<Vec<u8>> {
+        let bytes = self.bytes(name)?;
+        let crlf = bytes.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
+        [bytes, crlf].into_iter().find(|bytes| ContentId::of_bytes(bytes) == id)
+    }
+
+    fn recent(&self) -> std::str::Lines<'_> {
+        let list = || git::text(&self.root, ["rev-list", RECENT_COMMITS, "HEAD", "--branches", "--remotes"]);
+        self.recent.get_or_init(|| list().unwrap_or_default()).lines()
     }
 }

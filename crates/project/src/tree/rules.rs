@@ -1,5 +1,6 @@
 //! Which files belong to the tree. Rules are compiled only when a scan meets a name that it has not seen.
 
+use super::settings::Settings;
 use super::stat;
 use crate::state;
 use anyhow::{Context, Result};
@@ -35,6 +36,7 @@ pub const SKIPPED: &[&str] = &[
 pub struct Rules<'a> {
     root: &'a Path,
     git_dir: Option<PathBuf>,
+    settings: &'a Settings,
     own: state::ScanRules,
     include: GlobSet,
     exclude: GlobSet,
@@ -45,10 +47,10 @@ pub struct Rules<'a> {
 type Chain = Rc<[Rc<Gitignore>]>;
 
 impl<'a> Rules<'a> {
-    pub fn new(root: &'a Path, state: &Path, git_dir: Option<PathBuf>) -> Result<Self> {
+    pub fn new(root: &'a Path, state: &Path, git_dir: Option<PathBuf>, settings: &'a Settings) -> Result<Self> {
         let own = state::scan_rules(state)?;
         let (include, exclude) = (globs(&own.include)?, globs(&own.exclude)?);
-        Ok(Self { root, git_dir, own, include, exclude, by_folder: HashMap::default() })
+        Ok(Self { root, git_dir, settings, own, include, exclude, by_folder: HashMap::default() })
     }
 
     fn info_exclude(&self) -> Option<PathBuf> {
@@ -57,15 +59,16 @@ impl<'a> Rules<'a> {
 
     /// Changes when a rule that lives outside the tree does.
     pub fn stamp(&self) -> u64 {
-        let home = std::env::home_dir().unwrap_or_default();
-        let global =
-            [".gitconfig", ".config/git/ignore", ".gitignore", ".gitignore_global"].map(|name| home.join(name));
         let above = self.root.ancestors().skip(1).map(|dir| dir.join(".gitignore"));
-        let sources = global.into_iter().chain(above).chain(self.info_exclude());
-        let own = format!("{:?}{:?}", self.own.include, self.own.exclude);
-        stat::mix(
-            sources.filter_map(|path| stat::of_path(&path)).map(|stat| stat.stamp).chain(own.bytes().map(u64::from)),
-        )
+        let sources = above.chain(self.info_exclude()).chain([self.settings.personal_ignore_file(self.top())]);
+        let own = format!("{:?}{:?}{}", self.own.include, self.own.exclude, self.settings.ignore_case);
+        let stamps = sources.filter_map(|path| stat::of_target(&path)).map(|stat| stat.stamp);
+        stat::mix(stamps.chain(own.bytes().map(u64::from)))
+    }
+
+    /// The top of the checkout, which may lie above the root.
+    fn top(&self) -> &Path {
+        self.root.ancestors().find(|dir| dir.join(".git").exists()).unwrap_or(self.root)
     }
 
     pub fn is_private(name: &str) -> bool {
@@ -106,7 +109,7 @@ impl<'a> Rules<'a> {
             self.chain_at_root()
         } else {
             let (dir, above) = (paths::on_disk(self.root, folder), self.chain(paths::parent(folder)));
-            let own = compile(&dir, &dir.join(".gitignore"));
+            let own = self.compile(&dir, &dir.join(".gitignore"));
             if own.is_empty() { above } else { [Rc::new(own)].into_iter().chain(above.iter().cloned()).collect() }
         };
         self.by_folder.insert(folder.to_owned(), chain.clone());
@@ -115,27 +118,44 @@ impl<'a> Rules<'a> {
 
     /// The root's own file, those above it in the same checkout, and those that git keeps outside the tree.
     fn chain_at_root(&self) -> Chain {
-        let top = self.root.ancestors().position(|dir| dir.join(".git").exists()).unwrap_or(0);
-        let in_tree = self.root.ancestors().take(top + 1).map(|dir| compile(dir, &dir.join(".gitignore")));
-        let info = self.info_exclude().map(|file| compile(self.root, &file));
-        let all = in_tree.chain(info).chain([GitignoreBuilder::new(self.root).build_global().0]);
+        let top = self.top();
+        let folders = self.root.ancestors().take_while(|dir| dir.starts_with(top));
+        let in_tree = folders.map(|dir| self.compile(dir, &dir.join(".gitignore")));
+        let outside = self.info_exclude().into_iter().chain([self.settings.personal_ignore_file(top)]);
+        let all = in_tree.chain(outside.map(|file| self.compile(top, &file)));
         all.filter(|rules| !rules.is_empty()).map(Rc::new).collect()
     }
+
+    /// The rules of `file`, anchored at `dir`.
+    fn compile(&self, dir: &Path, file: &Path) -> Gitignore {
+        let Some(bytes) = file.is_file().then(|| std::fs::read(file).ok()).flatten() else { return Gitignore::empty() };
+        let mut builder = GitignoreBuilder::new(dir);
+        let _ = builder.case_insensitive(self.settings.ignore_case);
+        for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
+            // Like git, use the lines that can be read.
+            let _ = builder.add_line(None, &with_literal_braces(line));
+        }
+        builder.build().unwrap_or_else(|_| Gitignore::empty())
+    }
+}
+
+/// The library reads `{a,b}` as a choice, and git does not.
+fn with_literal_braces(pattern: &str) -> String {
+    let mut literal = String::with_capacity(pattern.len());
+    let mut is_escaped = false;
+    for c in pattern.chars() {
+        if matches!(c, '{' | '}') && !is_escaped {
+            literal.push('\\');
+        }
+        is_escaped = c == '\\' && !is_escaped;
+        literal.push(c);
+    }
+    literal
 }
 
 /// Cargo's `target` and Python's environments say what they are, whatever they are called.
 fn is_marked_cache(folder: &Path) -> bool {
     folder.join("CACHEDIR.TAG").exists() || folder.join("pyvenv.cfg").exists()
-}
-
-fn compile(dir: &Path, file: &Path) -> Gitignore {
-    if !file.is_file() {
-        return Gitignore::empty();
-    }
-    let mut builder = GitignoreBuilder::new(dir);
-    // Like git, use the lines that can be read.
-    builder.add(file);
-    builder.build().unwrap_or_else(|_| Gitignore::empty())
 }
 
 fn globs(patterns: &[String]) -> Result<GlobSet> {
@@ -148,6 +168,7 @@ impl super::Tree {
         if self.id(path).is_some() || self.tracked_ignored.contains(path) {
             return false;
         }
+        let git_dir = || super::index::git_dir(&project.root);
         let by_rules = |mut rules: Rules| {
             let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
             let kept = rules.own_ruling(path);
@@ -161,6 +182,6 @@ impl super::Tree {
             )
         };
         stat::of_path(&paths::on_disk(&project.root, path)).is_some_and(|stat| stat.kind != stat::Kind::Folder)
-            || Rules::new(&project.root, &project.state, super::index::git_dir(&project.root)).is_ok_and(by_rules)
+            || Rules::new(&project.root, &project.state, git_dir(), &self.settings).is_ok_and(by_rules)
     }
 }

@@ -7,17 +7,16 @@ use super::seed::Seed;
 use super::snapshot::Tree;
 use super::stat::{self, Kind};
 use super::walk::{Unread, Walk, Walked};
-use super::{ContentId, index};
+use super::{ContentId, committed, index};
 use crate::project::Project;
 use anyhow::{Context, Result};
 use smtw_base::clock::{self, Micros};
 use smtw_base::paths;
 use smtw_base::{files, parallel};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-/// A larger file is known by its stamp, and never read.
-const LARGEST_READ: u64 = 256 << 20;
 /// Reading a small file costs about this many stats.
 const STATS_PER_READ: usize = 20;
 
@@ -61,7 +60,10 @@ pub fn scan(project: &Project, since: Micros, deadline: Instant) -> Result<Scan>
 
     let git_dir = index::git_dir(root);
     let index_entries = git_dir.as_deref().map_or(0, index::entry_count);
-    let rules = Rules::new(root, &project.state, git_dir)?;
+    let head_stamp = git_dir.as_deref().map_or(0, committed::head_stamp);
+    let mut settings = std::mem::take(&mut tree.settings);
+    let reconfigured = settings.refresh(root, git_dir.as_deref());
+    let rules = Rules::new(root, &project.state, git_dir, &settings)?;
     let open_root = stat::Folder::open(root).context("the project's folder is gone")?;
     let probes = probe(&open_root, &tree.folders);
 
@@ -77,12 +79,14 @@ pub fn scan(project: &Project, since: Micros, deadline: Instant) -> Result<Scan>
         modified: true,
         cache,
     };
-    if !recount && probes.iter().all(|&probe| probe == Probe::Same) {
-        return Ok(Scan { tree, modified: false, ..scan });
+    let head_moved = head_stamp != tree.head_stamp;
+    if !recount && !head_moved && probes.iter().all(|&probe| probe == Probe::Same) {
+        return Ok(Scan { tree: Tree { settings, ..tree }, modified: reconfigured, ..scan });
     }
 
     let (walked, seed) = std::thread::scope(|threads| {
-        let seed = (cold && index_entries > 0).then(|| threads.spawn(|| Seed::read(root, index_entries as usize)));
+        let read_seed = || Seed::read(root, index_entries as usize, &settings);
+        let seed = (cold && index_entries > 0).then(|| threads.spawn(read_seed));
         if recount {
             let tracked =
                 if index_entries > 0 { index::tracked_ignored(root, rules::SKIPPED) } else { PathList::default() };
@@ -101,7 +105,6 @@ pub fn scan(project: &Project, since: Micros, deadline: Instant) -> Result<Scan>
         let indexed = seed.get(path);
         let id = match indexed.filter(|&entry| seed.vouches(entry, stat, began)) {
             Some(entry) => Some(entry.id),
-            None if stat.size > LARGEST_READ => Some(ContentId::of_bytes(&stat.stamp.to_le_bytes())),
             None => (Instant::now() < deadline).then(|| ContentId::of_file(&paths::on_disk(root, path))),
         };
         (id, indexed.map(|entry| entry.id))
@@ -110,6 +113,7 @@ pub fn scan(project: &Project, since: Micros, deadline: Instant) -> Result<Scan>
         let folder = &mut folders[unread.folder];
         let file = &mut folder.files[unread.file];
         file.id = id.unwrap_or(ContentId::UNKNOWN);
+        file.committed &= file.id == unread.before;
         if id.is_none() {
             (file.stamp, scan.unread) = (stat::UNTRUSTED, scan.unread + 1);
         }
@@ -130,15 +134,20 @@ pub fn scan(project: &Project, since: Micros, deadline: Instant) -> Result<Scan>
     scan.differences.extend(left.into_iter().filter_map(|(path, before)| Difference::deletion(root, path, before)));
 
     folders.sort_by(|a, b| a.path.cmp(&b.path));
-    scan.tree = Tree { rules_stamp, index_entries, tracked_ignored: tree.tracked_ignored, folders };
+    scan.tree =
+        Tree { rules_stamp, settings, head_stamp, index_entries, tracked_ignored: tree.tracked_ignored, folders };
+    if head_moved || head_stamp != 0 && scan.read.len() > committed::FEW {
+        committed::mark(root, &mut scan.tree);
+    }
     Ok(scan)
 }
 
 impl Difference {
-    /// `None` if the file is still there: it has only become ignored.
+    /// `None` if the file may still be there: it has only become ignored, or its folder is closed to us.
     pub fn deletion(root: &Path, path: String, before: ContentId) -> Option<Self> {
         let full = paths::on_disk(root, &path);
-        if stat::of_path(&full).is_some_and(|stat| stat.kind == Kind::File) {
+        let is_closed = || full.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::PermissionDenied);
+        if stat::of_path(&full).map_or_else(is_closed, |stat| stat.kind == Kind::File) {
             return None;
         }
         let at = full.ancestors().find_map(stat::changed_at)?;

@@ -1,5 +1,6 @@
 //! The hashes that git's index already holds, which spare a first scan from reading clean files.
 
+use super::settings::Settings;
 use super::stat::{self, Stat};
 use super::{ContentId, index};
 use foldhash::HashMap;
@@ -24,7 +25,7 @@ pub struct Seed {
 
 impl Seed {
     /// Empty if git is absent.
-    pub fn read(root: &Path, count: usize) -> Self {
+    pub fn read(root: &Path, count: usize, settings: &Settings) -> Self {
         let listing = index::listing(root, &["ls-files", "-z", "--stage", "-v"]).unwrap_or_default();
         let entries = || listing.split_terminator('\0').filter_map(entry);
         let mut tracked: HashMap<Box<str>, Indexed> =
@@ -35,7 +36,7 @@ impl Seed {
         let sizes = converts.then(|| blob_sizes(root, entries().map(|(_, entry)| entry.id)).unwrap_or_default());
         drop(listing);
         let dirty = ["diff-files", "-z", "--name-only", "--relative", "--ignore-submodules"];
-        let Some(dirty) = index::listing(root, &dirty) else { return Self::default() };
+        let Some(dirty) = index::listing(root, &settings.without_filters(&dirty)) else { return Self::default() };
         for path in dirty.split_terminator('\0') {
             tracked.get_mut(path).into_iter().for_each(|entry| entry.clean = false);
         }
@@ -83,7 +84,6 @@ fn may_convert(root: &Path, tracked_attributes: impl Iterator<Item = PathBuf>) -
 
 /// Asked in the order of their paths, which is roughly that of the pack.
 fn blob_sizes(root: &Path, ids: impl Iterator<Item = ContentId>) -> anyhow::Result<HashMap<ContentId, u64>> {
-    let output = git::cat_file(root, "--batch-check=%(objectname) %(objectsize)", ids)?.output()?;
-    let parse = |line: &str| line.split_once(' ').and_then(|(id, size)| Some((id.parse().ok()?, size.parse().ok()?)));
-    Ok(String::from_utf8_lossy(&output.stdout).lines().filter_map(parse).collect())
+    let headers = git::CatFile::headers(root)?.many_headers(&ids.collect::<Vec<_>>())?;
+    Ok(headers.into_iter().filter_map(|header| Some((header.id.parse().ok()?, header.size))).collect())
 }

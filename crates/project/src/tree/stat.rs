@@ -43,6 +43,32 @@ pub fn changed_at(path: &Path) -> Option<Micros> {
     of_path(path).map(|stat| stat.changed)
 }
 
+/// The same look at what a link leads to.
+pub fn of_target(path: &Path) -> Option<Stat> {
+    let stat = of_path(path)?;
+    if path.is_symlink() { of_path(&dunce::canonicalize(path).ok()?) } else { Some(stat) }
+}
+
+/// A file that the tree does not hold.
+#[derive(Clone, Copy, Debug)]
+pub struct Look {
+    /// 0 if it is too new to be trusted.
+    pub stamp: u64,
+    pub size: u64,
+}
+
+/// `None` unless it is a file or a link.
+pub fn look(path: &Path) -> Option<Look> {
+    let began = clock::file_now();
+    let stat = of_path(path).filter(|stat| stat.kind == Kind::File)?;
+    Some(Look { stamp: stat.stamp_to_keep(began), size: stat.size })
+}
+
+/// Whether an error means that nothing is there, as opposed to our not being allowed to look.
+pub fn means_absent(error: &std::io::Error) -> bool {
+    matches!(error.kind(), std::io::ErrorKind::NotFound | std::io::ErrorKind::NotADirectory)
+}
+
 pub use platform::{Folder, of_path};
 
 #[cfg(unix)]

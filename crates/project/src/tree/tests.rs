@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 fn repository() -> (tempfile::TempDir, Project) {
     let folder = tempfile::tempdir().unwrap();
     git::bytes(folder.path(), ["init", "-q"]).unwrap();
-    let project = Project::open(folder.path()).unwrap();
+    let project = Project::scratch(dunce::canonicalize(folder.path()).unwrap());
     crate::state::prepare(&project.state).unwrap();
     (folder, project)
 }

@@ -82,6 +82,19 @@ impl Walk<'_> {
         let mut folder = Folder { path: visit.path, ignored: visit.ignored, ..Folder::default() };
         let is_new = earlier.is_none();
         let earlier = earlier.unwrap_or_default();
+        // Through `.`, so that it also fails where names can be read and files cannot.
+        let entries = std::fs::read_dir(full.join("."));
+        if entries.as_ref().is_err_and(|error| error.kind() == std::io::ErrorKind::PermissionDenied) {
+            // A folder that is closed to us is not empty, so it stays as it was last seen.
+            pending.extend(earlier.subfolders.split_terminator('/').map(|name| Visit {
+                path: paths::join(&folder.path, name),
+                ignored: folder.ignored,
+                afresh: false,
+                arrived: None,
+            }));
+            let stamp = stat::of_path(&full).map_or(stat::UNTRUSTED, |stat| stat.stamp_to_keep(self.began));
+            return Folder { path: folder.path, ignored: folder.ignored, stamp, ..earlier };
+        }
         if let Some(open) = stat::Folder::open(&full) {
             // The stamps are taken before the listing, so that a change during it shows next time.
             let itself = open.itself();
@@ -94,7 +107,7 @@ impl Walk<'_> {
             let left_out: HashSet<&str> = earlier.left_out.split_terminator('/').filter(|_| !afresh).collect();
             let subfolders: HashSet<&str> = earlier.subfolders.split_terminator('/').filter(|_| !afresh).collect();
 
-            let entries = std::fs::read_dir(&full).into_iter().flatten().flatten();
+            let entries = entries.into_iter().flatten().flatten();
             let mut listed: Vec<String> = entries.map(|entry| paths::of_os(entry.file_name())).collect();
             listed.sort_unstable();
             // Another worktree inside this one has its own tree and its own state.
@@ -130,7 +143,12 @@ impl Walk<'_> {
                             arrived,
                         });
                     }
-                    folder.push(&path, stat.stamp_to_keep(self.began), before);
+                    folder.push(
+                        &path,
+                        stat.stamp_to_keep(self.began),
+                        before,
+                        known.is_some_and(|file| file.committed),
+                    );
                     true
                 } else {
                     false

@@ -31,7 +31,12 @@ impl<'a> ScratchCopy<'a> {
         let folder = tempfile::Builder::new().prefix("smtw-copy-").tempdir().context("no temporary folder")?;
         let root = dunce::canonicalize(folder.path())?.join(real.root.file_name().unwrap_or("project".as_ref()));
         fs::create_dir(&root)?;
-        let project = Project { state: folder.path().join("state"), root, config: real.config.clone() };
+        let project = Project {
+            state: folder.path().join("state"),
+            store: folder.path().join("store"),
+            root,
+            config: real.config.clone(),
+        };
         let mut copy =
             Self { real, project, env: Vec::new(), altered: BTreeSet::new(), _folder: folder, _interrupts: interrupts };
 
@@ -225,7 +230,7 @@ mod tests {
     fn project(folder: &tempfile::TempDir, files: &[&str]) -> Project {
         let root = dunce::canonicalize(folder.path()).unwrap();
         files.iter().for_each(|path| files::write_project_file(&root.join(path), b"real").unwrap());
-        Project { state: root.join(".smtw"), root, config: Default::default() }
+        Project::scratch(root)
     }
 
     #[test]

@@ -79,7 +79,7 @@ impl World {
     fn new(sets: &[&[(&str, &str)]]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let root = dunce::canonicalize(folder.path()).unwrap();
-        let project = Project { state: root.join(".smtw"), root, config: Default::default() };
+        let project = Project::scratch(root);
         let mut world = Self { _folder: folder, project, files: Vec::new() };
         sets.concat().into_iter().for_each(|(name, text)| world.put(name, text));
         world

@@ -3,7 +3,7 @@ use super::*;
 fn project() -> (tempfile::TempDir, Project) {
     let folder = tempfile::tempdir().unwrap();
     let root = folder.path().to_owned();
-    (folder, Project { state: root.join(".smtw"), root, config: Default::default() })
+    (folder, Project::scratch(root))
 }
 
 fn deny(project: &Project, command: &str) -> Record {

@@ -1,27 +1,24 @@
-//! Copies of what an allowed command or a whole-file write destroyed.
+//! What `smtw undo` can bring back: files that an allowed command destroyed, and losses that the safety net found.
 
-mod archive;
+pub(super) mod entry;
 mod restore;
+pub(super) mod v1;
 
-pub use archive::Entry;
-pub use restore::{Restored, restore};
+pub use entry::{Entry, Item, checkout_of, note_folders, root_of};
+pub use restore::{Failure, Restored, restore};
 
-use super::retention::{self, Limits, Stored};
-use crate::ledger::Identity;
+use crate::ledger::{Identity, Ledger, Turn};
 use crate::project::Project;
-use crate::state;
 use anyhow::{Context, Result, bail, ensure};
-use archive::{Header, Writer};
-use smtw_base::redact::redact;
-use smtw_base::{clock, files, text};
+use smtw_base::clock::{self, Micros};
+use smtw_base::{files, text};
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-const FOLDER: &str = "undo";
-const MIB: u64 = 1 << 20;
-const LIMITS: Limits = Limits { entries: 500, bytes: 256 * MIB, age: 7 * clock::DAY };
-const FILE_LIMIT: u64 = 32 * MIB;
-const ENTRY_LIMIT: u64 = 64 * MIB;
+/// What one command's copies may come to.
+const ENTRY_LIMIT: u64 = 256 << 20;
+/// A smaller entry is not worth classing as the agent's output, or pruning for.
+const HEAVY: u64 = 256 << 10;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Saved {
@@ -31,118 +28,97 @@ pub struct Saved {
 
 /// Copies files and links, given by absolute path, into one new entry. What does not exist is passed over.
 pub fn save(project: &Project, who: &Identity, command: &str, paths: &[PathBuf]) -> Result<Saved> {
-    let stored = store(project, who, command, paths)?;
-    ensure!(stored.unreadable.is_empty(), "no copy could be read of {}", text::few(&stored.unreadable, 3));
-    Ok(Saved { too_large: stored.too_large })
+    let mut entry = Entry::new(project, &who.to_string(), command);
+    let unsaved = fill(project, &mut entry, paths);
+    if entry.items.is_empty() && entry.too_large.is_empty() && unsaved.is_empty() {
+        return Ok(Saved::default());
+    }
+    let too_large = entry.too_large.clone();
+    let is_heavy = entry.items.iter().map(|item| item.bytes).sum::<u64>() > HEAVY;
+    entry.agent_output = is_heavy && were_made_in_this_turn(project, who, paths);
+    // A restore must not call itself whole without them.
+    entry.too_large.extend(unsaved.iter().map(|(path, _)| path.clone()));
+    entry.write(project).with_context(|| format!("could not write to {}", project.store.display()))?;
+    if is_heavy {
+        super::prune(project);
+    }
+    ensure!(unsaved.is_empty(), "{}: {}", text::few(unsaved.iter().map(|(path, _)| path), 3), unsaved[0].1);
+    Ok(Saved { too_large })
 }
 
-#[derive(Default)]
-struct Written {
-    id: Option<String>,
-    too_large: Vec<String>,
-    unreadable: Vec<String>,
+fn were_made_in_this_turn(project: &Project, who: &Identity, paths: &[PathBuf]) -> bool {
+    let turn = Ledger::of(&project.state, &who.host, &who.session).fold::<Turn>();
+    let began = turn.map_or(0, |turn| turn.state.began);
+    let born = |file: std::fs::Metadata| file.created().map_or(0, clock::micros);
+    began > 0 && paths.iter().filter_map(|path| path.symlink_metadata().ok()).all(|file| born(file) >= began)
 }
 
-fn store(project: &Project, who: &Identity, command: &str, paths: &[PathBuf]) -> Result<Written> {
-    let mut written = Written::default();
-    let mut found: Vec<(u64, &PathBuf)> = Vec::new();
+/// Adds the files to an entry. Gives those that could not be copied for another reason than their size.
+fn fill(project: &Project, entry: &mut Entry, paths: &[PathBuf]) -> Vec<(String, std::io::Error)> {
+    let mut found = Vec::new();
+    let mut unsaved = Vec::new();
     for path in paths {
         match path.symlink_metadata() {
-            Ok(metadata) if metadata.is_file() || metadata.is_symlink() => found.push((metadata.len(), path)),
+            Ok(file) if file.is_file() || file.is_symlink() => found.push((file.len(), real_name(project, path))),
             Err(error) if !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-                written.unreadable.push(project.relative(path));
+                unsaved.push((project.relative(path), error));
             }
             _ => {}
         }
-    }
-    if found.is_empty() {
-        return Ok(written);
     }
     // Smallest first, so that one large file cannot crowd out many sources.
     found.sort_unstable();
     found.dedup();
     let mut total = 0;
-    let fitting = found.iter().take_while(|(bytes, _)| {
+    for (bytes, path) in found {
         total += bytes;
-        *bytes <= FILE_LIMIT && total <= ENTRY_LIMIT
-    });
-    let (kept, left_out) = found.split_at(fitting.count());
-    written.too_large = left_out.iter().map(|(_, path)| project.relative(path)).collect();
-
-    let folder = project.state.join(FOLDER);
-    let header = Header {
-        version: archive::VERSION,
-        at: clock::now(),
-        identity: who.to_string(),
-        command: text::clip(&redact(text::clip(command, 1 << 16).as_ref()), 2000).into_owned(),
-        too_large: written.too_large.clone(),
-    };
-    let mut write = || -> std::io::Result<Name> {
-        state::prepare(&project.state)?;
-        files::create_private_dir(&folder)?;
-        let mut writer = Writer::begin(&folder, &header)?;
-        for (_, path) in kept {
-            match archive::read_live(&project.root, path) {
-                Ok((item, content)) => writer.add(&item, &content)?,
-                Err(error) if error.kind() == ErrorKind::NotFound => {}
-                Err(_) => written.unreadable.push(project.relative(path)),
+        match if total <= ENTRY_LIMIT { Item::keep(project, &path) } else { Ok(None) } {
+            Ok(Some(item)) => {
+                note_folders(&project.root, &path, &mut entry.folders);
+                entry.items.push(item);
             }
+            Ok(None) => entry.too_large.push(path),
+            Err(error) => unsaved.push((path, error)),
         }
-        let (file, bytes) = writer.finish()?;
-        let name = Name { at: header.at, bytes, id: uuid::Uuid::new_v4().simple().to_string()[..8].to_owned() };
-        file.persist(folder.join(name.file()))?;
-        Ok(name)
-    };
-    let name = write().context("could not save a copy for `smtw undo`")?;
-    retention::prune(&folder, &LIMITS, &name.file(), |file| {
-        Name::parse(file).map(|name| Stored { name: file.to_owned(), at: name.at, bytes: name.bytes })
-    });
-    written.id = Some(name.id);
-    Ok(written)
-}
-
-/// An entry's file name holds its time and size, so that pruning needs no more than the folder's listing.
-struct Name {
-    at: clock::Micros,
-    bytes: u64,
-    id: String,
-}
-
-impl Name {
-    fn file(&self) -> String {
-        format!("{:016}-{}-{}.undo", self.at, self.bytes, self.id)
     }
-
-    fn parse(file: &str) -> Option<Self> {
-        let mut parts = file.strip_suffix(".undo")?.splitn(3, '-');
-        Some(Self { at: parts.next()?.parse().ok()?, bytes: parts.next()?.parse().ok()?, id: parts.next()?.into() })
-    }
+    unsaved
 }
 
-fn newest_first(project: &Project) -> Result<Vec<Name>> {
-    let names = retention::names(&project.state.join(FOLDER)).context("could not read the undo store")?;
-    Ok(names.iter().rev().filter_map(|file| Name::parse(file)).collect())
+/// From the root, with the links above it followed.
+fn real_name(project: &Project, path: &Path) -> String {
+    let real = path.parent().zip(path.file_name()).map(|(folder, name)| files::resolve(folder).join(name));
+    project.relative(real.as_deref().unwrap_or(path))
 }
 
-fn open(project: &Project, name: &Name) -> Entry {
-    Entry::read(project.state.join(FOLDER).join(name.file()), &name.id, name.at)
+fn names(project: &Project) -> Result<Vec<String>> {
+    entry::names(project).with_context(|| format!("could not read {}", project.store.display()))
 }
 
 /// Every entry, newest first.
 pub fn list(project: &Project) -> Result<Vec<Entry>> {
-    Ok(newest_first(project)?.iter().map(|name| open(project, name)).collect())
+    since(project, Micros::MIN)
 }
 
-/// The entry whose id starts with `id`, or without one, the latest.
+/// The entries made since a time, newest first.
+pub fn since(project: &Project, time: Micros) -> Result<Vec<Entry>> {
+    let names = names(project)?;
+    let recent = names.iter().take_while(|name| entry::time_and_id(name).0 >= time);
+    Ok(recent.map(|name| Entry::read(project, name)).collect())
+}
+
+/// The entry whose id starts with `id`. Without one, the latest that does not belong to another live worktree.
 pub fn find(project: &Project, id: Option<&str>) -> Result<Option<Entry>> {
-    let names = newest_first(project)?;
+    let names = names(project)?;
     let Some(id) = id.map(|id| id.trim().to_lowercase()) else {
-        return Ok(names.first().map(|name| open(project, name)));
+        let is_for_here = |entry: &Entry| root_of(project, &entry.checkout).is_none_or(|root| root == project.root);
+        let mut entries = names.iter().map(|name| Entry::read(project, name));
+        return Ok(entries.find(|entry| !entry.by_id_only && is_for_here(entry)));
     };
-    match names.iter().filter(|name| !id.is_empty() && name.id.starts_with(&id)).collect::<Vec<_>>()[..] {
+    let matches = |name: &&String| !id.is_empty() && entry::time_and_id(name).1.starts_with(&id);
+    match names.iter().filter(matches).collect::<Vec<_>>()[..] {
         [] => Ok(None),
-        [name] => Ok(Some(open(project, name))),
-        ref several => bail!("`{id}` could be {}", text::few(several.iter().map(|name| &name.id), 5)),
+        [name] => Ok(Some(Entry::read(project, name))),
+        ref several => bail!("`{id}` could be {}", text::few(several.iter().map(|name| entry::time_and_id(name).1), 5)),
     }
 }
 

@@ -1,5 +1,8 @@
 use super::*;
+use crate::stores::{self, prune};
+use crate::tree::{ContentId, copies};
 use std::fs;
+use std::time::{Duration, SystemTime};
 
 struct Fixture {
     _folder: tempfile::TempDir,
@@ -11,7 +14,7 @@ impl Fixture {
         let folder = tempfile::tempdir().unwrap();
         let root = dunce::canonicalize(folder.path()).unwrap().join("project");
         fs::create_dir(&root).unwrap();
-        Self { project: Project { state: root.join(".smtw"), root, config: Default::default() }, _folder: folder }
+        Self { project: Project::scratch(root), _folder: folder }
     }
 
     fn put(&self, name: &str, bytes: &[u8]) -> PathBuf {
@@ -26,7 +29,7 @@ impl Fixture {
     }
 
     fn undo(&self) -> Restored {
-        restore(&self.project, &Identity::default(), &find(&self.project, None).unwrap().unwrap()).unwrap()
+        restore(&self.project, &Identity::default(), &find(&self.project, None).unwrap().unwrap(), "undo").unwrap()
     }
 }
 
@@ -62,13 +65,13 @@ fn newer_work_is_saved_before_it_is_replaced() {
 fn what_is_too_large_is_reported_and_never_overwritten() {
     let it = Fixture::new();
     let (small, large) = (it.put("small", b"1"), it.put("large", b"2"));
-    let grow = |path| fs::File::options().write(true).open(path).unwrap().set_len(FILE_LIMIT + 1).unwrap();
+    let grow = |path| fs::File::options().write(true).open(path).unwrap().set_len(copies::LARGEST + 1).unwrap();
     grow(&large);
     assert_eq!(it.save(&[&small, &large]).too_large, ["large"]);
     grow(&small);
     let outcome = it.undo();
     assert_eq!(outcome.failed.iter().map(|failure| &failure.path).collect::<Vec<_>>(), ["large", "small"]);
-    assert_eq!(small.metadata().unwrap().len(), FILE_LIMIT + 1);
+    assert_eq!(small.metadata().unwrap().len(), copies::LARGEST + 1);
 }
 
 #[test]
@@ -76,24 +79,74 @@ fn a_damaged_copy_is_not_restored() {
     let it = Fixture::new();
     let path = it.put("a.py", b"precious");
     it.save(&[&path]);
-    let stored = it.project.state.join(FOLDER).join(newest_first(&it.project).unwrap()[0].file());
-    let text = fs::read_to_string(&stored).unwrap();
+    let stored = copies::folder(&it.project).join(ContentId::of_bytes(b"precious").to_string());
     it.put("a.py", b"newer");
-    for damaged in [&text.replace("precious", "precioux"), &text[..text.len() - 4], ""] {
+    for damaged in ["precioux", "prec", ""] {
         fs::write(&stored, damaged).unwrap();
         assert!(it.undo().failed[0].reason.contains("damaged"));
         assert_eq!(fs::read(&path).unwrap(), b"newer");
     }
+    it.save(&[&it.put("a.py", b"precious")]);
+    assert_eq!(fs::read(stored).unwrap(), b"precious");
+}
+
+fn backdate(folder: &Path, days: u64) {
+    let then = SystemTime::now() - Duration::from_secs(days * 86_400);
+    for file in fs::read_dir(folder).unwrap() {
+        fs::File::options().write(true).open(file.unwrap().path()).unwrap().set_modified(then).unwrap();
+    }
 }
 
 #[test]
-fn saving_prunes_what_is_too_old() {
+fn old_entries_are_pruned_with_their_copies() {
     let it = Fixture::new();
-    let old = Name { at: clock::now() - LIMITS.age - clock::SECOND, bytes: 0, id: "0".into() };
-    let old = it.put(&format!(".smtw/undo/{}", old.file()), b"");
+    it.save(&[&it.put("old", b"old"), &it.put("shared", b"shared")]);
+    [entry::folder(&it.project), copies::folder(&it.project)].iter().for_each(|folder| backdate(folder, 31));
+    it.save(&[&it.put("again", b"shared")]);
+    stores::prune(&it.project);
     assert_eq!(list(&it.project).unwrap().len(), 1);
-    it.save(&[&it.put("a.py", b"1")]);
-    assert!(!old.exists());
+    assert_eq!(files::names_in(&copies::folder(&it.project)), [ContentId::of_bytes(b"shared").to_string()]);
+}
+
+#[test]
+fn the_agents_output_is_pruned_within_an_allowance_of_its_own() {
+    let it = Fixture::new();
+    it.save(&[&it.put("design.md", b"the person's")]);
+    for round in 0..4 {
+        it.put("output", &vec![round; 300 << 10]);
+        let items = vec![Item::keep(&it.project, "output").unwrap().unwrap()];
+        Entry { items, agent_output: true, ..Entry::new(&it.project, "", "rm output") }.write(&it.project).unwrap();
+    }
+    prune::prune_to(&it.project, &prune::Allowances { entries: 8 << 10, agent_output: 700 << 10, versions: 0 });
+    let kept: Vec<String> = list(&it.project).unwrap().iter().map(|entry| entry.items[0].path.clone()).collect();
+    assert_eq!(kept, ["output", "output", "design.md"]);
+    assert_eq!(files::names_in(&copies::folder(&it.project)).len(), 3);
+}
+
+#[test]
+fn archives_of_the_first_format_move_out_of_the_state_folder_whole() {
+    let it = Fixture::new();
+    let archive = |at: u8, content: &str| {
+        let id = ContentId::of_bytes(content.as_bytes());
+        format!(
+            "{{\"version\":1,\"at\":{at},\"identity\":\"a:b:c\",\"command\":\"rm\",\"too_large\":[\"big\"]}}\n\
+             {{\"path\":\"d/a\",\"link\":false,\"mode\":384,\"bytes\":4,\"content\":\"{id}\"}}\n{content}\n"
+        )
+    };
+    it.put(".smtw/undo/0000000000000002-9-bbbbbbbb.undo", archive(2, "two\n").as_bytes());
+    it.put(".smtw/undo/0000000000000001-9-aaaaaaaa.undo", (archive(1, "one\n") + "{\"path\":").as_bytes());
+    it.put(".smtw/cache/copies/any", b"a baseline");
+    stores::open(&it.project).unwrap();
+    stores::prune(&it.project);
+
+    assert!(!it.project.state.join("undo").exists() && !it.project.state.join("cache/copies").exists());
+    assert!(copies::get(&it.project, ContentId::of_bytes(b"a baseline")).is_some());
+    let [newer, older] = &list(&it.project).unwrap()[..] else { panic!("two entries were stored") };
+    assert_eq!((&*newer.id, &*newer.identity, newer.items[0].mode), ("bbbbbbbb", "a:b:c", Some(0o600)));
+    assert_eq!(it.undo().failed[0].path, "big");
+    assert_eq!(fs::read(it.project.root.join("d/a")).unwrap(), b"two\n");
+    assert!(older.damage.is_some());
+    assert_eq!(restore(&it.project, &Identity::default(), older, "undo").unwrap().restored, ["d/a"]);
 }
 
 #[cfg(unix)]
@@ -112,7 +165,7 @@ fn modes_and_links_are_kept_and_a_link_is_never_written_through() {
     assert_eq!(script.symlink_metadata().unwrap().permissions().mode() & 0o777, 0o751);
     assert_eq!(fs::read_link(link).unwrap().to_str(), Some("nowhere"));
     assert_eq!(fs::read(other).unwrap(), b"theirs");
-    for entry in fs::read_dir(it.project.state.join(FOLDER)).unwrap() {
+    for entry in fs::read_dir(copies::folder(&it.project)).unwrap() {
         assert_eq!(entry.unwrap().metadata().unwrap().permissions().mode() & 0o077, 0);
     }
 }
@@ -121,7 +174,7 @@ fn modes_and_links_are_kept_and_a_link_is_never_written_through() {
 #[test]
 fn a_name_that_is_not_utf8_comes_back_exactly() {
     let it = Fixture::new();
-    let path = it.project.root.join(archive::path_from(b"caf\xe9"));
+    let path = smtw_base::paths::on_disk(&it.project.root, &smtw_base::paths::of_bytes(b"caf\xe9"));
     fs::write(&path, "1").unwrap();
     it.save(&[&path]);
     fs::remove_file(&path).unwrap();

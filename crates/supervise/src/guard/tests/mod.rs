@@ -57,7 +57,7 @@ impl Bench {
         ["project", "home", "tmp"].iter().for_each(|name| fs::create_dir(top.join(name)).unwrap());
         let root = top.join("project");
         fs::write(root.join(".smtw.toml"), CONFIG).unwrap();
-        let project = Project { state: root.join(".smtw"), root, config: Default::default() };
+        let project = Project::scratch(root);
         let bench = Self { folder, project, questions: Cell::new(0), changed: Vec::new() };
         bench.prepare(COMMITTED);
         bench.prepare(setup);
