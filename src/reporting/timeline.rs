@@ -12,7 +12,7 @@ pub fn outcome(verdict: Verdict, counts: Option<Counts>) -> String {
         Verdict::Failed => "failed",
         Verdict::CouldNotStart => "could not start",
         Verdict::NothingRan => "ran no tests",
-        Verdict::Unknown => "gave no readable result",
+        Verdict::Unknown | Verdict::Unconfirmed => "gave no readable result",
     };
     let Counts { passed, failed, skipped } = counts.unwrap_or_default();
     let parts =

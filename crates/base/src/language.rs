@@ -18,6 +18,9 @@ pub enum Language {
     C,
     PowerShell,
     Perl,
+    Elixir,
+    Swift,
+    Dart,
 }
 
 impl Language {
@@ -37,6 +40,8 @@ impl Language {
             "go.sum" | "go.work" => Some(Self::Go),
             "Gemfile.lock" => Some(Self::Ruby),
             "composer.lock" => Some(Self::Php),
+            "mix.lock" => Some(Self::Elixir),
+            "pubspec.lock" => Some(Self::Dart),
             name if name.starts_with("tsconfig") => Some(Self::JavaScript),
             name if name.starts_with("requirements") => Some(Self::Python),
             _ => None,
@@ -58,15 +63,18 @@ impl Language {
             "c" | "h" | "cc" | "cpp" | "cxx" | "hpp" | "cmake" => Self::C,
             "ps1" | "psm1" => Self::PowerShell,
             "pl" | "pm" | "t" => Self::Perl,
+            "ex" | "exs" => Self::Elixir,
+            "swift" => Self::Swift,
+            "dart" => Self::Dart,
             _ => return None,
         })
     }
 
     /// The language of the package that this file makes of its folder.
     pub fn of_manifest(path: &str) -> Option<Self> {
-        const ALL: [Language; 10] = {
+        const ALL: [Language; 13] = {
             use Language::*;
-            [Python, Rust, JavaScript, Go, Ruby, Php, Jvm, Dotnet, C, Perl]
+            [Python, Rust, JavaScript, Go, Ruby, Php, Jvm, Dotnet, C, Perl, Elixir, Swift, Dart]
         };
         let name = paths::name(path);
         ALL.into_iter().find(|language| {
@@ -98,6 +106,9 @@ impl Language {
             Self::Dotnet => &["*.sln", "*.slnx", "*.csproj", "*.fsproj"],
             Self::C => &["CMakeLists.txt"],
             Self::Perl => &["Makefile.PL", "cpanfile"],
+            Self::Elixir => &["mix.exs"],
+            Self::Swift => &["Package.swift"],
+            Self::Dart => &["pubspec.yaml"],
             Self::PowerShell => &[],
         }
     }

@@ -6,6 +6,7 @@
 use process_wrap::std::{ChildWrapper, CommandWrap};
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
@@ -95,6 +96,63 @@ pub fn shell(line: &str) -> Command {
     let mut command = Command::new("cmd");
     std::os::windows::process::CommandExt::raw_arg(command.args(["/D", "/S", "/C"]), format!("\"{line}\""));
     command
+}
+
+/// A command that runs one of the project's checks. Lines are read as bash, so bash runs them where there is one.
+pub fn for_check(line: &str) -> Command {
+    let mut command = match bash() {
+        Some(bash) => {
+            let mut command = Command::new(bash);
+            command.arg("-c").arg(line);
+            command
+        }
+        None if cfg!(windows) => shell(&for_cmd(line)),
+        None => shell(line),
+    };
+    // Git sets these for its hooks. Left in place, they turn a test's own git commands on the person's repository.
+    const OF_THE_REPOSITORY: [&str; 13] = [
+        "GIT_DIR",
+        "GIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+        "GIT_COMMON_DIR",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+        "GIT_IMPLICIT_WORK_TREE",
+        "GIT_PREFIX",
+        "GIT_NAMESPACE",
+        "GIT_QUARANTINE_PATH",
+        "GIT_SHALLOW_FILE",
+        "GIT_GRAFT_FILE",
+        "GIT_CONFIG_PARAMETERS",
+    ];
+    for name in OF_THE_REPOSITORY {
+        command.env_remove(name);
+    }
+    command
+}
+
+/// On Windows it is Git's: the `bash` on the PATH there may start another system.
+fn bash() -> Option<PathBuf> {
+    if !cfg!(windows) {
+        return which::which("bash").ok();
+    }
+    let git = which::which("git").ok()?;
+    git.ancestors().skip(2).take(2).map(|folder| folder.join("bin/bash.exe")).find(|bash| bash.is_file())
+}
+
+/// A line of plain commands as `cmd` needs it, which keeps single quotes and takes a `/` in a program's name for a switch.
+fn for_cmd(line: &str) -> String {
+    let Some(words) = shlex::split(line).filter(|_| line.contains(['\'', '/']) && !line.contains('\\')) else {
+        return line.into();
+    };
+    let mut is_program = true;
+    let spelt = words.iter().map(|word| {
+        let is_operator = matches!(word.as_str(), "&&" | "||" | "|");
+        let word = if std::mem::replace(&mut is_program, is_operator) { word.replace('/', "\\") } else { word.clone() };
+        let is_plain = is_operator || word == "2>&1" || !word.contains([' ', '|', '&', '^', '(', ')', '"']);
+        if is_plain && !word.is_empty() { word } else { format!("\"{}\"", word.replace('"', "\\\"")) }
+    });
+    spelt.collect::<Vec<_>>().join(" ")
 }
 
 pub fn run(command: Command, options: &Options) -> io::Result<Finished> {
@@ -277,6 +335,22 @@ mod tests {
         assert_eq!((merged.ending, &*merged.output, &*merged.stderr), (Ending::Exited(3), "a\nb\nc\n", ""));
         let split = sh(line, Options { split_stderr: true, ..Options::default() });
         assert_eq!((&*split.output, &*split.stderr), ("a\nc\n", "b\n"));
+    }
+
+    #[test]
+    fn a_check_runs_in_bash_without_the_repository_of_a_git_hook() {
+        let command = for_check("[[ a == a ]] && false &> /dev/null");
+        assert!(command.get_envs().any(|(name, value)| name == "GIT_INDEX_FILE" && value.is_none()));
+        assert_eq!(run(command, &Options::default()).unwrap().ending, Ending::Exited(1));
+    }
+
+    #[test]
+    fn a_line_is_respelt_for_cmd() {
+        assert_eq!(
+            for_cmd("cd 'my api' && .venv/Scripts/python.exe -m pytest tests/a.py -k 'a or b'"),
+            r#"cd "my api" && .venv\Scripts\python.exe -m pytest tests/a.py -k "a or b""#
+        );
+        assert_eq!(for_cmd(r"C:\tools\check.exe /all"), r"C:\tools\check.exe /all");
     }
 
     #[test]

@@ -52,7 +52,10 @@ fn is_named_as_test(path: &str) -> bool {
         Some(Language::C) => extension.starts_with('c') && (stem.starts_with("test_") || ends(&["_test", "_tests"])),
         Some(Language::PowerShell) => ends(&[".Tests", ".tests"]),
         Some(Language::Perl) => extension == "t",
-        None => matches!(extension, "swift" | "exs" | "dart") && ends(&["_test", "Test", "Tests"]),
+        Some(Language::Elixir | Language::Swift | Language::Dart) => {
+            extension != "ex" && ends(&["_test", "Test", "Tests"])
+        }
+        None => false,
     }
 }
 

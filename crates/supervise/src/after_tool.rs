@@ -51,8 +51,8 @@ fn finish(session: &mut Session, id: &str, line: Option<(&str, Dialect)>, result
     let cwd = files::normalize(&paths::on_disk(&project.root, &open.call.dir));
     let line = line.map(|(line, dialect)| Line::read(project, line, dialect, &cwd));
     let shown = Shown { exit: result.exit, output: &result.output, began: Some(open.call.from) };
-    let judged = line.as_ref().filter(|line| !line.invocations.is_empty());
-    let runs = judged.map_or_else(Vec::new, |line| checks::judge(project, line.steps(), &line.invocations, shown));
+    let runs =
+        line.as_ref().map_or_else(Vec::new, |line| checks::judge(project, line.steps(), &line.invocations, shown));
 
     let order = Order::of(session, line.as_ref(), &open);
     let changes = named_changes(session, &order);

@@ -6,14 +6,25 @@ use anyhow::Result;
 use smtw_base::clock::{self, Micros};
 use smtw_base::process;
 use smtw_project::Project;
-use smtw_project::checks::{self, Run, Strength, Verdict};
+use smtw_project::checks::{self, Run, RunKind, Strength, Verdict};
 use smtw_project::ledger::roster::List;
-use smtw_project::ledger::{Call, Ledger, Ran, Record, Writes};
+use smtw_project::ledger::{Call, Evidence, Ledger, Ran, Record, Work, Writes};
+use smtw_syntax::runners::Language;
 
 /// Scans first, so that the ledgers hold the content that the runs saw.
 /// `shared`: they saw the tree as it stands, so their passes also count for every other session with a debt.
 pub fn record_runs(session: &mut Session, mut runs: Vec<Ran>, shared: bool) -> Result<()> {
     runs.iter_mut().for_each(|ran| hide_secrets(&mut ran.run));
+    if runs.iter().any(|ran| !ran.run.rests_on.is_empty() || ran.run.needs_build) {
+        session.flush()?;
+        // A script may have been written by a call that named no file, which only a scan shows.
+        if let Err(error) = scan_and_lend(&session.project, Some(&session.ledger), std::iter::empty()) {
+            session.notice(survey::failed(&error, session.lang()));
+        }
+        let work = session.work()?;
+        runs.retain(|ran| !ran.run.rests_on.iter().any(|script| was_written_by(&work, script)));
+        runs.iter_mut().filter(|ran| is_older_than_the_change(&work, &ran.run)).for_each(|ran| ran.run.was_not_built());
+    }
     if runs.iter().any(|ran| ran.run.strength != Strength::Script) {
         session.flush()?;
         let lent = runs.iter().filter(|ran| shared && ran.run.verdict == Verdict::Passed);
@@ -25,11 +36,29 @@ pub fn record_runs(session: &mut Session, mut runs: Vec<Ran>, shared: bool) -> R
     Ok(())
 }
 
+fn was_written_by(work: &Work, script: &str) -> bool {
+    work.files.get(script).is_some_and(|file| file.owed().next().is_some() && file.now() != file.baseline())
+}
+
+/// Whether a pass is of binaries that nothing has built since the session changed their source.
+fn is_older_than_the_change(work: &Work, run: &Run) -> bool {
+    let sources = work.files.iter().filter(|(path, _)| Language::of(path).is_some() && run.reaches(path));
+    let may_have_built = |earlier: &&Evidence| {
+        let its = &earlier.ran.run;
+        let builds = its.kind() == RunKind::Build
+            || its.kind() == RunKind::Tests && its.tool() == run.tool() && !its.needs_build;
+        builds
+            && !matches!(its.verdict, Verdict::CouldNotStart)
+            && (its.verdict != Verdict::Failed || its.counts.is_some())
+    };
+    let built = work.runs.iter().rfind(may_have_built).map_or(0, |build| build.position);
+    run.needs_build
+        && run.verdict == Verdict::Passed
+        && sources.flat_map(|(_, file)| file.owed()).any(|version| version.position > built)
+}
+
 fn hide_secrets(run: &mut Run) {
-    let names = run.tests.iter_mut().flat_map(|test| [&mut test.id, &mut test.name]);
-    for text in names.chain(&mut run.selectors).chain([&mut run.command]) {
-        *text = stored(text, 1000);
-    }
+    run.hide_secrets(|text| stored(text, 4000));
 }
 
 fn scan_and_lend<'a>(project: &Project, own: Option<&Ledger>, runs: impl Iterator<Item = &'a Ran>) -> Result<()> {

@@ -5,6 +5,7 @@
 #[macro_use]
 extern crate smtw_base;
 
+pub mod formats;
 pub mod markdown;
 pub mod programs;
 pub mod prose;

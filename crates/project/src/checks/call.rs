@@ -43,6 +43,27 @@ impl Call {
         Self { program: program.into(), args: args.to_vec(), file, is_module: false }
     }
 
+    /// The files that it may be running as a script or a notebook, from its folder.
+    pub fn scripts(&self) -> Vec<String> {
+        let has = |words: &str| self.args.iter().any(|arg| listed(words, arg));
+        let runs_notebooks = match self.program.as_str() {
+            "jupyter" | "nbconvert" | "jupyter-nbconvert" => has("execute --execute") && !has("--allow-errors"),
+            program => listed("papermill jupyter-execute", program),
+        };
+        if runs_notebooks {
+            return self.args.iter().filter(|arg| arg.ends_with(".ipynb")).cloned().collect();
+        } else if self.is_module {
+            let path = self.program.replace('.', "/");
+            return vec![format!("{path}.py"), format!("{path}/__main__.py"), format!("src/{path}.py")];
+        }
+        const INTERPRETERS: &str =
+            "node tsx ts-node deno bun bash sh zsh dash ruby php perl lua Rscript pwsh java julia";
+        match listed(INTERPRETERS, &self.program) {
+            true => self.args.iter().find(|arg| !arg.starts_with('-') && *arg != "run").cloned().into_iter().collect(),
+            false => self.file.iter().cloned().collect(),
+        }
+    }
+
     /// `bash ./a.sh` as `./a.sh`.
     pub fn without_shell(self) -> Self {
         match self.args.first().filter(|script| listed("sh bash dash zsh", &self.program) && !script.starts_with('-')) {
@@ -57,10 +78,6 @@ impl Call {
             Self::python(&self.args)
         } else if program == "coverage" {
             Self::python(after("run", &self.args)?)
-        } else if listed("c8 nyc", program) {
-            let start =
-                self.args.iter().position(|arg| listed("node mocha jest vitest npm yarn pnpm tsx ava tap", arg))?;
-            Some(Self::new(&self.args[start..]))
         } else if listed("node php", program) {
             // `node node_modules/jest/bin/jest.js`, `php vendor/bin/phpunit`
             let start = self.args.iter().position(|arg| !arg.starts_with('-'))?;

@@ -65,8 +65,9 @@ impl<'a> Index<'a> {
         let (mut index, mut tests) = (Self::default(), Vec::new());
         for &file in files {
             let (name, source) = (paths::name(file), Language::of_source(file));
-            let may_be_manifest =
-                source.is_none() || matches!(name, "setup.py" | "manage.py") || name.ends_with(".kts");
+            let may_be_manifest = source.is_none()
+                || matches!(name, "setup.py" | "manage.py" | "mix.exs" | "Package.swift")
+                || name.ends_with(".kts");
             if let Some(language) = may_be_manifest.then(|| Language::of_manifest(name)).flatten() {
                 let is_crate = language == Language::Rust && !file.split('/').any(packages::holds_others_code);
                 if is_crate || !packages::is_incidental(parent(file)) {

@@ -2,7 +2,9 @@
 
 use super::packages;
 use crate::project::Project;
+use serde_json::Value;
 use smtw_base::paths::{is_outside, is_within, join, parent, upward};
+use smtw_syntax::formats::yaml;
 use smtw_syntax::runners::Language;
 use smtw_syntax::shell::{Options, Place, Step, Word, listed};
 use std::path::Path;
@@ -32,25 +34,8 @@ pub fn builds_image(step: &Step) -> bool {
     verb.is_some_and(|verb| listed("build bake", verb) || listed("up run create", verb) && options.has("--build"))
 }
 
-/// The lines of the block under `key`, among lines of which the first is at the block's own level.
-fn block<'a>(lines: &[&'a str], key: &str) -> Vec<&'a str> {
-    let indent = |line: &str| line.len() - line.trim_start().len();
-    let level = lines.first().map_or(0, |line| indent(line));
-    let is_key = |line: &&str| {
-        indent(line) == level && line.trim().split_once(':').is_some_and(|(name, _)| unquoted(name) == key)
-    };
-    let Some(start) = lines.iter().position(is_key) else { return Vec::new() };
-    let inline = lines[start]
-        .split_once(':')
-        .map(|(_, value)| value.trim())
-        .filter(|value| !value.is_empty() && !value.starts_with('&'));
-    let below =
-        lines[start + 1..].iter().take_while(|line| indent(line) > level || line.trim_start().starts_with("- "));
-    inline.into_iter().chain(below.copied()).collect()
-}
-
-fn unquoted(text: &str) -> &str {
-    text.trim_matches([' ', '"', '\'', '[', ']'])
+pub fn is_engine(program: &str) -> bool {
+    listed(ENGINES, program)
 }
 
 impl Container {
@@ -72,51 +57,41 @@ impl Container {
     }
 
     fn mount_short(&mut self, project: &Project, base: &str, volume: &str) {
-        if let [source, target, ..] = unquoted(volume).split(':').collect::<Vec<_>>()[..] {
+        if let [source, target, ..] = volume.split(':').collect::<Vec<_>>()[..] {
             self.mount(project, base, source, target);
         }
     }
 
-    /// Takes in the service of a compose file that has this name, or whose container has.
+    /// Takes in the service of a compose file that has this name, or whose container has. `up` starts them all.
     fn read_compose(&mut self, project: &Project, file: &str, name: &str, by_container: bool) {
-        let Some(text) = packages::text(project, "", file) else { return };
-        let lines = text.lines().map(|line| line.split(" #").next().unwrap_or(line).trim_end());
-        let lines: Vec<&str> = lines.filter(|line| !line.is_empty() && !line.trim_start().starts_with('#')).collect();
-        let services = block(&lines, "services");
-        let is_it = |service: &&str| {
-            let named =
-                block(&block(&services, service), "container_name").first().is_some_and(|own| unquoted(own) == name);
-            let numbered = name
-                .trim_end_matches(|c: char| c.is_ascii_digit())
-                .replace('_', "-")
-                .ends_with(&format!("-{service}-"));
-            if by_container { named || numbered } else { *service == name }
-        };
-        let mut names = services.iter().filter_map(|line| Some(unquoted(line.split_once(':')?.0)));
-        let Some(service) = names.find(is_it).map(|name| block(&services, name)) else { return };
-
-        let base = parent(file);
-        let (mut source, mut target) = (None, None);
-        for item in block(&service, "volumes")
-            .iter()
-            .flat_map(|line| line.split(", "))
-            .map(|item| item.trim().trim_start_matches("- "))
-        {
-            match item.split_once(": ") {
-                Some(("source", value)) => source = Some(unquoted(value)),
-                Some(("target", value)) => target = Some(unquoted(value)),
-                Some(_) => {}
-                None => self.mount_short(project, base, item),
+        let compose = packages::text(project, "", file).and_then(|text| yaml::read(&text)).unwrap_or_default();
+        let Some(services) = compose["services"].as_object() else { return };
+        let is_it = |(own, service): &(&String, &Value)| {
+            let numbered = name.trim_end_matches(|c: char| c.is_ascii_digit()).replace('_', "-");
+            match by_container {
+                true => service["container_name"] == name || numbered.ends_with(&format!("-{own}-")),
+                false => *own == name || name.starts_with('-') || name == "up",
             }
-            if let Some(pair) = source.zip(target) {
-                self.mount(project, base, pair.0, pair.1);
-                (source, target) = (None, None);
+        };
+        for (_, service) in services.iter().filter(is_it) {
+            let extends = &service["extends"];
+            let base = extends.as_str().or(extends["service"].as_str().filter(|_| extends["file"].is_null()));
+            for service in base.and_then(|base| services.get(base)).into_iter().chain([service]) {
+                self.read_service(project, parent(file), service);
             }
         }
-        self.workdir = block(&service, "working_dir").first().map(|dir| unquoted(dir).into()).or(self.workdir.take());
-        let build = block(&service, "build");
-        if let Some(context) = block(&build, "context").first().or(build.first().filter(|line| !line.contains(':'))) {
-            self.context = project.relative(&project.root.join(base).join(unquoted(context)));
+    }
+
+    fn read_service(&mut self, project: &Project, base: &str, service: &Value) {
+        for volume in service["volumes"].as_array().into_iter().flatten() {
+            match volume["source"].as_str().zip(volume["target"].as_str()) {
+                Some((source, target)) => self.mount(project, base, source, target),
+                None => self.mount_short(project, base, volume.as_str().unwrap_or_default()),
+            }
+        }
+        self.workdir = service["working_dir"].as_str().map(String::from).or(self.workdir.take());
+        if let Some(context) = service["build"].as_str().or(service["build"]["context"].as_str()) {
+            self.context = project.relative(&project.root.join(base).join(context));
         }
     }
 

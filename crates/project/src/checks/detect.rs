@@ -99,6 +99,10 @@ pub fn suite(folder: &Folder) -> Option<Check> {
         .then(|| "cmake -B build && cmake --build build && ctest --test-dir build --output-on-failure".into()),
         Language::PowerShell => Some("pwsh -Command Invoke-Pester".into()),
         Language::Perl => Some("prove -l".into()),
+        Language::Elixir => folder.has("mix.exs").then(|| "mix test".into()),
+        Language::Swift => folder.has("Package.swift").then(|| "swift test".into()),
+        Language::Dart if folder.mentions("pubspec.yaml", "flutter:") => Some("flutter test".into()),
+        Language::Dart => folder.has("pubspec.yaml").then(|| "dart test".into()),
     };
     Some(check(folder.dir, run?, Kind::Suite(Some(folder.language))))
 }

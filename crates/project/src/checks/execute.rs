@@ -16,15 +16,16 @@ pub fn execute(
     env: &[(String, String)],
     options: &process::Options,
 ) -> std::io::Result<(Vec<Run>, process::Finished)> {
-    let dialect = if cfg!(windows) { Dialect::Cmd } else { Dialect::Posix };
-    let steps = shell::read(line, dialect, &project.root).unwrap_or_default();
+    let steps = shell::read(line, Dialect::Posix, &project.root).unwrap_or_default();
     let found = steps
         .iter()
         .enumerate()
         .flat_map(|(index, step)| recognise(project, step).into_iter().map(move |one| (index, one)));
     let invocations: Vec<_> = found.collect();
 
-    let mut command = process::shell(line);
+    let mut command = process::for_check(line);
+    let runners = invocations.iter().filter_map(|(_, found)| found.runner());
+    command.envs(runners.flat_map(|(runner, _)| runner.environment).copied());
     command.current_dir(&project.root).envs(env.iter().map(|(name, value)| (name, value)));
     let began = Some(clock::file_now());
     let finished = process::run(command, options)?;
@@ -41,13 +42,19 @@ pub fn execute(
         .collect();
 
     // Here the status is known to be the whole line's, whatever its shape.
-    let is_vague = |run: &Run| matches!(run.cause, Some(Cause::Masked | Cause::NeverStarted));
+    let is_vague = |run: &Run| {
+        matches!(run.cause, Some(Cause::Masked | Cause::Filtered | Cause::NeverStarted | Cause::Unreadable))
+    };
     runs.retain(|run| !(is_vague(run) && matches!(run.strength, Strength::Build | Strength::Script)));
     let of_the_line = |declared: Option<Credit>, strength| {
         let mut run = Run { declared, ..Run::new(line.into(), String::new(), strength) };
         run.conclude(by_status);
         run
     };
+    // The caller named this line as a check, so its status speaks where its output cannot be read.
+    if exit == Some(0) {
+        runs.iter_mut().filter(|run| run.verdict == Verdict::Unconfirmed).for_each(|run| run.conclude(None));
+    }
     if exit.is_none() {
         runs.iter_mut()
             .filter(|run| matches!(run.verdict, Verdict::Passed | Verdict::Unknown))

@@ -15,10 +15,12 @@ mod packages;
 mod recognise;
 mod run;
 mod scope;
+mod serves;
 mod tasks;
 #[cfg(test)]
 mod tests;
-mod weaker;
+mod tools;
+mod unfollowed;
 
 pub use catalogue::{Catalogue, Check};
 pub use container::builds_image;
@@ -26,5 +28,5 @@ pub use declared::Declared;
 pub use execute::execute;
 pub use judge::{Shown, judge};
 pub use recognise::{Invocation, recognise};
-pub use run::{Run, Strength, Verdict};
+pub use run::{Run, RunKind, Strength, Typed, Verdict};
 pub use smtw_syntax::runners::{Selection, is_test_file};

@@ -1,14 +1,12 @@
 //! The record of one run, and the questions that the gates ask of it.
 
-use super::Check;
-use super::catalogue::Kind;
 use super::declared::Credit;
 use super::scope::Scope;
+use crate::tree::ContentId;
 use serde::{Deserialize, Serialize};
 use smtw_base::lang::Lang;
-use smtw_base::paths::{is_within, parent};
 use smtw_base::text;
-use smtw_syntax::runners::{Counts, Language, Outcome, TestResult};
+use smtw_syntax::runners::{Counts, Features, Filter, Outcome, TestResult};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -22,6 +20,8 @@ pub enum Verdict {
     NothingRan,
     /// Masked, cut off, timed out: neither a pass nor a failure.
     Unknown,
+    /// It may be a check, and we cannot read its result. Running it again would show no more.
+    Unconfirmed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,6 +35,28 @@ pub enum Strength {
     Build,
     /// A run of a script, which says something about that script alone.
     Script,
+}
+
+/// What a run checks. Every kind between `Tests` and `Script` has [`Strength::Build`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunKind {
+    Tests,
+    Types,
+    Build,
+    Lint,
+    /// A formatter that only reports.
+    Format,
+    /// A coverage gate on its own, such as `coverage report`.
+    Coverage,
+    Script,
+}
+
+/// The step that the session typed, where that is not the run's own command.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Typed {
+    pub dir: String,
+    pub command: String,
 }
 
 /// Why a run is no pass.
@@ -56,15 +78,26 @@ pub(super) enum Cause {
     NeverStarted,
     ScriptChanged,
     FolderUnknown,
+    /// A compiler or a linter reported problems.
+    Problems,
+    NoSummary,
+    NotBuilt,
+    Unreadable,
     /// Also stands for a cause that a later version recorded.
     #[serde(other)]
     Masked,
 }
 
 impl Cause {
+    /// The line hid the result, and running the check another way would show it.
+    pub(super) fn is_hidden(self) -> bool {
+        matches!(self, Self::Masked | Self::Filtered)
+    }
+
     pub(super) fn verdict(self) -> Verdict {
         match self {
-            Self::TestsFailed | Self::Broken | Self::Threshold | Self::Status => Verdict::Failed,
+            Self::TestsFailed | Self::Broken | Self::Threshold | Self::Status | Self::Problems => Verdict::Failed,
+            Self::Unreadable => Verdict::Unconfirmed,
             Self::Missing | Self::Refused => Verdict::CouldNotStart,
             Self::NoTests | Self::AllSkipped | Self::OnlyListed => Verdict::NothingRan,
             _ => Verdict::Unknown,
@@ -100,6 +133,28 @@ pub struct Run {
     /// It ran in a container that did not mount the project, so it saw only what the image was built from.
     #[serde(default)]
     pub in_unmounted_container: bool,
+    /// The numbers of passing tests in each part that the output shows: a file, a binary, a package.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<u32>,
+    #[serde(default, skip_serializing_if = "Features::is_default")]
+    pub features: Features,
+    /// The files in which a red type check, build or linter found problems. Empty unless all of them were shown.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub problem_files: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub measures_coverage: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub typed: Option<Typed>,
+    /// The scripts that we could not follow, and on whose word it rests. It is no run if the session wrote one.
+    #[serde(skip)]
+    pub rests_on: Vec<String>,
+    /// It ran what an earlier line built.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub needs_build: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) kind: Option<RunKind>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) tool: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) cause: Option<Cause>,
     #[serde(default)]
@@ -124,6 +179,15 @@ impl Run {
             updates_snapshots: false,
             remote: None,
             in_unmounted_container: false,
+            groups: Vec::new(),
+            features: Features::default(),
+            problem_files: Vec::new(),
+            measures_coverage: false,
+            typed: None,
+            rests_on: Vec::new(),
+            needs_build: false,
+            kind: None,
+            tool: None,
             cause: None,
             scope: Scope::default(),
             declared: None,
@@ -134,51 +198,60 @@ impl Run {
         (self.cause, self.verdict) = (cause, cause.map_or(Verdict::Passed, Cause::verdict));
     }
 
-    /// Whether this run is one of `check`, for a change to the file at `path`. It need not have passed.
-    pub fn serves(&self, check: &Check, path: &str) -> bool {
-        let scope = &self.scope;
-        if self.remote.is_some() || !scope.mounts.is_empty() && !scope.mounts.iter().any(|mount| is_within(path, mount))
-        {
-            return false;
-        }
-        if check.declared {
-            return self.declared.as_ref().is_some_and(|credit| credit.is_for(check));
-        }
-        if self.declared.as_ref().is_some_and(|credit| !credit.is_total() || scope.language.is_none()) {
-            return false;
-        }
-        let (language, strong_enough) = match (check.kind, self.strength) {
-            (Kind::Suite(_), Strength::Build | Strength::Script) => return false,
-            (Kind::Build(_), Strength::Script) => return self.reaches(path),
-            (Kind::Build(language), Strength::Build) => (language, self.reaches(path)),
-            (Kind::Suite(language) | Kind::Build(language), _) => (language, true),
-        };
-        // A file that only borrows the nearest check can borrow any other in the same folder.
-        let borrows = Language::of(path) != language || language.is_none();
-        let fits = borrows || scope.language.is_none() || scope.language == language;
-        strong_enough && fits && scope.is_run_of(&check.dir, path)
+    /// Takes back a pass of binaries that are older than the change.
+    pub fn was_not_built(&mut self) {
+        self.conclude(Some(Cause::NotBuilt));
     }
 
-    /// Whether a change to this file could change the run's result.
-    pub fn reaches(&self, path: &str) -> bool {
-        if let Some(credit) = &self.declared {
-            return credit.covers(path);
+    /// Passes every text that came from a command or its output through `hide`.
+    pub fn hide_secrets(&mut self, hide: impl Fn(&str) -> String) {
+        // Two tests whose parameters look like secrets must stay two tests, and match the selectors that name them.
+        let told_apart = |text: &mut String| {
+            let (name, parameters) = text.split_at(text.find('[').filter(|_| text.ends_with(']')).unwrap_or(0));
+            let digest = |text: &str| ContentId::of_bytes(text.as_bytes()).to_string()[..8].to_owned();
+            *text = match hide(text) {
+                hidden if hidden == *text => hidden,
+                _ if !name.is_empty() && hide(name) == name => format!("{name}[#{}]", digest(parameters)),
+                hidden => format!("{hidden} #{}", digest(text)),
+            };
+        };
+        let names = self.tests.iter_mut().flat_map(|test| [&mut test.id, &mut test.name]);
+        let picks = self.scope.paths.iter_mut().chain(&mut self.scope.left_out).filter(|path| path.contains("::"));
+        let filters = self.scope.filters.iter_mut().map(Filter::text_mut);
+        names.chain(picks).chain(filters).chain(&mut self.selectors).for_each(told_apart);
+        for command in self.typed.iter_mut().map(|typed| &mut typed.command).chain([&mut self.command]) {
+            *command = hide(command);
         }
-        let (scope, language) = (&self.scope, Language::of(path));
-        match self.strength {
-            Strength::Script => return self.selectors.iter().any(|script| script == path),
-            Strength::Build if !scope.includes_file(path) => return false,
-            _ => {}
-        }
-        // Any language may have an extension in C.
-        if language.zip(scope.language).is_some_and(|(file, run)| file != run && file != Language::C) {
-            return false;
-        }
-        let configures =
-            |folder: &str| language.is_some() && Language::of_source(path).is_none() && is_within(folder, parent(path));
-        let beside_launch = scope.launched_in.as_deref() == Some(parent(path));
-        beside_launch
-            || scope.packages.iter().chain(&scope.uses).any(|folder| is_within(path, folder) || configures(folder))
+    }
+
+    /// What kind of check it is. A test run that also measures coverage is [`RunKind::Tests`].
+    pub fn kind(&self) -> RunKind {
+        self.kind.unwrap_or(match self.strength {
+            Strength::Tests | Strength::TestScript => RunKind::Tests,
+            Strength::Build => RunKind::Build,
+            Strength::Script => RunKind::Script,
+        })
+    }
+
+    /// The program that did the checking, such as `pytest` or `ruff`. `None` for a task that we could not follow.
+    pub fn tool(&self) -> Option<&str> {
+        self.tool.as_deref().or(self.scope.runner.as_deref())
+    }
+
+    /// The folder and the command as the session spelt them, such as `uv run pytest -q` or `make test`.
+    pub fn as_typed(&self) -> (&str, &str) {
+        self.typed.as_ref().map_or((&self.dir, &self.command), |typed| (&typed.dir, &typed.command))
+    }
+
+    /// It is known to have picked some of the tests. `selectors` also holds flags that only may have.
+    pub fn is_narrowed(&self) -> bool {
+        let only_may = |selector: &String| self.scope.filters.contains(&Filter::Unsure(selector.clone()));
+        !self.selectors.iter().all(only_may)
+    }
+
+    /// It failed because coverage is below the project's floor.
+    pub fn failed_coverage(&self) -> bool {
+        self.cause == Some(Cause::Threshold) || self.kind() == RunKind::Coverage && self.verdict == Verdict::Failed
     }
 
     /// Whether it ran tests from this file, which may be a source file that has tests inline.
@@ -233,8 +306,8 @@ impl Run {
             Cause::Filtered => {
                 say!(
                     lang,
-                    "the pipe after it could have hidden a failure",
-                    "뒤따르는 파이프가 실패를 가렸을 수 있습니다"
+                    "the pipe after it could have hidden a failure, so leave the pipe out",
+                    "뒤따르는 파이프가 실패를 가렸을 수 있으니 파이프 없이 실행하세요"
                 )
             }
             Cause::Interrupted => say!(lang, "it was stopped before it finished", "끝나기 전에 중단되었습니다"),
@@ -247,6 +320,26 @@ impl Run {
                 "the test script was changed and runs no known runner",
                 "test 스크립트가 바뀌었고 알려진 러너를 실행하지 않습니다"
             ),
+            Cause::Problems if self.problem_files.is_empty() => {
+                say!(lang, "it found problems", "문제를 발견했습니다")
+            }
+            Cause::Problems => {
+                let files = text::few(&self.problem_files, 3);
+                say!(lang, "it found problems in {files}", "{files}에서 문제를 발견했습니다")
+            }
+            Cause::NoSummary => say!(
+                lang,
+                "it exited before printing its summary, so not every test ran",
+                "요약을 출력하기 전에 끝나서 모든 테스트가 실행되지는 않았습니다"
+            ),
+            Cause::NotBuilt => say!(
+                lang,
+                "it ran binaries that were built before the change",
+                "변경 전에 빌드된 바이너리를 실행했습니다"
+            ),
+            Cause::Unreadable => {
+                say!(lang, "its output does not show what it checked", "무엇을 검사했는지 출력에서 알 수 없습니다")
+            }
             Cause::FolderUnknown => say!(lang, "the folder that it ran in is unknown", "실행된 폴더를 알 수 없습니다"),
         }
     }

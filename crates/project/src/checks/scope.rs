@@ -1,11 +1,13 @@
 //! Which packages a run was of, and which of their tests it picked.
 
-use super::packages;
+use super::packages::{self, Package};
 use crate::project::Project;
 use serde::{Deserialize, Serialize};
 use smtw_base::glob;
 use smtw_base::paths::{is_outside, is_within};
 use smtw_syntax::runners::{Filter, Finds, Language, Request, Runner, TestResult};
+
+use std::cell::RefCell;
 
 /// Every path is from the project's root.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -30,6 +32,12 @@ pub struct Scope {
     /// Regular expressions that match anywhere in a test file's path.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub patterns: Vec<String>,
+    /// Folders among `paths` that the runner also matches deeper down, as `src/` matches `web/src/`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fragments: Vec<String>,
+    /// The packages whose tests it ran, where its output lists every test file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub picked_up: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -40,6 +48,23 @@ pub struct Scope {
     /// In a container, the only folders that it saw as they stand.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub mounts: Vec<String>,
+}
+
+/// The members of the JavaScript workspace, read once for all the runs of a line.
+#[derive(Default)]
+pub struct Workspace(RefCell<Vec<Package>>);
+
+impl Workspace {
+    /// The members that the package in `home` depends on.
+    fn used_by(&self, project: &Project, home: &str) -> Vec<String> {
+        let mut members = self.0.borrow_mut();
+        if home.is_empty() {
+            return Vec::new();
+        } else if !members.iter().any(|member| member.dir == home) {
+            *members = packages::npm_workspace(project, home).map_or(Vec::new(), |(_, members)| members);
+        }
+        packages::closure(&[home.into()], |dir| packages::npm_dependencies(&members, dir)).split_off(1)
+    }
 }
 
 /// The file or folder of a selector, and what it picks within that.
@@ -64,14 +89,20 @@ fn names_test(selector: &str, test: &TestResult) -> bool {
 
 impl Scope {
     /// A whole run of the package that holds `dir`.
-    pub fn whole(project: &Project, language: Option<Language>, dir: &str) -> Self {
+    pub fn whole(project: &Project, workspace: &Workspace, language: Option<Language>, dir: &str) -> Self {
         let home = language.map_or(dir, |language| packages::home(project, language, dir, true)).to_owned();
-        let uses = if language == Some(Language::JavaScript) { packages::npm_uses(project, &home) } else { Vec::new() };
+        let uses = if language == Some(Language::JavaScript) { workspace.used_by(project, &home) } else { Vec::new() };
         Self { language, packages: vec![home], uses, ..Self::default() }
     }
 
     /// The scope of a request that was made in `dir`, and the selectors that make it less than whole.
-    pub fn of(project: &Project, runner: &Runner, request: &Request, dir: &str) -> (Self, Vec<String>) {
+    pub fn of(
+        project: &Project,
+        workspace: &Workspace,
+        runner: &Runner,
+        request: &Request,
+        dir: &str,
+    ) -> (Self, Vec<String>) {
         let from = |dir: &str, path: &str| project.relative(&project.root.join(dir).join(path));
         let resolve = |selector: &String| {
             // `spec/a_spec.rb:12` picks a test that we cannot name.
@@ -80,28 +111,36 @@ impl Scope {
             test.map_or_else(|| from(dir, path), |test| format!("{}::{test}", from(dir, path)))
         };
         let exists = |selector: &String| project.root.join(glob::fixed_part(split(selector).0)).exists();
-        let (mut paths, mut patterns) = (Vec::new(), Vec::new());
+        let mut paths = Vec::new();
+        let mut patterns = Vec::new();
+        let mut fragments = Vec::new();
         for selector in request.paths.iter().filter(|_| !request.paths_from_package) {
             let path = resolve(selector);
             if request.paths_are_patterns
                 && !(exists(&path) && selector.contains(['/', '.']) && !selector.contains('*'))
             {
                 patterns.push(selector.trim_start_matches("./").to_owned());
-            } else if exists(&path) || selector.contains(['/', '.', '$']) || runner.name != "pytest" {
+            } else if exists(&path) || selector.contains(['/', '.', '$']) || !runner.has_plugins {
                 // Any other word is the value of some plugin's flag.
+                let is_anchored = selector.starts_with(['.', '/']) || !project.root.join(&path).is_dir();
+                fragments.extend((request.paths_are_patterns && !is_anchored).then(|| selector.clone()));
                 paths.push(path);
             }
         }
 
         let is_loose = runner.finds == Finds::BelowHere;
-        let home_of = |path: &str| packages::home(project, runner.language, path, !is_loose).to_owned();
+        let home_of = |path: &str| match runner.tests_language() {
+            Some(language) => packages::home(project, language, path, !is_loose).to_owned(),
+            None => if is_loose { "" } else { dir }.to_owned(),
+        };
         let mut homes: Vec<String> = paths.iter().map(|path| home_of(glob::fixed_part(split(path).0))).collect();
         homes.retain(|home| !is_outside(home) && runner.language != Language::Dotnet);
         homes.sort();
         homes.dedup();
         let mut scope = Self {
             runner: Some(runner.name.into()),
-            language: Some(runner.language),
+            language: runner.tests_language(),
+            fragments,
             packages: if homes.is_empty() { vec![home_of(dir)] } else { homes },
             nested: runner.finds != Finds::InPackage,
             left_out: request.left_out.iter().map(resolve).collect(),
@@ -113,7 +152,7 @@ impl Scope {
         if is_loose && paths.is_empty() && patterns.is_empty() && dir != home {
             paths.push(dir.into());
         }
-        let usual = if runner.name == "pytest" { packages::pytest_paths(project, &home) } else { Vec::new() };
+        let usual = if runner.reads_testpaths { packages::pytest_paths(project, &home) } else { Vec::new() };
         let is_given = |folder: &String| paths.iter().any(|path| is_within(folder, path));
         let is_whole = scope.packages.iter().all(is_given) || !usual.is_empty() && usual.iter().all(is_given);
         match runner.language {
@@ -127,7 +166,7 @@ impl Scope {
                     .flat_map(|package| request.paths.iter().map(|path| from(package, path)))
                     .collect();
             }
-            Language::JavaScript => scope.uses = packages::npm_uses(project, &home),
+            Language::JavaScript if !runner.any_language => scope.uses = workspace.used_by(project, &home),
             _ => {}
         }
         if !is_whole {
@@ -150,7 +189,15 @@ impl Scope {
             let folder = glob::fixed_part(split(selector).0);
             is_within(folder, dir) || is_within(dir, folder)
         };
-        let looks_there = self.paths.is_empty() || !self.patterns.is_empty() || self.paths.iter().any(overlaps);
+        // What the output lists decides for a package below the run's own.
+        let is_below = !self.packages.iter().any(|package| is_within(package, dir));
+        if let Some(picked_up) = self.picked_up.as_ref().filter(|_| is_below) {
+            return picked_up.iter().any(|package| is_within(package, dir));
+        }
+        let looks_there = self.paths.is_empty()
+            || !self.patterns.is_empty()
+            || self.paths.iter().any(overlaps)
+            || self.matches_a_pattern(path);
         let encloses = |package: &String| package == dir || self.nested && is_within(dir, package);
         let is_left_out = self.left_out.iter().any(|folder| is_within(dir, folder));
         let is_part = self.packages.iter().any(|package| is_within(package, dir))
@@ -169,7 +216,7 @@ impl Scope {
         let matches = |pattern: &String| {
             regex_lite::Regex::new(&format!("(?i){pattern}")).is_ok_and(|regex| regex.is_match(file))
         };
-        self.patterns.iter().any(matches)
+        self.patterns.iter().any(matches) || self.fragments.iter().any(|fragment| file.contains(fragment))
     }
 
     /// Whether the paths that it was given take in this file.
@@ -190,6 +237,9 @@ impl Scope {
                 picked && self.holds(file) && !self.left_out.iter().any(|path| names_test(path, test))
             }
         };
+        if self.filters.iter().any(Filter::is_unsure) {
+            return false;
+        }
         let by_marks = self.filters.iter().any(|filter| matches!(filter, Filter::Marks(_)));
         let in_a_file_that_ran =
             self.files.as_ref().zip(test.file.as_ref()).is_some_and(|(files, file)| files.contains(file));

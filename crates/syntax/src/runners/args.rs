@@ -1,8 +1,6 @@
-//! Splitting a program's arguments into flags and words. Lists of flags are written as one string, with spaces.
-//!
-//! Unlike `shell::Options`, it knows long flags with one dash, and flags whose value may be left out.
+//! A runner's arguments as flags and words. Lists of flags are written as one string, with spaces.
 
-use crate::shell::listed;
+use crate::shell::{Options, listed};
 
 #[derive(Debug, Default)]
 pub struct Args<'a> {
@@ -15,41 +13,23 @@ pub struct Args<'a> {
 impl<'a> Args<'a> {
     /// `valued` names the flags that take a value. `-abc` is three flags.
     pub fn parse(args: &'a [String], valued: &str) -> Self {
-        Self::read(args, valued, true)
+        Self::read(args, valued, false)
     }
 
     /// For programs whose long flags have one dash.
     pub fn parse_single_dash(args: &'a [String], valued: &str) -> Self {
-        Self::read(args, valued, false)
+        Self::read(args, valued, true)
     }
 
-    fn read(args: &'a [String], valued: &str, clusters: bool) -> Self {
-        let mut parsed = Self::default();
-        let mut queue = args.iter().enumerate().peekable();
-        while let Some((index, arg)) = queue.next() {
-            let mut next = || queue.next_if(|(_, next)| !next.starts_with('-')).map(|(_, next)| next.as_str());
-            if arg == "--" {
-                parsed.rest = &args[index + 1..];
-                break;
-            } else if !arg.starts_with('-') || arg == "-" {
-                parsed.words.push(arg);
-            } else if clusters && !arg.starts_with("--") {
-                for (at, letter) in arg.char_indices().skip(1) {
-                    let (name, attached) = (format!("-{letter}"), &arg[at + letter.len_utf8()..]);
-                    if listed(valued, &name) {
-                        let value = if attached.is_empty() { next() } else { Some(attached.trim_start_matches('=')) };
-                        parsed.flags.push((name, value));
-                        break;
-                    }
-                    parsed.flags.push((name, None));
-                }
-            } else if let Some((name, value)) = arg.split_once('=') {
-                parsed.flags.push((name.into(), Some(value)));
-            } else {
-                parsed.flags.push((arg.clone(), if listed(valued, arg) { next() } else { None }));
-            }
+    fn read(args: &'a [String], valued: &str, single_dash: bool) -> Self {
+        let split = Options::split_loosely(args, valued, single_dash);
+        // Runners take `-k=word` for `-k word`.
+        let text = |(_, text): (usize, &'a str)| text.strip_prefix('=').unwrap_or(text);
+        Self {
+            flags: split.options.into_iter().map(|(name, value)| (name, value.map(text))).collect(),
+            words: split.operands.into_iter().map(|index| args[index].as_str()).collect(),
+            rest: &args[split.rest..],
         }
-        parsed
     }
 
     pub fn has(&self, names: &str) -> bool {

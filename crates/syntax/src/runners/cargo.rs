@@ -12,6 +12,9 @@ pub static RUNNER: Runner = Runner {
     narrow,
     boundary: Boundary::Opening(|line| line.trim_start().starts_with("Finished ") && line.contains(" target(s)")),
     finds: Finds::InPackage,
+    flags: &[VALUED, SWITCHES],
+    marks: &["test result: "],
+    summary: Summary::Unless { settings: &["Cargo.toml"], words: &["harness", "test = false"] },
     ..Runner::USUAL
 };
 
@@ -19,6 +22,10 @@ pub(super) const VALUED: &str = "-p --package --exclude --test --bin --example -
     --target --target-dir --profile -j --jobs --color --message-format --config -Z -E --filterset --filter-expr -P \
     --cargo-profile --partition --retries --test-threads --status-level --final-status-level --run-ignored --no-tests \
     --failure-output --success-output --max-fail --output-path";
+
+pub(super) const SWITCHES: &str = "-r --release --workspace --all --lib --bins --tests --examples --benches --doc \
+    --all-targets --all-features --no-default-features --locked --frozen --no-fail-fast --nocapture --no-capture \
+    --show-output --exact --skip --ignored --include-ignored --format --accept --lcov --html --summary-only";
 
 /// The subcommand and its arguments, without a toolchain or cargo's own flags.
 pub fn subcommand<'a>(program: &str, args: &'a [String]) -> Option<&'a [String]> {
@@ -31,7 +38,7 @@ fn claims(program: &str, args: &[String]) -> Option<Request> {
     let insta = after("insta", args);
     let coverage = after("llvm-cov", args).filter(|args| args.first().is_none_or(|first| first.starts_with('-')));
     let own = after("test t", insta.or(after("miri llvm-cov", args)).unwrap_or(args)).or(coverage)?;
-    Some(request(&Args::parse(own, VALUED)))
+    Some(Request { features: Features::of(own), ..request(&Args::parse(own, VALUED)) })
 }
 
 pub(super) fn request(args: &Args) -> Request {
@@ -58,6 +65,7 @@ pub(super) fn request(args: &Args) -> Request {
         all_packages: args.has("--workspace --all"),
         runs_nothing: args.has("--no-run") || harness.has("--list"),
         keeps_going: args.has("--no-fail-fast"),
+        has_other_reporter: harness.has("--format"),
         updates_snapshots: args.has("--accept --force-update-snapshots"),
         ..Request::default()
     }
@@ -112,6 +120,7 @@ fn read(output: &str, request: &Request) -> Report {
         let mut found = None;
         if let Some(result) = line.strip_prefix("test result: ") {
             report.close(tally(result, "passed"), tally(result, "failed"), tally(result, "ignored"));
+            report.deselected |= tally(result, "filtered") > 0;
             // Errors before a summary were printed by a test.
             report.trouble = None;
             in_failures = false;

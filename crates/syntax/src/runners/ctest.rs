@@ -10,21 +10,27 @@ pub static RUNNER: Runner = Runner {
     read,
     narrow: |_, _| Vec::new(),
     boundary: Boundary::Closing(is_summary),
+    flags: &[VALUED, "-V --output-on-failure --rerun-failed --timeout --progress"],
+    marks: &["% tests passed"],
     ..Runner::USUAL
 };
+
+const VALUED: &str = "-R --tests-regex -E --exclude-regex -L -LE -I -C -j --test-dir --preset";
 
 fn claims(program: &str, args: &[String]) -> Option<Request> {
     if program != "ctest" {
         return None;
     }
-    let args = Args::parse_single_dash(args, "-R --tests-regex -E --exclude-regex -L -LE -I -C -j --test-dir --preset");
+    let args = Args::parse_single_dash(args, VALUED);
     let filters = (args.values("-R --tests-regex").map(Filter::Pattern))
         .chain(args.values("-E --exclude-regex").map(Filter::Without))
         .chain(args.typed("--rerun-failed").map(Filter::Failures))
-        .chain(args.typed("-L -I").map(Filter::Opaque));
+        .chain(args.typed("-L -I").map(Filter::Opaque))
+        .chain(args.typed("-LE").map(Filter::Unsure));
     Some(Request {
         dir: args.value("--test-dir").filter(|dir| !dir.starts_with(['/', '.'])),
         filters: filters.collect(),
+        skips_build: true,
         runs_nothing: args.has("-N --show-only --print-labels"),
         ..Request::default()
     })

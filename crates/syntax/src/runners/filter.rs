@@ -18,6 +18,8 @@ pub enum Filter {
     Failures(String),
     /// A shard, a tag or anything else whose tests we cannot work out.
     Opaque(String),
+    /// A flag that may leave tests out, such as Go's `-short`, or one that we do not know.
+    Unsure(String),
 }
 
 impl Filter {
@@ -29,8 +31,26 @@ impl Filter {
         | Self::Marks(text)
         | Self::Without(text)
         | Self::Failures(text)
-        | Self::Opaque(text)) = self;
+        | Self::Opaque(text)
+        | Self::Unsure(text)) = self;
         text
+    }
+
+    pub fn text_mut(&mut self) -> &mut String {
+        let (Self::Contains(text)
+        | Self::Exactly(text)
+        | Self::Pattern(text)
+        | Self::Keywords(text)
+        | Self::Marks(text)
+        | Self::Without(text)
+        | Self::Failures(text)
+        | Self::Opaque(text)
+        | Self::Unsure(text)) = self;
+        text
+    }
+
+    pub fn is_unsure(&self) -> bool {
+        matches!(self, Self::Unsure(_))
     }
 
     /// Whether it lets only the tests that it names through.
@@ -54,7 +74,7 @@ impl Filter {
                 source.is_none_or(|text| holds(marks, &|mark| text.contains(&format!("mark.{mark}"))))
             }
             Self::Without(pattern) => !matches(pattern),
-            Self::Failures(_) => true,
+            Self::Failures(_) | Self::Unsure(_) => true,
             Self::Opaque(_) => false,
         };
         let (any_of, all_of): (Vec<&Self>, Vec<&Self>) = filters.iter().partition(|filter| filter.picks_by_name());

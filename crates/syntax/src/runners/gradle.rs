@@ -11,8 +11,17 @@ pub static RUNNER: Runner = Runner {
     narrow: |_, _| Vec::new(),
     boundary: Boundary::Closing(is_closing),
     fails_without_tests: true,
+    flags: &[
+        VALUED,
+        "-i -s -S --info --stacktrace --no-daemon --daemon --continue --rerun --rerun-tasks --build-cache \
+        --no-build-cache --warning-mode --scan --configuration-cache --no-configuration-cache",
+    ],
+    marks: &["BUILD SUCCESSFUL", "BUILD FAILED"],
+    results_in: &["build/test-results"],
     ..Runner::USUAL
 };
+
+const VALUED: &str = "--tests -x --exclude-task -p --project-dir --console --max-workers -b -g";
 
 fn tests(task: &str) -> bool {
     let name = task.rsplit(':').next().unwrap_or(task);
@@ -24,16 +33,17 @@ fn claims(program: &str, args: &[String]) -> Option<Request> {
     if !matches!(program, "gradle" | "gradlew") {
         return None;
     }
-    let args =
-        Args::parse_single_dash(args, "--tests -x --exclude-task -p --project-dir --console --max-workers -b -g");
+    let args = Args::parse_single_dash(args, VALUED);
     let tasks: Vec<&str> = args.words.iter().copied().filter(|task| tests(task)).collect();
     let project = |task: &&str| Some(task.rsplit_once(':')?.0.trim_matches(':').replace(':', "/"));
+    let left_out: Vec<String> = args.values("-x --exclude-task").filter(|task| task.ends_with("test")).collect();
+    let leaves_out_tests = left_out.iter().any(|task| task.trim_start_matches(':') == "test");
     (!tasks.is_empty()).then(|| Request {
         dir: args.value("-p --project-dir"),
         paths: tasks.iter().map(project).collect::<Option<_>>().unwrap_or_default(),
         filters: args.values("--tests").map(|glob| maven::class_filter(&glob)).collect(),
-        runs_nothing: args.has("-m --dry-run --test-dry-run")
-            || args.values("-x --exclude-task").any(|task| task == "test"),
+        runs_nothing: args.has("-m --dry-run --test-dry-run") || leaves_out_tests,
+        left_out: left_out.iter().filter_map(|task| project(&task.as_str())).filter(|dir| !dir.is_empty()).collect(),
         ..Request::default()
     })
 }
@@ -44,7 +54,7 @@ fn is_closing(line: &str) -> bool {
 
 fn read(output: &str, _: &Request) -> Report {
     let mut report = Report::default();
-    let (mut idle, mut busy) = (false, false);
+    let mut idle = false;
     for line in output.lines().map(str::trim_end) {
         if let Some((class, rest)) = line.strip_suffix(" FAILED").and_then(|test| test.split_once(" > ")) {
             let name = rest.rsplit(" > ").next().unwrap_or(rest).trim_end_matches("()");
@@ -52,16 +62,30 @@ fn read(output: &str, _: &Request) -> Report {
         } else if line.contains(" completed, ") {
             let (failed, skipped) = (tally(line, "failed"), tally(line, "skipped"));
             report.count(tally(line, "test tests").saturating_sub(failed).saturating_sub(skipped), failed, skipped);
-        } else if let Some((_, state)) = line.trim_start_matches("> Task ").strip_prefix(':').and_then(|task| {
+        } else if let Some((task, state)) = line.trim_start_matches("> Task ").strip_prefix(':').and_then(|task| {
             let (name, state) = task.split_once(' ').unwrap_or((task, ""));
-            (name == "test" || name.ends_with(":test")).then_some((name, state))
+            (name == "test" || name.ends_with(":test") || name.ends_with("Test") && tests(name))
+                .then_some((name, state))
         }) {
-            *(if matches!(state, "NO-SOURCE" | "SKIPPED") { &mut idle } else { &mut busy }) = true;
+            if matches!(state, "NO-SOURCE" | "SKIPPED") {
+                idle = true;
+            } else {
+                report.packages.push(task.into());
+            }
         }
         report.closed |= is_closing(line);
         report.watch(line, Trouble::Broken, &["BUILD FAILED"]);
+        let is_absent = line.starts_with("Task '") && line.contains("' not found in");
+        if is_absent
+            || line.starts_with("Unknown command-line option")
+            || line.contains("does not contain a Gradle build")
+        {
+            report.note(Trouble::Refused);
+        }
     }
-    if idle && !busy && report.trouble.is_none() || output.contains("> No tests found for given includes") {
+    if idle && report.packages.is_empty() && report.trouble.is_none()
+        || output.contains("> No tests found for given includes")
+    {
         report.trouble = Some(Trouble::NoTests);
     }
     report

@@ -8,15 +8,26 @@ pub static RUNNER: Runner = Runner {
     name: "jest",
     claims,
     read,
-    narrow: |selection, _| selection.arguments("--verbose", "--testNamePattern"),
+    narrow: |selection, _| {
+        // When it sees an agent, Jest picks a reporter that names no passing test.
+        let reporter = selection.per_test.then(|| "--reporters=default".to_owned());
+        reporter.into_iter().chain(selection.arguments("--verbose", "--testNamePattern")).collect()
+    },
     boundary: Boundary::Closing(is_summary),
     reports_on_stderr: true,
+    flags: &[VALUED, SWITCHES],
+    marks: &["Tests: "],
+    summary: Summary::unless_reporter_in(&["jest.config", "package.json"]),
     ..Runner::USUAL
 };
 
 const VALUED: &str = "-t --testNamePattern -c --config --rootDir --testPathPattern --testPathPatterns -w --maxWorkers \
     --testPathIgnorePatterns --reporters --env --testEnvironment --testTimeout --shard --selectProjects --projects \
     --coverageThreshold --coverageReporters --coverageDirectory --collectCoverageFrom --outputFile --changedSince --preset";
+
+const SWITCHES: &str = "-i -b -u -o -f --runInBand --forceExit --detectOpenHandles --passWithNoTests --watchAll \
+    --updateSnapshot --findRelatedTests --onlyChanged --lastCommit --onlyFailures --runTestsByPath --json --expand \
+    --noStackTrace --logHeapUsage --no-watchman --collectCoverage";
 
 fn claims(program: &str, args: &[String]) -> Option<Request> {
     let args = match program {
@@ -36,7 +47,8 @@ fn claims(program: &str, args: &[String]) -> Option<Request> {
         paths_are_patterns: true,
         left_out: args.values("--testPathIgnorePatterns").collect(),
         filters: filters.collect(),
-        runs_nothing: args.has("--listTests --showConfig --clearCache --init"),
+        runs_nothing: args.has("--listTests --collectTests --showConfig --clearCache --init"),
+        has_other_reporter: args.has("--reporters --json -c --config"),
         updates_snapshots: args.has("-u --updateSnapshot"),
         ..Request::default()
     })
@@ -64,6 +76,7 @@ fn read(output: &str, _: &Request) -> Report {
             report.close(tally(line, "passed"), tally(line, "failed"), tally(line, "skipped todo"));
         } else if line.starts_with("Test Suites: ") {
             saw_suites = true;
+            report.parts.push(tally(line, "passed"));
             if tally(line, "failed") > 0 {
                 report.note(Trouble::Broken);
             }

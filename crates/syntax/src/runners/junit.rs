@@ -50,5 +50,21 @@ fn add_case(report: &mut Report, tag: &BytesStart) {
     let title = attribute(tag, "name").unwrap_or_default();
     let name = title.split('[').next().unwrap_or(&title).trim_end_matches("()");
     let id = attribute(tag, "classname").map_or_else(|| title.clone(), |class| format!("{class}.{title}"));
-    report.test(&id, name, attribute(tag, "file").as_deref(), Outcome::Passed);
+    let is_skipped =
+        attribute(tag, "status").is_some_and(|status| matches!(&*status, "notrun" | "disabled" | "skipped"));
+    let outcome = if is_skipped { Outcome::Skipped } else { Outcome::Passed };
+    report.test(&id, name, attribute(tag, "file").as_deref(), outcome);
+}
+
+/// The tests of a Maven or Gradle report, whose class names lead to their files.
+pub fn read_classes(text: &str) -> Report {
+    let mut report = read(text);
+    for test in &mut report.tests {
+        let method = test.id.rfind(&format!(".{}", test.name));
+        let class = &test.id[..method.unwrap_or(0)];
+        test.files = super::maven::failed_method(class, &test.name).files;
+        test.name.truncate(test.name.find('(').filter(|&at| at > 0).unwrap_or(test.name.len()));
+        test.id = test.id.trim_end_matches("()").into();
+    }
+    report
 }

@@ -14,6 +14,13 @@ pub static RUNNER: Runner = Runner {
         classes => vec![format!("-Dtest={}", classes.join(",")), "-Dsurefire.failIfNoSpecifiedTests=false".into()],
     },
     boundary: Boundary::Closing(|line| line.ends_with("] BUILD SUCCESS") || line.ends_with("] BUILD FAILURE")),
+    flags: &[
+        VALUED,
+        "-B -o -e -U -X -am -ntp -fae --batch-mode --no-transfer-progress --also-make -Dtest \
+        -Dmaven.repo.local -DfailIfNoTests -Dsurefire.failIfNoSpecifiedTests",
+    ],
+    marks: &["Tests run: "],
+    results_in: &["target/surefire-reports", "target/failsafe-reports"],
     ..Runner::USUAL
 };
 
@@ -31,11 +38,21 @@ pub(super) fn class_filter(glob: &str) -> Filter {
     )
 }
 
+const VALUED: &str = "-pl --projects -f --file -P -s --settings -T -rf";
+
 fn claims(program: &str, args: &[String]) -> Option<Request> {
     if !matches!(program, "mvn" | "mvnw" | "mvnd") {
         return None;
     }
-    let args = Args::parse_single_dash(args, "-pl --projects -f --file -P -s --settings -T -rf");
+    // A property may be written apart from its flag.
+    let mut joined: Vec<String> = Vec::new();
+    for arg in args {
+        match joined.last_mut().filter(|flag| listed("-D --define", flag)) {
+            Some(flag) => *flag = format!("-D{arg}"),
+            None => joined.push(arg.strip_prefix("--define=").map_or_else(|| arg.clone(), |it| format!("-D{it}"))),
+        }
+    }
+    let args = Args::parse_single_dash(&joined, VALUED);
     let phases = ["test", "verify", "package", "install", "integration-test", "surefire:test"];
     args.words.iter().any(|word| phases.contains(word)).then_some(())?;
     let listed = |names| args.value(names).map_or(Vec::new(), |list| list.split(',').map(String::from).collect());
@@ -43,7 +60,9 @@ fn claims(program: &str, args: &[String]) -> Option<Request> {
         dir: args.value("-f --file").map(|file| if file.ends_with(".xml") { format!("{file}/..") } else { file }),
         paths: listed("-pl --projects").iter().map(|module| module.trim_start_matches(':').into()).collect(),
         filters: listed("-Dtest").iter().map(|glob| class_filter(glob)).collect(),
-        runs_nothing: args.has("-DskipTests -Dmaven.test.skip"),
+        runs_nothing: args.has("-DskipTests -Dmaven.test.skip -Dmaven.test.skip.exec"),
+        status_says_nothing: args.has("-Dmaven.test.failure.ignore -fn --fail-never"),
+        skips_build: args.words.iter().all(|word| word.starts_with("surefire:")),
         ..Request::default()
     })
 }
@@ -76,12 +95,16 @@ fn read(output: &str, _: &Request) -> Report {
                 let (failed, skipped) = (labelled(text, "Failures Errors"), labelled(text, "Skipped"));
                 report.count(labelled(text, "run").saturating_sub(failed).saturating_sub(skipped), failed, skipped);
             }
+            report.parts.push(labelled(text, "run").saturating_sub(labelled(text, "Failures Errors Skipped")));
         } else if text.ends_with("<<< FAILURE!") || text.ends_with("<<< ERROR!") {
             add_failure(&mut report, text);
         }
         from_start |= text.starts_with("Scanning for projects");
         report.closed |= line.ends_with("] BUILD SUCCESS") || line.ends_with("] BUILD FAILURE");
         report.watch(text, Trouble::Broken, &["BUILD FAILURE", "Failed to execute goal"]);
+        let refusals =
+            ["Unknown lifecycle phase", "The goal you specified requires a project", "Could not find the selected"];
+        report.watch(text, Trouble::Refused, &refusals);
     }
     let idle = output.contains("] Tests are skipped.") || output.contains("] No tests to run.");
     if report.counts.is_none() && report.closed && idle && from_start {

@@ -12,6 +12,9 @@ pub static RUNNER: Runner = Runner {
     narrow: |_, _| Vec::new(),
     boundary: Boundary::Closing(is_summary),
     finds: Finds::InPackage,
+    flags: &["-I -r -n --name -s --seed -b -f --backtrace --trace"],
+    marks: &[" assertions, "],
+    contains: &["rspec"],
     ..Runner::USUAL
 };
 

@@ -16,6 +16,10 @@ pub static RUNNER: Runner = Runner {
         |line| total(line).is_some(),
     ),
     finds: Finds::InPackage,
+    flags: &[VALUED, "-b -c -i -p --recursive --exit --invert --check-leaks --forbid-only --full-trace"],
+    contains: &["tap"],
+    marks: &[" passing"],
+    summary: Summary::unless_reporter_in(&[".mocharc", "package.json"]),
     ..Runner::USUAL
 };
 
@@ -33,6 +37,7 @@ fn claims(program: &str, args: &[String]) -> Option<Request> {
         paths: args.operands().into_iter().chain(args.values("--spec")).collect(),
         left_out: args.values("--ignore --exclude").collect(),
         filters: patterns.map(if args.has("-i --invert") { Filter::Without } else { Filter::Pattern }).collect(),
+        has_other_reporter: args.has("-R --reporter --config"),
         runs_nothing: args.has("--dry-run --list-reporters --list-interfaces"),
         ..Request::default()
     })

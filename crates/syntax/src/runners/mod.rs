@@ -6,14 +6,21 @@ pub mod args;
 mod filter;
 mod report;
 mod request;
+mod sniff;
 
+mod ava;
+mod bazel;
 mod bun;
 mod cargo;
 mod ctest;
+mod dart;
 mod deno;
 mod dotnet;
+mod exunit;
 mod go;
 mod gradle;
+mod gtest;
+mod jasmine;
 mod jest;
 pub mod junit;
 mod maven;
@@ -26,7 +33,10 @@ mod phpunit;
 mod playwright;
 mod pytest;
 mod rspec;
+mod sbt;
+mod swift;
 mod tap;
+mod tape;
 mod tox;
 mod unittest;
 mod vitest;
@@ -34,11 +44,15 @@ mod vitest;
 pub use args::Args;
 pub use filter::Filter;
 pub use report::{Counts, Named, Outcome, Report, Side, TestResult, Trouble, tally};
-pub use request::{Request, Selection};
+pub use request::{Features, Request, Selection};
 pub use smtw_base::language::Language;
 pub use smtw_base::test_files::is_test_file;
 
-pub static ALL: [&Runner; 22] = [
+pub use sniff::{sniff, without_prefixes};
+
+use crate::shell::listed;
+
+pub static ALL: [&Runner; 32] = [
     &pytest::RUNNER,
     &unittest::RUNNER,
     &tox::RUNNER,
@@ -60,7 +74,17 @@ pub static ALL: [&Runner; 22] = [
     &dotnet::RUNNER,
     &ctest::RUNNER,
     &pester::RUNNER,
+    &exunit::RUNNER,
+    &swift::RUNNER,
+    &dart::RUNNER,
+    &sbt::RUNNER,
+    &bazel::RUNNER,
+    &gtest::RUNNER,
+    &ava::RUNNER,
+    &jasmine::RUNNER,
+    &tape::RUNNER,
     &tap::RUNNER,
+    &tap::STREAM,
 ];
 
 #[derive(Debug)]
@@ -68,6 +92,25 @@ pub struct Runner {
     /// Stored in the ledger, so it never changes.
     pub name: &'static str,
     pub language: Language,
+    /// It tests code in any language, so `language` says nothing.
+    pub any_language: bool,
+    /// Lists of the flags that `claims` reads or that leave no test out. Any other flag may narrow a run.
+    pub flags: &'static [&'static str],
+    /// Every summary of its own holds one of these. They spare most output a reading.
+    pub marks: &'static [&'static str],
+    /// The runners whose summaries may appear inside its own output.
+    pub contains: &'static [&'static str],
+    pub summary: Summary,
+    /// Variables that make it name every test, even when it sees that an agent started it.
+    pub environment: &'static [(&'static str, &'static str)],
+    /// Its tests' ids are module paths with dots, not file paths.
+    pub dotted_ids: bool,
+    /// Its plugins add flags, so a word that names no file is such a flag's value.
+    pub has_plugins: bool,
+    /// It reads the folders to search from pytest's settings.
+    pub reads_testpaths: bool,
+    /// The folders below each module in which it leaves JUnit XML.
+    pub results_in: &'static [&'static str],
     /// What a program and its arguments ask of this runner, if they call it.
     pub claims: fn(&str, &[String]) -> Option<Request>,
     /// Reads output without colours. Several summaries add up.
@@ -80,6 +123,25 @@ pub struct Runner {
     pub reports_on_stderr: bool,
     /// It exits non-zero when a filter matches nothing.
     pub fails_without_tests: bool,
+}
+
+/// Whether a run that reaches its end prints a summary.
+#[derive(Clone, Copy, Debug)]
+pub enum Summary {
+    Sometimes,
+    /// Always, unless a file whose name starts with one of these holds one of the words.
+    Unless {
+        settings: &'static [&'static str],
+        words: &'static [&'static str],
+    },
+}
+
+impl Summary {
+    const ALWAYS: Self = Self::Unless { settings: &[], words: &[] };
+
+    const fn unless_reporter_in(settings: &'static [&'static str]) -> Self {
+        Self::Unless { settings, words: &["reporter"] }
+    }
 }
 
 /// How to tell one run from the next in the output of a line.
@@ -109,6 +171,16 @@ impl Runner {
     const USUAL: Self = Self {
         name: "",
         language: Language::JavaScript,
+        any_language: false,
+        flags: &[],
+        marks: &[],
+        contains: &[],
+        summary: Summary::Sometimes,
+        environment: &[],
+        dotted_ids: false,
+        has_plugins: false,
+        reads_testpaths: false,
+        results_in: &[],
         claims: |_, _| None,
         read: |_, _| Report::default(),
         narrow: |selection, _| selection.files.clone(),
@@ -117,6 +189,22 @@ impl Runner {
         reports_on_stderr: false,
         fails_without_tests: false,
     };
+
+    /// The language whose files it tests, unless that is any.
+    pub fn tests_language(&self) -> Option<Language> {
+        (!self.any_language).then_some(self.language)
+    }
+
+    /// The flags among these arguments that we do not know.
+    pub fn unknown_flags<'a>(&self, args: &'a [String]) -> impl Iterator<Item = &'a String> {
+        let is_known = |name: &str| is_common_flag(name) || self.flags.iter().any(|list| listed(list, name));
+        args.iter().filter(move |arg| {
+            let name = arg.split('=').next().unwrap_or(arg);
+            // As in `-vv` and `-n4`.
+            let is_short = !name.starts_with("--") && name.get(..2).is_some_and(is_known);
+            name.starts_with('-') && !is_known(name) && !is_short && name.parse::<f64>().is_err()
+        })
+    }
 
     /// The output of each run. What follows the last summary stays with it.
     pub fn split<'a>(&self, output: &'a str) -> Vec<&'a str> {
@@ -149,17 +237,20 @@ impl Runner {
     }
 }
 
-/// The runner that a program and its arguments call. Asking for help or a version calls none.
-pub fn claim(program: &str, args: &[String]) -> Option<(&'static Runner, Request)> {
-    let found = ALL.into_iter().find_map(|runner| Some((runner, (runner.claims)(program, args)?)))?;
-    let only_asks = args.iter().any(|arg| matches!(arg.as_str(), "--help" | "-h" | "--version"));
-    (!only_asks).then_some(found)
+/// Whether runners agree that this flag leaves no test out.
+pub fn is_common_flag(flag: &str) -> bool {
+    const COMMON: &str = "-- - -v -q --verbose --quiet --silent --color --colors --no-color --no-colors --coverage \
+        --no-coverage --bail --ci --watch --no-watch --parallel --no-cache --offline --debug --fail-fast";
+    listed(COMMON, flag.split('=').next().unwrap_or(flag))
 }
 
-/// Reads the output of a runner that we could not see called, by its closing summary or as TAP or JUnit XML.
-pub fn sniff(output: &str) -> Option<(&'static Runner, Report)> {
-    let read = ALL.into_iter().map(|runner| (runner, (runner.read)(output, &Request::default())));
-    read.into_iter().find(|(_, report)| report.closed && report.counts.is_some())
+/// The runner that a program and its arguments call. Asking for help or a version calls none.
+pub fn claim(program: &str, args: &[String]) -> Option<(&'static Runner, Request)> {
+    let (runner, mut request) = ALL.into_iter().find_map(|runner| Some((runner, (runner.claims)(program, args)?)))?;
+    request.measures_coverage |=
+        args.iter().any(|arg| ["--cov", "-cover", "llvm-cov"].iter().any(|it| arg.starts_with(it)));
+    let only_asks = args.iter().any(|arg| matches!(arg.as_str(), "--help" | "-h" | "--version"));
+    (!only_asks).then_some((runner, request))
 }
 
 /// Output as a terminal would leave it: no colours, and only the last version of a line that was redrawn.

@@ -14,6 +14,11 @@ pub static RUNNER: Runner = Runner {
     finds: Finds::InPackage,
     reports_on_stderr: true,
     fails_without_tests: true,
+    flags: &[cargo::VALUED, cargo::SWITCHES],
+    marks: &["Summary ["],
+    contains: &["cargo"],
+    summary: Summary::ALWAYS,
+    ..Runner::USUAL
 };
 
 fn claims(program: &str, args: &[String]) -> Option<Request> {
@@ -22,8 +27,9 @@ fn claims(program: &str, args: &[String]) -> Option<Request> {
         Some(args) => after("nextest", args)?,
         None => after("run r", after("nextest", args)?)?,
     };
+    let features = Features::of(args);
     let args = Args::parse(args, cargo::VALUED);
-    let mut request = cargo::request(&args);
+    let mut request = Request { features, ..cargo::request(&args) };
     request.filters.extend(args.values("-E --filterset --filter-expr").map(|set| {
         let name = set.strip_prefix("test(").and_then(|rest| rest.strip_suffix(')'));
         let is_plain = |name: &&str| name.chars().all(|c| c.is_alphanumeric() || "_:".contains(c));

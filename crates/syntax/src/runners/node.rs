@@ -13,6 +13,14 @@ pub static RUNNER: Runner = Runner {
         |line| total(line).is_some(),
     ),
     finds: Finds::BelowHere,
+    flags: &[
+        VALUED,
+        "--test --test-only --test-force-exit --test-update-snapshots --experimental-test-coverage \
+        --experimental-strip-types --experimental-vm-modules --no-warnings --enable-source-maps",
+    ],
+    marks: &["# fail ", "ℹ fail ", "<!-- fail "],
+    contains: &["tap"],
+    summary: Summary::ALWAYS,
     ..Runner::USUAL
 };
 
@@ -40,6 +48,7 @@ fn claims(program: &str, args: &[String]) -> Option<Request> {
     Some(Request {
         paths,
         filters: filters.collect(),
+        has_other_reporter: args.has("--test-reporter"),
         updates_snapshots: args.has("--test-update-snapshots"),
         run_as_script,
         ..Request::default()
@@ -91,6 +100,9 @@ fn read_spec(output: &str) -> Report {
 }
 
 fn read(output: &str, request: &Request) -> Report {
+    if tape::printed(output) {
+        return tape::read(output, request);
+    }
     let mut reports = [tap::read(output), read_spec(output), junit::read(output)].into_iter();
     let listed = reports.find(|report| !report.tests.is_empty()).unwrap_or_default();
     let mut report = Report { tests: listed.tests, groups: listed.groups, ..Report::default() };

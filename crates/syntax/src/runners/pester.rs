@@ -11,6 +11,8 @@ pub static RUNNER: Runner = Runner {
     narrow: |_, _| Vec::new(),
     boundary: Boundary::Closing(|line| line.starts_with("Tests Passed: ")),
     finds: Finds::BelowHere,
+    flags: &["-Path -Script -Output -CI -PassThru"],
+    marks: &["Tests Passed: "],
     ..Runner::USUAL
 };
 
@@ -35,7 +37,7 @@ fn read(output: &str, _: &Request) -> Report {
         } else if let Some(title) = line.strip_prefix("[-] ") {
             report.titled(None, &[untimed(title.split(" (").next().unwrap_or(title))], Outcome::Failed);
         }
-        report.watch(line, Trouble::Broken, &["Container failed: "]);
+        report.watch(line, Trouble::Broken, &["Container failed: ", "BeforeAll \\ AfterAll failed: "]);
     }
     report
 }

@@ -10,14 +10,18 @@ pub static RUNNER: Runner = Runner {
     read,
     narrow: |selection, _| selection.arguments("--reporter=list", "--grep"),
     fails_without_tests: true,
+    flags: &[VALUED, "-x -u --headed --update-snapshots --last-failed --only-changed --forbid-only --fully-parallel"],
+    marks: &[" passed (", " › "],
+    summary: Summary::unless_reporter_in(&["playwright.config"]),
     ..Runner::USUAL
 };
 
+const VALUED: &str = "-g --grep --grep-invert -c --config --project --reporter -j --workers --retries --timeout --shard \
+    --output --trace --repeat-each --max-failures --browser";
+
 fn claims(program: &str, args: &[String]) -> Option<Request> {
     let args = after("test", args).filter(|_| program == "playwright")?;
-    let valued = "-g --grep --grep-invert -c --config --project --reporter -j --workers --retries --timeout --shard \
-        --output --trace --repeat-each --max-failures --browser";
-    let args = Args::parse(args, valued);
+    let args = Args::parse(args, VALUED);
     let filters = (args.values("-g --grep").map(Filter::Pattern))
         .chain(args.values("--grep-invert").map(Filter::Without))
         .chain(args.typed("--last-failed --only-changed").map(Filter::Failures))
@@ -26,6 +30,7 @@ fn claims(program: &str, args: &[String]) -> Option<Request> {
         paths: args.operands(),
         paths_are_patterns: true,
         filters: filters.collect(),
+        has_other_reporter: args.has("--reporter -c --config"),
         runs_nothing: args.has("--list"),
         updates_snapshots: args.has("-u --update-snapshots"),
         ..Request::default()
@@ -51,8 +56,8 @@ fn read(output: &str, _: &Request) -> Report {
             match untimed(label) {
                 "passed" if label != "passed" => report.close(count, 0, 0),
                 "flaky" => report.count(count, 0, 0),
-                "failed" => report.close(0, count, 0),
-                "skipped" => report.close(0, 0, count),
+                "failed" if !line.starts_with("   ") => report.close(0, count, 0),
+                "skipped" if !line.starts_with("   ") => report.close(0, 0, count),
                 "interrupted" => report.note(Trouble::Interrupted),
                 _ if label.contains("not a part of any test") => report.note(Trouble::Broken),
                 _ => {}

@@ -9,16 +9,29 @@ pub static RUNNER: Runner = Runner {
     claims: |program, args| matches!(program, "pytest" | "py.test").then(|| request(args)),
     read,
     narrow,
-    boundary: Boundary::Closing(|line| summary(line).is_some()),
+    boundary: Boundary::Block(|line| summary(line).is_some() || opens_results(line), is_result_row),
     finds: Finds::BelowHere,
     fails_without_tests: true,
+    flags: &[VALUED, SWITCHES],
+    marks: &[" passed", " failed", " error", " skipped", "no tests ran"],
+    summary: Summary::Unless {
+        settings: &["pytest.ini", "pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini"],
+        words: &["no:terminal", "--tap", "--teamcity"],
+    },
+    has_plugins: true,
+    reads_testpaths: true,
     ..Runner::USUAL
 };
 
-const VALUED: &str = "-k -m -p -c -o -W -n -r --ignore --ignore-glob --deselect --rootdir --confcutdir --basetemp --tb \
+pub(super) const VALUED: &str = "-k -m -p -c -o -W -n -r --ignore --ignore-glob --deselect --rootdir --confcutdir --basetemp --tb \
     --maxfail --junitxml --junit-xml --cov --cov-report --cov-config --cov-fail-under --durations --timeout --color \
     --import-mode --log-level --log-cli-level --log-file --capture --dist --numprocesses --override-ini --ds --html \
     --verbosity --config-file --asyncio-mode --show-capture --group --splits";
+
+pub(super) const SWITCHES: &str = "-x -s -l --exitfirst --showlocals --no-header --no-summary --disable-warnings --no-cov \
+    --disable-pytest-warnings --cov-branch --cov-append --lf --last-failed --sw --stepwise --testmon --ff \
+    --failed-first --nf --picked --strict-markers --strict-config --full-trace --cache-clear --doctest-modules --reuse-db \
+    --create-db --nomigrations --no-migrations --snapshot-update --durations-min --code-highlight --reruns";
 
 pub(super) fn request(args: &[String]) -> Request {
     let args = Args::parse(args, VALUED);
@@ -35,6 +48,8 @@ pub(super) fn request(args: &[String]) -> Request {
              --setup-plan --cache-show -V",
         ),
         updates_snapshots: args.has("--snapshot-update --force-regen --regen-all --update-goldens --inline-snapshot"),
+        has_other_reporter: args.has("--tap --tap-stream --teamcity")
+            || args.values("-p").any(|it| it == "no:terminal"),
         report_file: args.value("--junitxml --junit-xml"),
         ends_in_open_flag: args.flags.last().is_some_and(|(name, value)| name == "--cov" && value.is_none()),
         ..Request::default()
@@ -53,6 +68,15 @@ fn summary(line: &str) -> Option<&str> {
         .then_some(counts)
 }
 
+/// pytest-pretty and pytest-sugar close with `Results (0.1s):`, and then a count on each line.
+fn opens_results(line: &str) -> bool {
+    line.starts_with("Results (") && line.ends_with("):")
+}
+
+fn is_result_row(line: &str) -> bool {
+    line.starts_with("    ") && (numbered(line).is_some() || line.trim_start().starts_with("- "))
+}
+
 /// `3 tests collected in 0.01s`.
 fn is_collection_summary(line: &str) -> bool {
     let words: Vec<&str> = line.trim_matches(['=', ' ']).split(' ').collect();
@@ -63,6 +87,7 @@ fn outcome(word: &str) -> Option<Outcome> {
     match word {
         "PASSED" => Some(Outcome::Passed),
         "FAILED" | "ERROR" => Some(Outcome::Failed),
+        _ if word.starts_with("SUBFAILED") => Some(Outcome::Failed),
         "SKIPPED" | "XFAIL" | "XPASS" => Some(Outcome::Skipped),
         _ => None,
     }
@@ -88,6 +113,12 @@ fn leading_id(text: &str) -> Option<&str> {
 /// `FAILED id - why`, `[gw0] [ 50%] FAILED id` or `id FAILED [ 50%]`.
 fn result(line: &str) -> Option<(&str, Outcome)> {
     let line = if line.starts_with("[gw") { line.splitn(3, "] ").last()? } else { line };
+    // A test's own line says PASSED even when one of its subtests failed.
+    if line.starts_with("SUBFAILED") {
+        let starts = line.match_indices(' ').map(|(at, _)| &line[at + 1..]);
+        let mut ids = starts.filter(|rest| rest.split(' ').next().is_some_and(|word| word.contains(".py::")));
+        return Some((leading_id(ids.next()?)?, Outcome::Failed));
+    }
     let (first, rest) = line.split_once(' ')?;
     if let Some(outcome) = outcome(first) {
         return Some((leading_id(rest)?, outcome));
@@ -101,12 +132,15 @@ pub(super) fn read(output: &str, _: &Request) -> Report {
     // With `-s`, what a test prints comes between its id and its outcome.
     let mut running = None;
     let mut dots = String::new();
+    let mut in_results = false;
     for line in output.lines().map(str::trim_end) {
+        in_results = opens_results(line) || in_results && is_result_row(line);
         let found = result(line).or_else(|| outcome(line).and_then(|outcome| Some((running.take()?, outcome))));
         if let Some((id, outcome)) = found {
             let name = id.split('[').next().and_then(|path| path.rsplit("::").next()).unwrap_or(id);
             report.test(id, name, id.split("::").next(), outcome);
-        } else if let Some(counts) = summary(line) {
+        } else if let Some(counts) = summary(line).or(in_results.then_some(line)) {
+            report.deselected |= tally(counts, "deselected") > 0;
             let skipped = tally(counts, "skipped xfailed xpassed");
             report.close(tally(counts, "passed"), tally(counts, "failed error errors"), skipped);
         } else if let Some(id) = leading_id(line).filter(|_| !line.starts_with(' ')) {
@@ -114,6 +148,7 @@ pub(super) fn read(output: &str, _: &Request) -> Report {
                 running = Some(id);
             } else if line[id.len()..].trim_start().trim_start_matches(['s', 'x']).starts_with(['.', 'F']) {
                 report.files.push(id.into());
+                report.parts.push(line[id.len()..].split('[').next().unwrap_or("").matches('.').count() as u32);
             }
         } else if let Some((marks, done)) = line.rsplit_once(" [").filter(|(_, done)| done.ends_with("%]")) {
             dots.push_str(marks.trim());
@@ -140,7 +175,7 @@ pub(super) fn read(output: &str, _: &Request) -> Report {
             // `--collect-only` may come from the configuration.
             report.note(Trouble::NoTests);
         }
-        report.watch(line, Trouble::Threshold, &["FAIL Required test coverage"]);
+        report.watch(line, Trouble::Threshold, &["FAIL Required test coverage", "ERROR: Coverage failure"]);
     }
     // `-qq` prints no summary: its last word is the progress line.
     let marks = dots.strip_suffix('\n').filter(|marks| marks.chars().all(|mark| ".sxXFE".contains(mark)));
@@ -149,6 +184,14 @@ pub(super) fn read(output: &str, _: &Request) -> Report {
         report.close(count("."), count("FE"), count("sxX"));
         report.in_parts = true;
         report.failure_signs = &[(Side::End, "FAILED test_a.py::test_a - assert 1 == 2")];
+    }
+    if output.lines().any(|line| opens_results(line.trim_end())) {
+        report.failure_signs = &[(Side::End, "         1 failed")];
+    }
+    let failed: std::collections::HashSet<String> =
+        report.tests.iter().filter(|test| test.outcome == Outcome::Failed).map(|test| test.id.clone()).collect();
+    if output.contains("SUBFAILED") {
+        report.tests.retain(|test| test.outcome == Outcome::Failed || !failed.contains(&test.id));
     }
     report.without_repeats()
 }

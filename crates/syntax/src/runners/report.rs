@@ -85,6 +85,14 @@ pub struct Report {
     /// Test files that it says it ran.
     pub files: Vec<String>,
     pub trouble: Option<Trouble>,
+    /// The packages or tasks that it says it tested, for a runner that may print no counts.
+    pub packages: Vec<String>,
+    /// The number of passing tests in each part that has its own count, and the number of files.
+    pub parts: Vec<u32>,
+    /// It says that a filter left tests out.
+    pub deselected: bool,
+    /// What it lists are assertions, so a test that is not named may still have run.
+    pub names_assertions: bool,
     /// Lines that a failure would print, if the summary that was seen would not show it. One must be able to get through.
     pub failure_signs: &'static [(Side, &'static str)],
 }
@@ -92,6 +100,7 @@ pub struct Report {
 impl Report {
     pub(super) fn close(&mut self, passed: u32, failed: u32, skipped: u32) {
         self.closed = true;
+        self.parts.extend((passed > 0).then_some(passed));
         self.count(passed, failed, skipped);
     }
 
@@ -139,6 +148,12 @@ impl Report {
         if starts.iter().any(|start| line.starts_with(start)) {
             self.note(trouble);
         }
+    }
+
+    /// Whether it shows a failure of any kind.
+    pub fn is_red(&self) -> bool {
+        self.trouble.is_some_and(|trouble| trouble != Trouble::NoTests)
+            || self.counts.is_some_and(|counts| counts.failed > 0)
     }
 
     /// Whether the runner left any trace.

@@ -1,6 +1,7 @@
 //! What a command asks of a runner, and what we would like it to ask.
 
 use super::Filter;
+use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -32,6 +33,43 @@ pub struct Request {
     pub status_says_nothing: bool,
     /// A JUnit XML file that it writes.
     pub report_file: Option<String>,
+    pub features: Features,
+    /// It runs the binaries that an earlier build left.
+    pub skips_build: bool,
+    pub measures_coverage: bool,
+    /// It is told to print something other than its usual summary.
+    pub has_other_reporter: bool,
+}
+
+/// The Cargo features or Go build tags that a run had on.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Features {
+    /// As they were typed, so perhaps `crate/feature`.
+    pub named: Vec<String>,
+    pub all: bool,
+    pub no_default: bool,
+    /// The runner's arguments were not seen, so any may have been on.
+    pub unknown: bool,
+}
+
+impl Features {
+    pub fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// From the arguments of `cargo` or `go`.
+    pub fn of(args: &[String]) -> Self {
+        let args = super::Args::parse_single_dash(args, "-F --features -tags --tags");
+        let names = |list: String| list.split([',', ' ']).map(String::from).collect::<Vec<_>>();
+        let named = args.values("-F --features -tags --tags").flat_map(names).filter(|name| !name.is_empty());
+        Self {
+            named: named.collect(),
+            all: args.has("--all-features"),
+            no_default: args.has("--no-default-features"),
+            unknown: false,
+        }
+    }
 }
 
 /// Which tests of a check to run. Empty lists mean all of them.

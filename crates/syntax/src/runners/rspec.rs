@@ -10,16 +10,20 @@ pub static RUNNER: Runner = Runner {
     read,
     boundary: Boundary::Block(is_summary, |line| line == "Failed examples:" || line.starts_with("rspec ")),
     finds: Finds::InPackage,
+    flags: &[VALUED, "-b -n -p --backtrace --force-color --only-failures --next-failure --profile --no-profile"],
+    marks: &[" example"],
+    summary: Summary::Unless { settings: &[".rspec"], words: &["--format", "-f"] },
     ..Runner::USUAL
 };
+
+const VALUED: &str =
+    "-e --example -E --example-matches -t --tag -f --format -o --out -r --require -I --order --seed -P --pattern";
 
 fn claims(program: &str, args: &[String]) -> Option<Request> {
     if program != "rspec" {
         return None;
     }
-    let valued =
-        "-e --example -E --example-matches -t --tag -f --format -o --out -r --require -I --order --seed -P --pattern";
-    let args = Args::parse(args, valued);
+    let args = Args::parse(args, VALUED);
     let filters = (args.values("-e --example").map(Filter::Contains))
         .chain(args.values("-E --example-matches").map(Filter::Pattern))
         .chain(args.typed("--only-failures -n --next-failure").map(Filter::Failures))
@@ -27,6 +31,7 @@ fn claims(program: &str, args: &[String]) -> Option<Request> {
     Some(Request {
         paths: args.operands(),
         filters: filters.collect(),
+        has_other_reporter: args.has("-f --format -o --out"),
         runs_nothing: args.has("--dry-run --init -v"),
         ..Request::default()
     })

@@ -11,7 +11,24 @@ pub static RUNNER: Runner = Runner {
         (program == "prove").then(|| Request { paths: paths(), ..Request::default() })
     },
     read: read_harness,
+    flags: &["-l -b -r -j -I --lib"],
+    marks: &["Files="],
+    contains: &["tap"],
     boundary: Boundary::Closing(|line| line.starts_with("Result: ")),
+    ..Runner::USUAL
+};
+
+/// Any program that prints TAP or JUnit XML.
+pub static STREAM: Runner = Runner {
+    name: "tap",
+    any_language: true,
+    read: |output, _| match read(output) {
+        report if report.is_blank() => junit::read(output),
+        // Only subtests show that the points are tests.
+        report => Report { names_assertions: !output.contains("# Subtest: "), ..report },
+    },
+    marks: &["1..", "<testsuite"],
+    finds: Finds::InPackage,
     ..Runner::USUAL
 };
 
@@ -34,7 +51,7 @@ fn read_harness(output: &str, _: &Request) -> Report {
 }
 
 /// `not ok 2 - title # SKIP why`.
-fn point(text: &str) -> Option<(&str, Outcome)> {
+pub(super) fn point(text: &str) -> Option<(&str, Outcome)> {
     let (passed, rest) = text.strip_prefix("not ").map_or((true, text), |rest| (false, rest));
     let rest = rest.strip_prefix("ok ").filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))?;
     let rest = rest.trim_start_matches(|c: char| c.is_ascii_digit());
@@ -77,7 +94,7 @@ pub(super) fn read(output: &str) -> Report {
         after_point = point(text).is_some();
         report.watch(line, Trouble::Broken, &["Bail out!"]);
     }
-    if planned == Some(points) {
+    if planned == Some(points) && (points > 0 || output.contains("TAP version ")) {
         report.closed = true;
         report.count_named();
     }

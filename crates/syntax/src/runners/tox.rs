@@ -2,9 +2,24 @@
 
 use super::*;
 
-pub static RUNNER: Runner =
-    Runner { name: "tox", language: Language::Python, claims, read, narrow: |_, _| Vec::new(), ..Runner::USUAL };
+pub static RUNNER: Runner = Runner {
+    name: "tox",
+    language: Language::Python,
+    claims,
+    read,
+    narrow: |_, _| Vec::new(),
+    flags: &[
+        VALUED,
+        "-r -R -p --recreate --reuse-existing-virtualenvs --skip-pkg-install",
+        pytest::VALUED,
+        pytest::SWITCHES,
+    ],
+    marks: &["congratulations :)", "evaluation failed :(", "nox > "],
+    contains: &["pytest", "unittest"],
+    ..Runner::USUAL
+};
 
+const VALUED: &str = "-e -s -c -f -m -k -t -x --session --sessions --conf --workdir --python --noxfile";
 const NOT_TESTS: [&str; 14] = [
     "lint", "format", "fmt", "style", "doc", "type", "typing", "mypy", "flake8", "ruff", "black", "pre", "build", "pkg",
 ];
@@ -13,7 +28,7 @@ fn claims(program: &str, args: &[String]) -> Option<Request> {
     if !matches!(program, "tox" | "nox") {
         return None;
     }
-    let args = Args::parse(args, "-e -s -c -f -m -k -t -x --session --sessions --conf --workdir --python --noxfile");
+    let args = Args::parse(args, VALUED);
     let chosen: Vec<String> = args.values("-e -s --session --sessions").collect();
     let mut chosen = chosen.iter().flat_map(|list| list.split(',')).peekable();
     if chosen.peek().is_some() && chosen.all(|name| NOT_TESTS.iter().any(|other| name.starts_with(other))) {

@@ -13,6 +13,13 @@ pub static RUNNER: Runner = Runner {
     boundary: Boundary::Block(is_total, is_verdict),
     finds: Finds::BelowHere,
     reports_on_stderr: true,
+    flags: &[
+        VALUED,
+        "-b -f -c --buffer --failfast --locals --keepdb --noinput --no-input --shuffle --reverse --timing",
+    ],
+    marks: &["Ran "],
+    summary: Summary::Unless { settings: &["manage.py"], words: &["django"] },
+    dotted_ids: true,
     ..Runner::USUAL
 };
 

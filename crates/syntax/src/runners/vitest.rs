@@ -10,11 +10,15 @@ pub static RUNNER: Runner = Runner {
     read,
     narrow: |selection, _| selection.arguments("--reporter=verbose", "--testNamePattern"),
     boundary: Boundary::Block(is_summary, |line| line.trim_start().starts_with("Errors ")),
+    flags: &[VALUED, "-u --run --update --passWithNoTests --dom --globals --no-file-parallelism --no-isolate"],
+    contains: &["tap"],
+    marks: &["Tests  "],
+    summary: Summary::unless_reporter_in(&["vitest.", "vite.config"]),
     ..Runner::USUAL
 };
 
 const VALUED: &str = "-t --testNamePattern -c --config -r --root --dir --reporter --outputFile --project --shard \
-    --environment --pool --mode --exclude --testTimeout --maxWorkers --retry --bail --changed";
+    --environment --pool --mode --exclude --testTimeout --maxWorkers --retry --bail --changed --tagsFilter --coverage.reporter";
 
 fn claims(program: &str, args: &[String]) -> Option<Request> {
     if program != "vitest" || after("bench init", args).is_some() {
@@ -24,14 +28,15 @@ fn claims(program: &str, args: &[String]) -> Option<Request> {
     let args = Args::parse(after("run watch dev list", args).unwrap_or(args), VALUED);
     let filters = (args.values("-t --testNamePattern").map(Filter::Pattern))
         .chain(args.typed("--changed").chain(related.then(|| "related".into())).map(Filter::Failures))
-        .chain(args.typed("--shard --project").map(Filter::Opaque));
+        .chain(args.typed("--shard --project --tagsFilter").map(Filter::Opaque));
     Some(Request {
         dir: args.value("-r --root"),
         paths: if related { Vec::new() } else { args.operands().into_iter().chain(args.values("--dir")).collect() },
         paths_are_patterns: true,
         left_out: args.values("--exclude").collect(),
         filters: filters.collect(),
-        runs_nothing: lists,
+        runs_nothing: lists || args.has("--listTags --clearCache --mergeReports --merge-reports"),
+        has_other_reporter: args.has("--reporter -c --config"),
         updates_snapshots: args.has("-u --update"),
         ..Request::default()
     })
@@ -60,11 +65,13 @@ fn read(output: &str, _: &Request) -> Report {
                 report.titled(file, &titles, outcome);
             } else if outcome == Outcome::Passed {
                 report.files.extend(file.map(String::from));
+                report.parts.push(tally(rest, "test tests").saturating_sub(tally(rest, "skipped todo")));
             }
         } else if is_summary(line) {
             report.close(tally(line, "passed"), tally(line, "failed"), tally(line, "skipped todo expected"));
         } else if line.starts_with("Test Files  ") || line.starts_with("Errors  ") {
             saw_files |= mark == "Test";
+            report.parts.push(tally(line, "passed"));
             if tally(line, "failed error errors") > 0 {
                 report.note(Trouble::Broken);
             }
@@ -72,6 +79,9 @@ fn read(output: &str, _: &Request) -> Report {
         saw_end |= line.starts_with("Duration  ");
         report.watch(line, Trouble::NoTests, &["No test files found"]);
         report.watch(line, Trouble::Threshold, &["ERROR: Coverage for "]);
+    }
+    if !report.closed && output.contains("TAP version ") {
+        return tap::read(output);
     }
     if !saw_files {
         report.failure_signs =

@@ -46,7 +46,8 @@ pub(super) fn credit(
             _ => !is_vouched_for,
         };
         causes.extend(suites.iter().filter_map(|suite| suite.run.cause).filter(stands));
-        let speaks_for_itself = wanted.status_reaches && (suites.is_empty() || part.run.cause != Some(Cause::Masked));
+        let speaks_for_itself =
+            wanted.status_reaches && (suites.is_empty() || !part.run.cause.is_some_and(Cause::is_hidden));
         causes.extend(part.run.cause.filter(|cause| speaks_for_itself || *cause == Cause::Background));
     }
     if !wanted.iter().any(|step| step.status_reaches) && parts.iter().all(|part| suites_in(part).is_empty()) {
@@ -65,6 +66,7 @@ pub(super) fn credit(
     for other in suites.iter().skip(1).map(|suite| &suite.run) {
         run.tests.extend(other.tests.iter().cloned());
         run.selectors.extend(other.selectors.iter().cloned());
+        run.groups.extend(other.groups.iter().copied().chain(other.counts.map(|counts| counts.passed)));
         run.lists_all_tests &= other.lists_all_tests;
         run.counts = run.counts.zip(other.counts).map(|(a, b)| a.plus(b));
         run.scope = Scope { packages: vec![String::new()], mounts: run.scope.mounts, ..Scope::default() };
@@ -80,6 +82,14 @@ pub(super) fn credit(
         run.scope = Scope { packages: vec![String::new()], mounts: run.scope.mounts, ..Scope::default() };
     }
     run.conclude(causes.into_iter().min_by_key(|cause| cause.verdict() != Verdict::Failed));
-    (run.strength, run.declared) = (Strength::Tests, Some(Credit::new(declared)));
+    // The person chose this command, so it counts as it stands.
+    let run = Run {
+        strength: Strength::Tests,
+        declared: Some(Credit::new(declared)),
+        kind: None,
+        rests_on: Vec::new(),
+        needs_build: false,
+        ..run
+    };
     Some((parts.iter().map(|part| part.index).max()?, run))
 }

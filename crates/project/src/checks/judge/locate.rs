@@ -4,15 +4,14 @@ use crate::checks::packages;
 use crate::checks::scope::Scope;
 use crate::project::Project;
 use smtw_base::paths::{self, is_outside, join};
-use smtw_syntax::runners::{Filter, Language, Named, Outcome, TestResult, is_test_file};
+use smtw_syntax::runners::{ALL, Filter, Language, Named, Outcome, Runner, TestResult, is_test_file};
 use smtw_syntax::testmodel;
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-/// Beyond these, a hook would take too long, and the answer is left open.
-const MOST_SOURCES: usize = 5_000;
-const MOST_SEARCHES: usize = 100;
+/// Past this many, a failing test is recorded without its file. Only a run that is as wide then clears it.
+const MOST_SEARCHES: usize = 1_000;
 
 pub struct Locator<'a> {
     project: &'a Project,
@@ -26,31 +25,56 @@ impl<'a> Locator<'a> {
         Self { project, scope, dir, sources: OnceCell::new() }
     }
 
-    /// The path and text of each file that may hold the run's tests.
+    /// The files that may hold the run's tests, found as they are asked for.
+    pub fn test_files(&self) -> impl Iterator<Item = String> {
+        let inline = self.scope.language == Some(Language::Rust);
+        let given =
+            self.scope.paths.iter().map(|path| smtw_base::glob::fixed_part(path.split("::").next().unwrap_or(path)));
+        let mut folders: Vec<&str> = given.collect();
+        let is_loose = !self.scope.patterns.is_empty() || !self.scope.fragments.is_empty();
+        if folders.is_empty() || is_loose || !folders.iter().all(|path| self.project.root.join(path).exists()) {
+            folders = self.scope.packages.iter().map(String::as_str).collect();
+        }
+        let walks = folders.into_iter().filter(|folder| !is_outside(folder)).flat_map(|folder| {
+            let mut walk = ignore::WalkBuilder::new(self.project.root.join(folder));
+            let is_ours = |name: &str| !packages::holds_others_code(name) && name != "target";
+            walk.require_git(false).filter_entry(move |entry| is_ours(&entry.file_name().to_string_lossy())).build()
+        });
+        let is_wanted = move |file: &String| {
+            Language::of_source(file) == self.scope.language
+                && (inline || is_test_file(file))
+                && self.scope.includes_file(file)
+        };
+        let regular = walks.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+        regular.map(|entry| self.project.relative(entry.path())).filter(is_wanted)
+    }
+
+    /// The same with their text.
     fn sources(&self) -> &[(String, String)] {
         self.sources.get_or_init(|| {
-            let inline = self.scope.language == Some(Language::Rust);
-            let folders = self.scope.packages.iter().filter(|folder| !is_outside(folder));
-            let walks = folders.flat_map(|folder| {
-                let mut walk = ignore::WalkBuilder::new(self.project.root.join(folder));
-                let is_ours = |name: &str| !packages::holds_others_code(name) && name != "target";
-                walk.require_git(false).filter_entry(move |entry| is_ours(&entry.file_name().to_string_lossy())).build()
-            });
-            let is_wanted = |file: &String| {
-                Language::of_source(file) == self.scope.language
-                    && (inline || is_test_file(file))
-                    && self.scope.includes_file(file)
-            };
-            let regular = walks.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
-            let mut found: Vec<String> =
-                regular.map(|entry| self.project.relative(entry.path())).filter(is_wanted).take(MOST_SOURCES).collect();
-            found.sort();
-            found.dedup();
-            found
-                .into_iter()
-                .filter_map(|file| packages::text(self.project, "", &file).map(|text| (file, text)))
-                .collect()
+            let found: BTreeSet<String> = self.test_files().collect();
+            let with_text = |file: String| packages::text(self.project, "", &file).map(|text| (file, text));
+            found.into_iter().filter_map(with_text).collect()
         })
+    }
+
+    /// Whether every Go test that the run picked skips itself. Without `-v`, the output does not tell.
+    pub fn only_skipped_tests(&self) -> bool {
+        let is_picked = |name: &str| Filter::keep(&self.scope.filters, name, name, None);
+        let mut found_one = false;
+        let all_skip = self.test_files().all(|file| {
+            let source = packages::text(self.project, "", &file).unwrap_or_default();
+            let mut names = source.lines().filter_map(|line| line.strip_prefix("func ")?.split('(').next());
+            let is_test = |name: &str| ["Test", "Example", "Fuzz"].iter().any(|start| name.starts_with(start));
+            if !names.any(|name| is_test(name) && name != "TestMain" && is_picked(name)) {
+                return true;
+            }
+            found_one = true;
+            let parsed = source.contains(".Skip").then(|| testmodel::read(&file, &source)).flatten();
+            let skips = |test: &testmodel::Test| test.marks.iter().any(|mark| mark.kind == testmodel::MarkKind::Skip);
+            parsed.is_some_and(|parsed| parsed.tests.iter().filter(|test| is_picked(&test.name)).all(skips))
+        });
+        found_one && all_skip
     }
 
     /// A path as the runner printed it: from its own folder, or from its package.
@@ -144,11 +168,17 @@ impl<'a> Locator<'a> {
         (picked, kept_out)
     }
 
+    fn runner(&self) -> Option<&'static Runner> {
+        ALL.into_iter().find(|runner| Some(runner.name) == self.scope.runner.as_deref())
+    }
+
     /// The id that the runner would give a test with these titles.
     fn id(&self, file: &str, titles: &[&str]) -> String {
         let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
         let (prefix, separator) = match self.scope.language {
-            Some(Language::Python) if self.scope.runner.as_deref() == Some("unittest") => (stem.replace('/', "."), "."),
+            Some(Language::Python) if self.runner().is_some_and(|runner| runner.dotted_ids) => {
+                (stem.replace('/', "."), ".")
+            }
             Some(Language::Python) => (file.into(), "::"),
             Some(Language::Rust) => {
                 let module = stem.rsplit_once("src/").map_or("", |(_, module)| module.trim_end_matches("/mod"));

@@ -1,10 +1,12 @@
 //! From a finished line to the runs that it made.
 
+mod by_output;
 mod credit;
 mod describe;
 mod locate;
 mod output;
 mod pipes;
+mod problems;
 mod verdict;
 
 pub(super) use output::echoed;
@@ -12,15 +14,16 @@ pub(super) use output::echoed;
 use super::call::is_incidental;
 use super::declared::Credit;
 use super::recognise::{Invocation, Kind};
-use super::scope::Scope;
+use super::scope::{Scope, Workspace};
 use super::{Run, Strength, tasks};
 use crate::project::Project;
 use credit::credit;
-use describe::{as_build, describe};
-use output::Output;
+use describe::{as_build, describe, finish};
+use output::{Output, Seen};
 use smtw_base::clock::Micros;
+use smtw_base::paths::is_within;
 use smtw_syntax::shell::{Step, listed};
-use verdict::{blame, cause};
+use verdict::{Case, blame};
 
 /// What the host told us of a finished line.
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,9 +39,40 @@ pub struct Shown<'a> {
 struct Judged<'a> {
     index: usize,
     invocation: &'a Invocation,
+    seen: &'a Seen,
     run: Run,
     /// The runner printed something that we know.
     left_a_trace: bool,
+}
+
+impl Judged<'_> {
+    /// It was started by a task that we followed.
+    fn is_in_script(&self) -> bool {
+        self.invocation.via.depth > usize::from(self.invocation.via.is_unseen)
+    }
+}
+
+/// The invocations of a line, with those that only its output shows in place of the tasks that stood for them.
+fn with_unseen(
+    project: &Project,
+    steps: &[Step],
+    known: &[(usize, Invocation)],
+    output: &Output,
+) -> Vec<(usize, Invocation)> {
+    let unseen = by_output::runs(project, steps, known, output);
+    let is_replaced = |(index, vague): &&(usize, Invocation)| {
+        let is_inside = |(at, found): &(usize, Invocation)| {
+            at == index
+                && found.via.section == vague.via.section
+                && found.via.depth > vague.via.depth
+                && found.dir.as_deref().zip(vague.dir.as_deref()).is_none_or(|(inner, outer)| is_within(inner, outer))
+        };
+        matches!(vague.kind, Kind::TestScript { .. } | Kind::Task) && unseen.iter().any(is_inside)
+    };
+    let kept: Vec<_> = known.iter().filter(|one| !is_replaced(one)).cloned().collect();
+    let mut all = [unseen, kept].concat();
+    all.sort_by_key(|(index, _)| *index);
+    all
 }
 
 /// The runs that a finished line made. Each invocation comes with the index of its step in `steps`, and so does each run.
@@ -48,26 +82,32 @@ pub fn judge(
     invocations: &[(usize, Invocation)],
     shown: Shown,
 ) -> Vec<(usize, Run)> {
-    if invocations.is_empty() {
+    if invocations.is_empty() && !by_output::may_show_a_run(steps, shown.output) {
         return Vec::new();
     }
     let output = Output::new(steps, invocations, shown);
+    let all = &with_unseen(project, steps, invocations, &output)[..];
+    let seen: Vec<Seen> = (0..all.len()).map(|position| output.seen(all, position)).collect();
+    let last_trace = seen.iter().rposition(|seen| !seen.report.is_blank());
+    let workspace = Workspace::default();
     let mut judged = Vec::new();
-    for (position, (index, invocation)) in invocations.iter().enumerate() {
-        let seen = output.seen(position);
+    for (position, ((index, invocation), seen)) in all.iter().zip(&seen).enumerate() {
         if seen.is_absent && invocation.via.section.as_ref().is_some_and(|section| !section.is_sure) {
             continue;
         }
-        let mut run = describe(project, invocation, &seen);
-        run.conclude(cause(project, invocation, &seen, shown.exit, &output.text));
-        judged.push(Judged { index: *index, invocation, run, left_a_trace: !seen.report.is_blank() });
+        let line_went_on = last_trace.is_some_and(|last| last > position);
+        let case = Case { project, steps, all, position, invocation, seen, output: &output, line_went_on };
+        let mut run = describe(&case, &workspace);
+        run.conclude(case.cause());
+        judged.push(Judged { index: *index, invocation, seen, run, left_a_trace: !seen.report.is_blank() });
     }
-    let scripted =
-        judged.chunk_by(|a, b| a.index == b.index).filter(|group| group.iter().any(|one| one.invocation.via.depth > 0));
+    let scripted = judged.chunk_by(|a, b| a.index == b.index).filter(|group| group.iter().any(Judged::is_in_script));
     let script_failed = scripted.count() == 1 && output.text.lines().any(tasks::reports_failure);
     for group in judged.chunk_by_mut(|a, b| a.index == b.index) {
         blame(group, steps, shown.exit, script_failed, &output.text);
     }
+
+    judged.iter_mut().for_each(|one| finish(project, one));
 
     let credited = project
         .config
@@ -77,7 +117,7 @@ pub fn judge(
         .filter_map(|(check, declared)| credit(project, check, declared, &judged, steps, shown.exit));
     let credited: Vec<(usize, Run)> = credited.collect();
     let mut runs: Vec<(usize, Run)> = Vec::new();
-    for Judged { index, invocation, run, .. } in judged {
+    for Judged { index, invocation, run, seen, .. } in judged {
         // A check that covers everything leaves nothing for a second record of the same run to serve.
         let is_recorded = |(at, credit): &(usize, Run)| {
             let is_total = credit.declared.as_ref().is_some_and(Credit::is_total);
@@ -85,13 +125,15 @@ pub fn judge(
             match run.strength {
                 Strength::Tests => *at == index && is_total && credit.scope == run.scope,
                 Strength::Script => is_part,
-                Strength::TestScript | Strength::Build => is_part && is_total,
+                Strength::TestScript => is_part && (is_total || matches!(invocation.kind, Kind::Task)),
+                // A tool inside a declared check is still on record under its own name.
+                Strength::Build => is_part && is_total && run.tool().is_none_or(|tool| credit.tool() == Some(tool)),
             }
         };
         if matches!(invocation.kind, Kind::Other) || credited.iter().any(is_recorded) {
             continue;
         }
-        let build = as_build(invocation, &run, shown.exit);
+        let build = as_build(invocation, &run, seen, shown.exit);
         runs.extend([run].into_iter().chain(build).map(|run| (index, run)));
     }
     runs.extend(credited);

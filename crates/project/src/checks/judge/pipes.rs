@@ -107,6 +107,12 @@ impl Pipes {
         self.0.iter().any(|pipe| matches!(pipe, Pipe::Grep { .. }))
     }
 
+    /// Whether the output would show something if such a line were printed.
+    pub fn show_any(&self, line: &str) -> bool {
+        let sifting = self.0.iter().filter(|pipe| !matches!(pipe, Pipe::Head(_) | Pipe::Tail(_)));
+        Self(sifting.cloned().collect()).let_through(Side::Anywhere, line)
+    }
+
     pub fn rewrite(&self) -> bool {
         self.0.contains(&Pipe::Rewrite)
     }

@@ -4,15 +4,18 @@ mod just;
 mod make;
 mod monorepo;
 mod npm;
+mod purpose;
 mod script;
+mod tables;
 
 use super::call::Call;
 use crate::project::Project;
 use smtw_base::git;
-use smtw_syntax::shell::{self, Dialect, Step, listed};
+use smtw_syntax::shell::{self, Dialect, Step};
 
 pub use monorepo::Section;
 pub use npm::test_script_that_is;
+pub use purpose::Purpose;
 
 /// One script, target or recipe.
 #[derive(Clone, Debug, Default)]
@@ -39,71 +42,67 @@ pub struct ScriptLine {
     pub is_masked: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Purpose {
-    Test,
-    Build,
-    #[default]
-    Other,
-}
-
-impl Purpose {
-    fn of(name: &str) -> Self {
-        match name {
-            "test" | "tests" => Self::Test,
-            _ if listed("build all compile typecheck type-check lint check validate", name) => Self::Build,
-            _ => Self::Other,
-        }
-    }
-}
-
 /// The scripts that a call in `dir` runs, in order. `None` if it runs none, or none that can be read.
-pub fn expand(project: &Project, call: &Call, dir: &str) -> Option<Vec<Task>> {
+pub fn expand(project: &Project, step: &Step, call: &Call, dir: &str) -> Option<Vec<Task>> {
     match call.program.as_str() {
         "npm" | "pnpm" | "yarn" | "bun" | "node" => npm::expand(project, call, dir),
         "run-s" | "run-p" | "npm-run-all" => npm::expand_several(project, call, dir),
         "turbo" | "nx" | "lerna" => monorepo::expand(project, call, dir),
         "make" | "gmake" => make::expand(project, call, dir),
         "just" => just::expand(project, call, dir),
-        _ => opaque_test_script(project, call, dir).or_else(|| script::expand(project, call, dir)),
+        _ => tables::expand(project, step, call, dir).or_else(|| script::expand(project, call, dir)),
     }
-}
-
-/// The `test` script of a tool whose configuration we do not read.
-fn opaque_test_script(project: &Project, call: &Call, dir: &str) -> Option<Vec<Task>> {
-    const TOOLS: [(&str, &str); 5] = [
-        ("hatch pdm poe rye", "pyproject.toml"),
-        ("pipenv", "Pipfile"),
-        ("composer", "composer.json"),
-        ("deno", "deno.json"),
-        ("task", "Taskfile.yml"),
-    ];
-    let (_, manifest) = TOOLS.iter().find(|(tools, _)| listed(tools, &call.program))?;
-    let mut words = call.args.iter().skip_while(|word| listed("run run-script task", word));
-    let is_test = words.next()? == "test" && words.all(|word| listed("-q -v -x --quiet --verbose", word));
-    let manifest = smtw_base::paths::join(dir, manifest);
-    let exists = is_test && project.root.join(&manifest).is_file();
-    exists.then(|| vec![Task { dir: dir.into(), purpose: Purpose::Test, manifest, ..Task::default() }])
 }
 
 /// Whether a task runner says in this line that a script failed.
 pub fn reports_failure(line: &str) -> bool {
+    const STARTS: [&str; 7] = [
+        "error: Recipe `",
+        "error: script \"",
+        "npm error Lifecycle script",
+        "npm ERR! Lifecycle script",
+        "error Command failed with exit code",
+        "task: Failed to run task",
+        "Error: Sequence aborted",
+    ];
     line.starts_with("make") && line.contains(": *** [")
-        || line.starts_with("error: Recipe `")
-        || ["npm error Lifecycle script", "npm ERR! Lifecycle script", "error Command failed with exit code"]
-            .iter()
-            .any(|start| line.starts_with(start))
+        || line.starts_with('[') && line.ends_with("] ERROR task failed")
+        || line.starts_with("Script ") && line.contains(" returned with error code ")
+        || STARTS.iter().any(|start| line.starts_with(start))
         || line.trim_start_matches([' ', '\u{2009}', '[']).starts_with("ELIFECYCLE")
 }
 
-/// Whether a task runner says in this line that it has no such script.
+/// Whether a program says in this line that it has no such task, flag or project.
 pub fn reports_absence(line: &str) -> bool {
-    line.contains("*** No rule to make target") || line.contains(" Missing script: ")
+    const PHRASES: [&str; 17] = [
+        "no rule to make target",
+        "no makefile found",
+        "no justfile found",
+        "does not contain recipe",
+        "missing script",
+        "script not found",
+        "could not read package.json",
+        "err_pnpm_no_",
+        "no task ",
+        "no tasks defined",
+        "unrecognized subcommand",
+        "unrecognized arguments",
+        "unrecognized option",
+        "unknown command",
+        "unknown option",
+        "unknown flag",
+        "no such command",
+    ];
+    let line = line.to_ascii_lowercase();
+    PHRASES.iter().any(|phrase| line.contains(phrase))
+        || line.starts_with("task: ") && line.ends_with(" does not exist")
+        || line.contains("cd:") && line.contains("no such file or directory")
 }
 
-/// Whether make says in this line that it ran nothing, as it does when a folder is named like the target.
+/// Whether a task runner says in this line that it ran nothing, as make does when a folder is named like the target.
 pub fn reports_idleness(line: &str) -> bool {
-    line.starts_with("make: ") && (line.ends_with(" is up to date.") || line.contains("Nothing to be done for"))
+    (line.starts_with("make: ") || line.starts_with("task: "))
+        && (line.contains(" is up to date") || line.contains("Nothing to be done for"))
 }
 
 impl ScriptLine {

@@ -86,7 +86,10 @@ pub fn expand(project: &Project, call: &Call, dir: &str) -> Option<Vec<Task>> {
     let run_in = |package: &Package| {
         let script = (!order.is_program).then(|| task(package, order.script, &order.args, hooks)).flatten();
         script.or_else(|| {
-            (order.is_program || manager != "npm" && !all && order.script != "test").then(|| program(&package.dir))
+            // `bun tool.ts` runs a file, and a name that is neither script nor program is a mistake.
+            let is_file = manager == "bun" && Language::of_source(order.script).is_some();
+            let is_mistake = Purpose::of(order.script) != Purpose::Other && !listed("tsc eslint mypy", order.script);
+            (order.is_program || manager != "npm" && !all && !is_file && !is_mistake).then(|| program(&package.dir))
         })
     };
 

@@ -1,6 +1,6 @@
 //! The project's own shell scripts, such as `scripts/test.sh`.
 
-use super::{ScriptLine, Task, with_arguments};
+use super::{Purpose, ScriptLine, Task, with_arguments};
 use crate::checks::call::Call;
 use crate::project::Project;
 use smtw_base::paths::is_outside;
@@ -30,7 +30,14 @@ pub fn expand(project: &Project, call: &Call, dir: &str) -> Option<Vec<Task>> {
     let path = project.root.join(dir).join(file);
     (!is_outside(&project.relative(&path))).then(|| shell_script(&path))??;
     let line = ScriptLine::new(with_arguments(&text::quote(program), &call.args));
-    Some(vec![Task { dir: dir.into(), lines: vec![line], is_shell_script: true, ..Task::default() }])
+    Some(vec![Task {
+        dir: dir.into(),
+        lines: vec![line],
+        purpose: Purpose::of_script(file),
+        manifest: project.relative(&path),
+        is_shell_script: true,
+        ..Task::default()
+    }])
 }
 
 struct WithScripts;

@@ -125,7 +125,9 @@ impl World {
         runs.into_iter().map(stored).collect()
     }
 
+    /// An empty `output` stands for one that the host did not pass on.
     fn runs(&self, line: &str, exit: i32, output: &str) -> Vec<Run> {
+        let output = if output.is_empty() { "(truncated)" } else { output };
         self.judge(line, Shown { exit: Some(exit), output, began: None })
     }
 
