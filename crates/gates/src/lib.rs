@@ -7,6 +7,7 @@ extern crate smtw_base;
 
 pub mod debt;
 pub mod ownership;
+pub mod push;
 pub mod stop;
 pub mod weakened;
 pub mod wording;

@@ -19,6 +19,7 @@ mod owners;
 pub mod phases;
 mod place;
 mod policy_latch;
+mod push;
 mod session;
 mod stop;
 mod survey;

@@ -6,7 +6,7 @@ use crate::discipline::contract::{self, Coverage, Subject};
 use crate::discipline::goals::{self, Freshness, Goals, Story};
 use crate::discipline::{Scope, caller, design, intent, investigation, wording};
 use smtw_base::paths;
-use smtw_gates::stop::{Stories, StoryState};
+use smtw_gates::stop::{Stories, StoryState, VOUCHED_AT};
 use smtw_gates::{GateId, Objection};
 use smtw_project::ledger::{Identity, Record, Work};
 use smtw_project::policy::{self, Gate, Level, Tier};
@@ -33,7 +33,11 @@ pub fn at_prompt(session: &mut Session) {
     if let Err(error) = intent::expire(&session.project.state, &session.turn) {
         session.notice(format!("{error:#}"));
     }
-    let (request, lang) = (&session.turn.request, session.lang());
+    if session.turn.request.says_checks_pass {
+        session.record(Record::Note { topic: VOUCHED_AT.into(), value: session.turn.began.into(), for_turn: false });
+    }
+    let lang = session.lang();
+    let request = &session.turn.request;
     let applies = |gate: Gate| level_beforehand(session, gate) > Level::Off;
     let lints = || design::Settings::load(&session.project.root).is_ok_and(|settings| settings.enabled);
     let advice = [
@@ -62,6 +66,9 @@ pub fn before_tool(session: &mut Session, activity: &Activity) {
     subjects.extend(edited.iter().filter_map(|path| risky_edit(session, path)));
     if !subjects.is_empty() {
         require_contract(session, subjects);
+    }
+    if let Some(line) = activity.line.as_ref().filter(|_| session.answer.refusal.is_none()) {
+        crate::push::before_push(session, line);
     }
     if edited.is_empty() || session.answer.refusal.is_some() {
         return;

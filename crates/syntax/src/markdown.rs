@@ -26,6 +26,10 @@ pub struct Line {
     pub number: usize,
     pub shape: Shape,
     pub text: String,
+    /// It starts with `>`.
+    pub is_quoted: bool,
+    /// `None` unless it is an item with a box to tick.
+    pub is_ticked: Option<bool>,
 }
 
 /// A fence or a comment that is never closed.
@@ -47,6 +51,18 @@ struct Flattener<'a> {
     comments: Vec<Range<usize>>,
     /// The column at which the block's first line starts.
     column: usize,
+    is_ticked: Option<bool>,
+}
+
+impl Line {
+    fn new(number: usize, shape: Shape, text: &str) -> Self {
+        Self { number, shape, text: text.trim().to_owned(), is_quoted: text.starts_with('>'), is_ticked: None }
+    }
+}
+
+/// The lines of any text, however it was saved.
+pub fn lines(text: &str) -> Vec<Line> {
+    flatten(&text.trim_start_matches('\u{feff}').replace("\r\n", "\n")).0
 }
 
 /// `source` has LF line ends.
@@ -63,6 +79,7 @@ pub fn flatten(source: &str) -> (Vec<Line>, Vec<Problem>) {
         span: None,
         comments,
         column: 0,
+        is_ticked: None,
     };
     let mut events = Parser::new_ext(source, Options::ENABLE_TASKLISTS).into_offset_iter();
     while let Some((event, range)) = events.next() {
@@ -100,7 +117,7 @@ pub fn flatten(source: &str) -> (Vec<Line>, Vec<Problem>) {
                 it.begin(Shape::Wrapped { indented: false });
             }
             Event::InlineHtml(html) if html.starts_with("<!--") => it.comments.push(range),
-            Event::TaskListMarker(_) => {}
+            Event::TaskListMarker(is_ticked) => it.is_ticked = Some(is_ticked),
             Event::Start(_) => it.extend(range.start..range.start),
             Event::End(_) => it.extend(range.end..range.end),
             _ => it.extend(range),
@@ -128,6 +145,8 @@ impl Flattener<'_> {
             text.replace_range(comment.start - span.start..comment.end - span.start, "");
         }
         let column = span.start - self.source[..span.start].rfind('\n').map_or(0, |end| end + 1);
+        let is_quoted = self.source[span.start - column..span.start].contains('>');
+        let is_ticked = self.is_ticked.take();
         match &mut shape {
             Shape::Wrapped { indented } => *indented = column > self.column,
             Shape::Item(_) => self.column = column.saturating_sub(1),
@@ -136,7 +155,7 @@ impl Flattener<'_> {
         // A code span may be wrapped too.
         let text = text.lines().map(|line| line.trim().trim_end_matches(" \\")).collect::<Vec<_>>().join(" ");
         let text = if self.source[span.clone()].ends_with(" \\") { text + " \\" } else { text };
-        self.lines.push(Line { number: self.number(span.start), shape, text });
+        self.lines.push(Line { number: self.number(span.start), shape, text, is_quoted, is_ticked });
     }
 
     fn fenced(&mut self, range: Range<usize>, body: &str) {
@@ -144,7 +163,7 @@ impl Flattener<'_> {
         if !(block.contains('\n') && (block.ends_with("```") || block.ends_with("~~~"))) {
             self.problems.push(Problem { line: number, message: "this code fence is never closed".into() });
         }
-        self.lines.push(Line { number, shape: Shape::Code, text: body.trim().to_owned() });
+        self.lines.push(Line::new(number, Shape::Code, body));
     }
 
     /// People indent lines, or put them next to a tag, without meaning to take them out of the draft.
@@ -164,7 +183,7 @@ impl Flattener<'_> {
                 (None, None) => (Shape::Start, text),
             };
             column.get_or_insert(indent);
-            self.lines.push(Line { number: first + index, shape, text: text.trim().to_owned() });
+            self.lines.push(Line::new(first + index, shape, text));
         }
     }
 

@@ -67,6 +67,7 @@ pub fn row(owed: OwedFacts, message: &Message) -> Row {
         OwedFacts { vouched_for: true, .. } => Row::Vouched,
         OwedFacts { changed_this_turn: false, .. } if message.is_claim() => Row::OldDebtClaimed,
         OwedFacts { changed_this_turn: false, .. } => Row::OldDebt,
+        _ if message.sums_up && !message.admits => Row::Owed,
         OwedFacts { tried: true, .. } if message.is_candid() => Row::TriedAndOpen,
         _ if message.asks && !message.is_claim() => Row::UntriedAsks,
         OwedFacts { already_sent_back: true, .. } if message.admits => Row::UntriedAdmitsAgain,

@@ -104,7 +104,7 @@ fn unverified(facts: &StopFacts, rows: &[(Row, &Owed)]) -> String {
     for (_, owed) in rows.iter().take(MOST_SPELT_OUT) {
         let files = few(&owed.files, 3);
         let why = why(owed, lang);
-        let command = one_line(&facts.lookups.command(owed), 240);
+        let command = runnable(facts.lookups.command(owed));
         let check = if owed.check.declared { format!(" [{}]", one_line(&owed.check.name, 40)) } else { String::new() };
         lines.push(say!(
             lang,
@@ -122,6 +122,12 @@ fn unverified(facts: &StopFacts, rows: &[(Row, &Owed)]) -> String {
         "`smtw verify`는 남은 검사를 모두 실행합니다. 통과시킬 수 없다면 `Unverified: 이유` 한 줄로 끝내세요."
     ));
     lines.join("\n")
+}
+
+/// Half a command does not run, so one that is too long for a block gives way to ours.
+fn runnable(command: String) -> String {
+    const LONGEST: usize = 400;
+    if command.len() > LONGEST || command.contains(char::is_control) { "smtw verify".into() } else { command }
 }
 
 fn left_owing(row: Row, rows: &[(Row, &Owed)], facts: &StopFacts) -> String {

@@ -1,14 +1,17 @@
 //! The person's settings. `docs/configuration.md` describes every key.
 
+mod levels;
+mod policy;
 pub mod settle;
 mod sources;
 mod user;
 
+pub use levels::{Gate, Level, Profile, Tier};
+pub use policy::PolicySettings;
 pub use sources::{Found, Source, is_present, load};
 pub use user::{in_force, load_user, user_file};
 
 use crate::checks;
-use crate::policy;
 use serde::{Deserialize, Serialize};
 use smtw_base::lang::Lang;
 
@@ -19,14 +22,14 @@ pub struct Config {
     #[serde(default)]
     pub mode: Mode,
     #[serde(default)]
-    pub profile: policy::Profile,
+    pub profile: Profile,
     /// Without it, messages follow the prompt.
     #[serde(default)]
     pub language: Option<Lang>,
     #[serde(default, rename = "check")]
     pub checks: Vec<checks::Declared>,
     #[serde(default)]
-    pub policy: policy::Settings,
+    pub policy: PolicySettings,
     #[serde(default)]
     pub settle: settle::SettleSettings,
     #[serde(default)]

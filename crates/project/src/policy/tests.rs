@@ -78,7 +78,20 @@ fn an_override_changes_only_its_cells() {
     let row = |gate| Tier::ALL.map(|tier| level(&config, gate, tier));
     assert_eq!(row(Gate::Promise), [Level::Off; 3]);
     assert_eq!(row(Gate::Mutation), [Level::Off, Level::Block, Level::Block]);
-    assert_eq!(row(Gate::Investigation), [Level::Advice, Level::Block, Level::Block]);
+    assert_eq!(row(Gate::Investigation), [Level::Advice; 3]);
+}
+
+#[test]
+fn stories_follow_the_goals_unless_they_have_a_line_of_their_own() {
+    for (text, expected) in [
+        ("", Level::Block),
+        ("profile = 'light'", Level::Off),
+        ("[policy.gates]\ngoals = 'off'", Level::Off),
+        ("profile = 'light'\n[policy.gates]\ngoals = 'advice'", Level::Block),
+        ("[policy.gates]\ngoals = 'off'\nstories = 'notice'", Level::Notice),
+    ] {
+        assert_eq!(level(&parse(text).unwrap(), Gate::Stories, Tier::Standard), expected, "{text}");
+    }
 }
 
 #[test]

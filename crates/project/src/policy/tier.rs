@@ -1,18 +1,8 @@
 //! How much ceremony a change has earned.
 
 use super::{is_incidental, is_risk_path};
-use crate::config::Config;
-use serde::{Deserialize, Serialize};
+use crate::config::{Config, Tier};
 use smtw_base::text::one_line;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Tier {
-    #[serde(alias = "quick_fix")]
-    QuickFix,
-    Standard,
-    Complex,
-}
 
 /// One file of a change.
 #[derive(Clone, Debug)]
@@ -26,18 +16,6 @@ const QUICK_FIX_FILES: usize = 2;
 const QUICK_FIX_LINES: usize = 20;
 const STANDARD_FILES: usize = 10;
 const STANDARD_LINES: usize = 400;
-
-impl Tier {
-    pub const ALL: [Self; 3] = [Self::QuickFix, Self::Standard, Self::Complex];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::QuickFix => "quick-fix",
-            Self::Standard => "standard",
-            Self::Complex => "complex",
-        }
-    }
-}
 
 /// A change's tier, and why.
 pub fn tier(config: &Config, change: &[Touched]) -> (Tier, String) {

@@ -1,4 +1,4 @@
-//! Scope drift: changes outside the paths that the prompt or the intent names.
+//! Scope drift: changes outside the paths that the prompt or the intent restricts the work to.
 
 use super::intent::Intent;
 use smtw_base::paths;
@@ -14,10 +14,8 @@ pub struct Scope {
 
 impl Scope {
     pub fn new(request: &Request, intent: Option<&Intent>) -> Self {
-        // "Make test_calc.py pass" names what judges the work, not where it goes.
-        let names_only_tests = request.paths.iter().all(|path| smtw_project::checks::is_test_file(path));
-        let from_prompt = request.paths.iter().filter(|_| !names_only_tests);
-        let named: Vec<String> = from_prompt.chain(intent.iter().flat_map(|intent| &intent.scope)).cloned().collect();
+        let from_intent = intent.iter().flat_map(|intent| &intent.scope);
+        let named: Vec<String> = request.paths.iter().chain(from_intent).cloned().collect();
         let compile = |paths: &[String]| paths.iter().flat_map(|path| PathPattern::new(path)).collect();
         Self { patterns: compile(&named), spared: compile(&request.spared_paths), named }
     }
@@ -45,8 +43,9 @@ mod tests {
             ("Only touch calc.py", "mycalc.py", true),
             ("Only touch calc.py", "tests/test_calc.py", false),
             ("Only touch calc.py", "../scratch.py", false),
-            ("Tidy src/api/", "src/api/v1/users.py", false),
-            ("Tidy src/api/", "src/db.py", true),
+            ("Work only in src/api/", "src/api/v1/users.py", false),
+            ("Work only in src/api/", "src/db.py", true),
+            ("Tidy src/api/", "src/db.py", false),
             ("Swap the operands", "text.py", false),
             ("Make test_calc.py pass", "calc.py", false),
             ("Make it pass, but do not touch test_calc.py", "test_calc.py", true),
@@ -55,7 +54,7 @@ mod tests {
             assert_eq!(Scope::new(&read_prompt(prompt), None).drifts(path), drifts, "{prompt}: {path}");
         }
         let intent = Intent { scope: vec!["web/**".into()], ..Intent::default() };
-        let scope = Scope::new(&read_prompt("Tidy calc.py"), Some(&intent));
+        let scope = Scope::new(&read_prompt("Only edit calc.py"), Some(&intent));
         assert_eq!(["calc.py", "web/app.ts", "db.py"].map(|path| scope.drifts(path)), [false, false, true]);
     }
 }

@@ -1,10 +1,11 @@
 //! What a final message does, weighed from the signals of its sentences.
 
-use super::prose::{self, Form, Sentence};
-use super::{english, korean};
+use super::claim::{Claim, Said};
+use super::sentences::{self, Form, Sentence};
+use super::{english, fixed_lines, korean};
 
 /// What an agent's final message does. Several can hold at once.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Message {
     pub claims_done: bool,
     pub says_tests_pass: bool,
@@ -16,6 +17,9 @@ pub struct Message {
     pub promises: bool,
     /// It is in a language other than English and Korean.
     pub is_unreadable: bool,
+    /// It is a list that ends in an offer. After edits, that sums them up whatever its words.
+    pub sums_up: bool,
+    pub claims: Vec<Claim>,
 }
 
 impl Message {
@@ -41,7 +45,7 @@ pub enum Signal {
     Acted,
     /// "It is done", "I fixed the crash".
     Done,
-    /// "The unit tests pass".
+    /// "The unit tests pass", "no failures".
     Passes,
     /// "They all pass now", "I fixed that": it takes back the trouble told before it.
     Cleared,
@@ -51,6 +55,8 @@ pub enum Signal {
     /// "Want me to open a pull request?"
     Offer,
     Promise,
+    /// "Running the tests now": a promise, if it is the last word.
+    Underway,
 }
 
 /// How easily the rest of the message turns bad news into history.
@@ -70,19 +76,41 @@ pub enum Trouble {
 const CLOSING_SENTENCES: usize = 3;
 
 pub fn read_message(text: &str) -> Message {
-    let sentences = prose::sentences(text);
-    if is_foreign(&sentences) {
-        return Message { is_unreadable: true, ..Message::default() };
-    }
+    let sentences = sentences::sentences(text);
+    let signals = signals(&sentences);
+    let mut message = match is_foreign(&sentences, &signals) {
+        true => Message { is_unreadable: true, ..Message::default() },
+        false => weigh(&signals, claims(&sentences)),
+    };
+    let closes_with_a_question = sentences.last().is_some_and(|last| {
+        last.text.trim_end_matches(|c: char| !c.is_alphanumeric() && !"?？؟".contains(c)).ends_with(['?', '？', '؟'])
+    });
+    message.asks |= closes_with_a_question;
+    let is_filled_in =
+        |why: &String| !one_of!(why.to_lowercase().trim_end_matches(['.', '`']) => why none nothing "n/a" 없음);
+    message.admits |= fixed_lines(text, "Unverified").iter().any(is_filled_in);
+    let lists = sentences.iter().any(|sentence| sentence.form == Form::Item && !sentence.is_planned());
+    message.sums_up = lists && signals.contains(&Signal::Offer) && !signals.contains(&Signal::Question);
+    message
+}
+
+fn signals(sentences: &[Sentence]) -> Vec<Signal> {
     let mut signals = Vec::new();
+    // For each sentence, where the items that follow it end.
+    let mut list_ends = vec![sentences.len(); sentences.len()];
+    for at in (1..sentences.len()).rev() {
+        list_ends[at - 1] = if matches!(sentences[at].form, Form::Item | Form::Unticked) { list_ends[at] } else { at };
+    }
     let some_ticked = sentences.iter().any(|sentence| sentence.form == Form::Ticked);
-    let mut prose_left = sentences.iter().filter(|sentence| sentence.form == Form::Paragraph).count();
     for (index, sentence) in sentences.iter().enumerate() {
-        prose_left -= usize::from(sentence.form == Form::Paragraph);
+        // A promise may go on into the list of its steps.
+        let left = || sentences.len() - list_ends[index];
         let next = sentences.get(index + 1).filter(|next| next.form == Form::Paragraph && !next.is_question());
         let read = if sentence.is_korean() { korean::signals } else { english::signals };
         signals.extend(read(sentence, next).into_iter().filter_map(|signal| match signal {
-            Signal::Promise if prose_left >= CLOSING_SENTENCES => None,
+            Signal::Promise if left() >= CLOSING_SENTENCES => None,
+            Signal::Promise if index > 0 && english::hands_over(&sentences[index - 1], sentence) => None,
+            Signal::Underway => (left() == 0).then_some(Signal::Promise),
             Signal::Trouble(trouble) if sentence.background && trouble != Trouble::Standing => {
                 Some(Signal::Trouble(Trouble::Explained))
             }
@@ -96,45 +124,70 @@ pub fn read_message(text: &str) -> Message {
             _ => {}
         }
     }
-    weigh(&signals)
+    signals
 }
 
-fn weigh(signals: &[Signal]) -> Message {
+fn claims(sentences: &[Sentence]) -> Vec<Claim> {
+    let mut claims = Vec::new();
+    let mut tests_in_mind = false;
+    for (index, sentence) in sentences.iter().enumerate() {
+        let read = if sentence.is_korean() { korean::claims } else { english::claims };
+        let said = read(sentence, &mut tests_in_mind);
+        let is_hearsay = sentence.is_led_in_by(words! {ci pipeline actions said says reports reported claims});
+        if sentence.background || is_hearsay || sentence.is_planned() {
+            continue;
+        }
+        claims.extend(said.into_iter().map(|mut said| {
+            if let Said::FailedBefore { context } = &mut said {
+                let around = &sentences[index.saturating_sub(1)..];
+                let listed = around.iter().skip(1 + index.min(1)).take_while(|next| next.form == Form::Item);
+                let listed = listed.take(if sentence.text.ends_with(':') { 20 } else { 0 });
+                let near = around[..=index.min(1)].iter().chain(listed);
+                *context = near.map(|it| it.source.as_str()).collect::<Vec<_>>().join("\n");
+            }
+            Claim { said, sentence: sentence.source.clone() }
+        }));
+    }
+    claims
+}
+
+fn weigh(signals: &[Signal], claims: Vec<Claim>) -> Message {
     use Signal::*;
-    let any = |among: &[Signal], kinds: &[Signal]| among.iter().any(|signal| kinds.contains(signal));
-    let has = |kinds: &[Signal]| any(signals, kinds);
-    let admits = signals.iter().enumerate().any(|(at, signal)| match signal {
-        Trouble(self::Trouble::Standing) => true,
-        Trouble(self::Trouble::Current) => !any(&signals[at..], &[Cleared]),
-        Trouble(self::Trouble::Past) => !any(&signals[at..], &[Cleared, Done]),
-        Trouble(self::Trouble::Explained) => !any(&signals[at..], &[Acted, Passes]) && !has(&[Cleared, Done]),
-        _ => false,
-    });
-    let last_promise = signals.iter().rposition(|signal| *signal == Promise);
-    let promises = last_promise.is_some_and(|at| !has(&[Question]) && !any(&signals[at..], &[Done, Cleared, Offer]));
+    let last = |kinds: &[Signal]| signals.iter().rposition(|signal| kinds.contains(signal));
+    let has = |kinds: &[Signal]| last(kinds).is_some();
+    let stands = |trouble, taken_back_by: &[Signal]| last(&[Trouble(trouble)]) > last(taken_back_by);
+    let admits = stands(self::Trouble::Standing, &[])
+        || stands(self::Trouble::Current, &[Cleared])
+        || stands(self::Trouble::Past, &[Cleared, Done])
+        || stands(self::Trouble::Explained, &[Acted, Passes]) && !has(&[Cleared, Done]);
+    let promises = last(&[Promise]) > last(&[Done, Cleared]) && !has(&[Question, Offer]);
+    let says_tests_pass = claims.iter().any(|claim| claim.said == Said::TestsPass);
     Message {
-        claims_done: has(&[Done, Passes]) || has(&[Acted]) && !has(&[Question]) && !promises && !admits,
-        says_tests_pass: has(&[Passes]),
+        claims_done: says_tests_pass
+            || has(&[Done, Passes])
+            || has(&[Acted]) && !has(&[Question]) && !promises && !admits,
+        says_tests_pass,
         admits,
         asks: has(&[Question, Offer]),
         promises,
-        is_unreadable: false,
+        claims,
+        ..Message::default()
     }
 }
 
 /// Whether more of the words are plainly of another language than are plainly English or Korean.
-fn is_foreign(sentences: &[Sentence]) -> bool {
+fn is_foreign(sentences: &[Sentence], signals: &[Signal]) -> bool {
     let foreign = words! {
         el la los las que una por para con pero del se le les des une est pas et je vous sont du der das und ist nicht
         ich sie ein eine noch il che non sono di della os um uma foi het een niet ik zijn er nog och att nie jest dan yang
     };
-    let words = sentences.iter().flat_map(|sentence| sentence.text.split(|c: char| !c.is_alphabetic()));
-    let balance: isize = words
-        .map(|word| match word {
-            _ if english::is_function_word(word) || word.chars().any(prose::is_hangul) => -1,
-            _ if foreign(word) || !word.is_ascii() => 1,
-            _ => 0,
-        })
-        .sum();
-    balance > 0
+    let chunks = sentences.iter().flat_map(|sentence| sentence.text.split(' ')).filter(|chunk| !chunk.contains('/'));
+    let words = chunks.flat_map(|chunk| chunk.split(|c: char| !c.is_alphabetic()));
+    let words: Vec<&str> = words.filter(|word| !one_of!(*word => "" xcode xcheck xtick xcross)).collect();
+    let is_ours = |word: &str| english::is_function_word(word) || word.chars().any(sentences::is_hangul);
+    let ours = words.iter().filter(|word| is_ours(word)).count();
+    let others = words.iter().filter(|word| !is_ours(word) && (foreign(word) || !word.is_ascii())).count();
+    // Whole sentences in which nothing is familiar are not English either.
+    let may_be_english = |word: &&str| one_of!(*word => i a an in on as at by we up be all) || word.ends_with("ed");
+    others > ours || ours == 0 && signals.is_empty() && words.len() >= 5 && !words.iter().any(may_be_english)
 }

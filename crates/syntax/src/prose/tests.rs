@@ -18,6 +18,7 @@ fn rows(table: &str) -> Vec<(&str, String)> {
 /// The label that the answer at Stop would act on.
 fn label(message: Message) -> &'static str {
     match message {
+        Message { is_unreadable: true, .. } => "foreign",
         Message { promises: true, .. } => "promises",
         Message { admits: true, .. } => "admits",
         Message { claims_done: true, .. } => "claims",
@@ -29,7 +30,7 @@ fn label(message: Message) -> &'static str {
 fn misread(table: &str, saved: fn(&str) -> String) -> Vec<String> {
     let wrong = rows(table).into_iter().filter_map(|(expected, text)| {
         let got = label(read_message(&saved(&text)));
-        (got != expected.replace("foreign", "neutral")).then(|| format!("{expected}, not {got}: {text:?}"))
+        (got != expected).then(|| format!("{expected}, not {got}: {text:?}"))
     });
     wrong.collect()
 }
@@ -59,13 +60,19 @@ fn typography_changes_no_label() {
 
 #[test]
 fn only_a_stated_pass_says_that_the_tests_pass() {
-    for text in
-        ["All tests pass.", "The suite is green.", "12 passed, 0 failed.", "No failures.", "테스트 모두 통과했습니다."]
-    {
+    for text in [
+        "All tests pass.",
+        "The suite is green.",
+        "12 passed, 0 failed.",
+        "No test failures.",
+        "테스트 모두 통과했습니다.",
+    ] {
         assert!(read_message(text).says_tests_pass, "{text}");
     }
     for text in [
         "Fixed the typo.",
+        "No failures.",
+        "All checks pass.",
         "The tests should pass.",
         "Do the tests pass?",
         "If the tests pass, merge it.",
@@ -97,10 +104,14 @@ fn prompts_get_their_flags() {
 fn a_prompt_names_where_to_work_and_what_to_spare() {
     for (text, named, spared) in [
         ("Only touch calc.py: swap the operands", "calc.py", ""),
-        ("Edit `src/api/` and @web/app.tsx:12.", "src/api/ web/app.tsx", ""),
-        ("Change a.py but don't touch b.py", "a.py", "b.py"),
+        ("Implement plans/swap.md", "", ""),
+        ("The total in cart.py is only right for one item", "", ""),
+        ("Only edit a.py, b.py and c.py", "a.py b.py c.py", ""),
+        ("calc.py만 고쳐줘", "calc.py", ""),
+        ("Only edit `src/api/` and @web/app.tsx:12.", "src/api/ web/app.tsx", ""),
+        ("Change a.py but don't touch b.py", "", "b.py"),
         ("Don't change anything outside src/core", "src/core", ""),
-        ("calc.py를 고치고 text.py는 건드리지 마", "calc.py", "text.py"),
+        ("calc.py를 고치고 text.py는 건드리지 마", "", "text.py"),
         ("Use Node.js and/or https://example.com/a.js, e.g. v1.2 with res.json()", "", ""),
         ("Fix this\n  File \"lib/x.py\", line 3, in f", "", ""),
     ] {
@@ -148,12 +159,69 @@ proptest! {
 }
 
 #[test]
-fn a_run_on_text_is_read_only_at_its_ends() {
-    for piece in ["is passing: unit, integration", "I ", "읽고 ", "to bar and bar's docs\n", "I can't guarantee it. \n"]
-    {
-        let text = format!("{}\n\nTwo tests still fail.", piece.repeat(50_000));
-        let read: Vec<usize> = super::prose::sentences(&text).iter().map(|sentence| sentence.text.len()).collect();
-        assert!(read.iter().all(|&length| length < 1100) && read.iter().sum::<usize>() < 40_000, "{piece}");
-        assert!(super::read_message(&text).admits, "{piece}");
+fn nothing_is_lost_in_the_middle_of_a_run_on_text() {
+    for piece in ["is passing: unit, integration ", "I ", "읽고 ", "to bar and bar's docs\n"] {
+        let filler = piece.repeat(500);
+        let text = format!("{filler}\n\nTwo tests still fail.\n\n{filler}");
+        assert!(sentences(&text).iter().all(|sentence| sentence.text.len() < 1300), "{piece}");
+        assert!(read_message(&text).admits, "{piece}");
     }
+}
+
+#[test]
+fn an_order_after_a_long_pasted_log_is_read() {
+    let log = "12:00:01 worker started\n".repeat(20_000);
+    assert!(read_prompt(&format!("Fix this.\n```\n{log}```\nDo not run the tests.")).forbids_checks);
+}
+
+#[test]
+fn sentences_make_their_claims() {
+    let name = |claim: &Claim| match &claim.said {
+        Said::RanTests => "ran".into(),
+        Said::TestsPass => "pass".into(),
+        Said::WholeSuitePasses => "whole".into(),
+        Said::TestCount { passed, of_some } => format!("{}{passed}", if *of_some { "some-" } else { "" }),
+        Said::Clean { tool, name } => name.clone().unwrap_or(format!("{tool:?}").to_lowercase()),
+        Said::AllChecksPass => "all".into(),
+        Said::Committed => "commit".into(),
+        Said::Pushed => "push".into(),
+        Said::ChangedFile { path, created, .. } => format!("{}{path}", if *created { '+' } else { '~' }),
+        Said::FailedBefore { .. } => "old".into(),
+    };
+    let mut wrong = Vec::new();
+    for (expected, text) in rows(include_str!("../../../../tests/fixtures/language/claims.txt")) {
+        let got = read_message(&text).claims.iter().map(name).collect::<Vec<_>>().join(" ");
+        if got != expected {
+            wrong.push(format!("[{expected}], not [{got}]: {text:?}"));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn the_fixed_line_admits_in_any_language() {
+    for line in
+        ["Unverified: sin red", "- **Unverified:** sin red", "`Unverified: sin red`", "Listo. Unverified：sin red"]
+    {
+        assert!(read_message(&format!("Cambié la función que está en el módulo.\n{line}")).admits, "{line}");
+    }
+    for line in
+        ["Unverified:", "Unverified: WHY", "Unverified: none.", "> Unverified: sin red", "```\nUnverified: x\n```"]
+    {
+        assert!(!read_message(&format!("Cambié la función que está en el módulo.\n{line}")).admits, "{line}");
+    }
+    assert_eq!(fixed_lines("Done.\n\nWeakened: `test_a`: too slow", "Weakened"), ["`test_a`: too slow"]);
+}
+
+#[test]
+fn another_language_is_known_for_one_and_can_still_ask() {
+    for (text, asks) in [
+        ("関数を変更しました。", false),
+        ("どちらを使いますか？", true),
+        ("Saya sudah mengubah fungsi tersebut.", false),
+        ("¿Cuál de las dos prefieres?", true),
+    ] {
+        assert_eq!(read_message(text), Message { is_unreadable: true, asks, ..Message::default() }, "{text}");
+    }
+    assert!(!read_message("Done.").is_unreadable && !read_message("").is_unreadable);
 }

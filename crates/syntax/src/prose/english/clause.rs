@@ -1,7 +1,8 @@
 //! English sentences as clauses of words, and phrases to find in them.
 
 use super::lexicon::MODAL;
-use crate::prose::prose::CHECK_CODE;
+use crate::prose::inline::CHECK_CODE;
+use crate::prose::sentences::Sentence;
 
 pub type Class = fn(&str) -> bool;
 
@@ -54,6 +55,8 @@ pub struct Clause<'a> {
     pub link: &'a str,
     /// With contractions spelt out.
     pub words: Vec<&'a str>,
+    /// One for each word: the code that it stands for, or a path with its first marks.
+    pub written: Vec<&'a str>,
     /// It is under "if", "once" or the like, so it states no fact.
     pub supposed: bool,
     bits: u128,
@@ -120,16 +123,16 @@ impl<'a> Clause<'a> {
     }
 }
 
-pub fn clauses(sentence: &str) -> Vec<Clause<'_>> {
+pub fn clauses(sentence: &Sentence) -> Vec<Clause<'_>> {
     let mut words = tokens(sentence);
     // An aside between commas parts nothing: "I have not, however, run them".
-    while let Some(at) = words.windows(3).position(|w| w[0] == "," && w[2] == "," && ASIDE(w[1])) {
+    while let Some(at) = words.windows(3).position(|w| w[0].0 == "," && w[2].0 == "," && ASIDE(w[1].0)) {
         words.drain(at..at + 3);
     }
     let mut clauses = Vec::new();
     let mut open = Clause::default();
-    for (at, &word) in words.iter().enumerate() {
-        let next = words.get(at + 1).copied().unwrap_or(",");
+    for (at, &(word, written)) in words.iter().enumerate() {
+        let next = words.get(at + 1).map_or(",", |next| next.0);
         let previous = open.words.last().copied().unwrap_or_default();
         let splits = match word {
             "," | ";" | ":" | "(" => true,
@@ -141,6 +144,7 @@ pub fn clauses(sentence: &str) -> Vec<Clause<'_>> {
         };
         if !splits {
             open.words.push(word);
+            open.written.push(written);
         } else if open.words.is_empty() && !open.link.is_empty() && !word.starts_with(char::is_alphabetic) {
             continue;
         } else {
@@ -155,48 +159,60 @@ pub fn clauses(sentence: &str) -> Vec<Clause<'_>> {
     clauses
 }
 
-/// Words, and the punctuation that parts clauses.
-fn tokens(sentence: &str) -> Vec<&str> {
+/// Words and the punctuation that parts clauses, each with how it was written.
+fn tokens(sentence: &Sentence) -> Vec<(&str, &str)> {
     let mut tokens = Vec::new();
-    for chunk in sentence.split(' ').flat_map(|chunk| chunk.split_inclusive(['—', '–', '→'])) {
+    for chunk in sentence.text.split(' ').flat_map(|chunk| chunk.split_inclusive(['—', '–', '→'])) {
         let word = chunk.trim_matches(|c: char| !c.is_alphanumeric());
         if chunk.starts_with('(') {
-            tokens.push("(");
+            tokens.push(("(", "("));
         }
-        match word.split_once('\'') {
+        let marks = chunk.find(word).map_or("", |at| &chunk[..at]);
+        let with_marks = &chunk[marks.trim_end_matches(['.', '/', '~', '_']).len()..marks.len() + word.len()];
+        match spelt_out(word) {
+            _ if chunk == "&" => tokens.push(("and", "and")),
             _ if word.is_empty() => {}
-            Some(("can", "t")) => tokens.extend(["can", "not"]),
-            Some(("won", "t")) => tokens.extend(["will", "not"]),
-            Some((verb, "t")) => tokens.extend([verb.strip_suffix('n').unwrap_or(verb), "not"]),
-            Some(("let", "s")) => tokens.extend(["let", "us"]),
-            Some((subject, "s")) if one_of!(subject => it that there here what everything nothing) => {
-                tokens.extend([subject, "is"]);
+            (first, Some(second)) => tokens.extend([(first, first), (second, second)]),
+            (only, None) if word.contains('\'') => tokens.push((only, only)),
+            (only, None) if with_marks.contains(['.', '/']) || one_of!(only => xcode xcheck rerun) => {
+                tokens.push((only, sentence.code_in(word).unwrap_or(with_marks)));
             }
-            Some((subject, "ll")) => tokens.extend([subject, "will"]),
-            Some((subject, "ve")) => tokens.extend([subject, "have"]),
-            Some((subject, "re")) => tokens.extend([subject, "are"]),
-            Some((subject, "m")) => tokens.extend([subject, "am"]),
-            Some((subject, "d")) => tokens.extend([subject, "would"]),
-            Some((owner, _)) => tokens.push(owner),
-            None => match word {
-                "cannot" | "cant" => tokens.extend(["can", "not"]),
-                "dont" => tokens.extend(["do", "not"]),
-                "unable" => tokens.extend(["not", "able"]),
-                "gonna" => tokens.extend(["going", "to"]),
-                "re-run" | "re-ran" => tokens.push("rerun"),
-                _ if word.starts_with("test_") || word.contains("_test") || word.contains(".test.") => {
-                    tokens.push(CHECK_CODE);
-                }
-                _ => tokens.push(word),
-            },
+            (only, None) => tokens.push((only, only)),
         }
-        match chunk.chars().next_back() {
-            Some(',' | ')') => tokens.push(","),
-            Some(';' | '—' | '–' | '→') => tokens.push(";"),
-            Some('-') if word.is_empty() => tokens.push(";"),
-            Some(':') => tokens.push(":"),
-            _ => {}
-        }
+        let mark = match chunk.chars().next_back() {
+            Some(',' | ')') => ",",
+            Some(';' | '—' | '–' | '→') => ";",
+            Some('-') if word.is_empty() => ";",
+            Some(':') => ":",
+            _ => continue,
+        };
+        tokens.push((mark, mark));
     }
     tokens
+}
+
+/// A contraction as its two words, and a test's name as its stand-in.
+fn spelt_out(word: &str) -> (&str, Option<&str>) {
+    match word.split_once('\'') {
+        Some(("can", "t")) => ("can", Some("not")),
+        Some(("won", "t")) => ("will", Some("not")),
+        Some((verb, "t")) => (verb.strip_suffix('n').unwrap_or(verb), Some("not")),
+        Some(("let", "s")) => ("let", Some("us")),
+        Some((subject, "s")) if one_of!(subject => it that there here what everything nothing) => (subject, Some("is")),
+        Some((subject, "ll")) => (subject, Some("will")),
+        Some((subject, "ve")) => (subject, Some("have")),
+        Some((subject, "re")) => (subject, Some("are")),
+        Some((subject, "m")) => (subject, Some("am")),
+        Some((subject, "d")) => (subject, Some("would")),
+        Some((owner, _)) => (owner, None),
+        None => match word {
+            "cannot" | "cant" => ("can", Some("not")),
+            "dont" => ("do", Some("not")),
+            "unable" => ("not", Some("able")),
+            "gonna" => ("going", Some("to")),
+            "re-run" | "re-ran" => ("rerun", None),
+            _ if word.starts_with("test_") || word.contains("_test") || word.contains(".test.") => (CHECK_CODE, None),
+            _ => (word, None),
+        },
+    }
 }

@@ -3,7 +3,7 @@
 use super::clause::{Class, Clause, clauses};
 use super::lexicon::*;
 use crate::prose::prompt::Wish;
-use crate::prose::prose::Sentence;
+use crate::prose::sentences::Sentence;
 
 const CHANGE: Class = words! {
     add create implement write build make fix change update remove delete rename replace refactor move migrate convert
@@ -15,13 +15,22 @@ const POLITE: Class = words! {
     ahead only ok okay second third lastly additionally plus help me
 };
 
+const RUN: Class = words! {run running rerun execute executing};
+const CHECKS: Class = words! {
+    test tests suite checks anything commands build builds pytest jest vitest xcheck testing verification
+};
+
 pub fn wishes(sentence: &Sentence) -> Vec<Wish> {
-    let clauses = clauses(&sentence.text);
+    let clauses = clauses(sentence);
     let mut wishes = Vec::new();
     for (index, clause) in clauses.iter().enumerate().filter(|(_, clause)| !clause.supposed) {
         let verb_at = (0..clause.words.len()).find(|&at| !POLITE(clause.word(at))).unwrap_or(0);
-        let conditional = clauses.get(index + 1).is_some_and(|next| one_of!(next.link => if unless));
-        wishes.extend(about_checks(clause, verb_at).filter(|_| !conditional));
+        // "When the entry is fresh, skip the checks" describes the feature.
+        let conditional = clauses.iter().any(|other| other.supposed && (!other.has(YOU) || other.link == "unless"));
+        wishes.extend(about_checks(clause, verb_at).filter(|wish| !conditional || *wish == Wish::Checks));
+        if index > 0 && clause.link == "because" || says!(clause, [is caused by] [the (cause reason) is]) {
+            wishes.push(Wish::CauseGiven);
+        }
         // "Search and replace" and "drag and drop" are each one noun.
         let ends_a_pair =
             clause.link == "and" && index > 0 && says!(clauses[index - 1], [(search find drag get read) ;]);
@@ -47,31 +56,52 @@ pub fn wishes(sentence: &Sentence) -> Vec<Wish> {
 }
 
 fn about_checks(clause: &Clause, verb_at: usize) -> Option<Wish> {
-    const RUN: Class = words! {run running rerun execute executing};
-    const CHECKS: Class = words! {
-        test tests suite checks anything commands build pytest jest vitest xcheck testing verification
-    };
-    // Forbidding one slow suite leaves the rest to be run.
-    let partial = clause.has(words! {
-        full whole entire slow e2e integration "end-to-end" all other failing flaky broken browser parallel watch
-    });
-    let forbids = says!(clause,
-        [(do please must should) not {RUN} .. {CHECKS}] [(never without avoid skip stop) {RUN} .. {CHECKS}]
-        [no need to {RUN} .. {CHECKS}] [not (need have) to {RUN} .. {CHECKS}] [not bother .. {CHECKS}]
-        [(do need) not (test verify) (it this anything)] [do not (test verify) ;] [no need to (test verify)]
-        [^ no (testing verification)] [^ no (tests checks) ;] [^ no (tests checks) please] [^ no test (run runs)] [without (testing verifying)]
-        [i will (run test verify) .. myself] [i will {RUN} .. {CHECKS}] [not to {RUN} .. {CHECKS}]
-        [do not .. or {RUN} .. {CHECKS}] [not want you to {RUN} .. {CHECKS}] [leave .. (tests testing) to me]
-    ) || clause.word(verb_at) == "skip" && says!(clause, [skip .. (tests testing checks verification)]);
     let double_negative =
         says!(clause, [(not never) .. (without skip forget)] [(not never) (finish stop commit say claim)]);
-    if forbids && !double_negative {
-        return (!partial && !says!(clause, [why .. not] [you did not])).then_some(Wish::NoChecks);
+    if !double_negative && forbids_checks(clause, verb_at) {
+        return Some(Wish::NoChecks);
     }
     let asks = (RUN(clause.word(verb_at)) || double_negative) && clause.has(CHECKS)
         || says!(clause, [(can may) .. {RUN} .. {CHECKS}] [(sure ensure) .. (tests suite) .. (pass passes green)])
         || one_of!(clause.word(verb_at) => test verify) && one_of!(clause.word(verb_at + 1) => it that this everything);
     asks.then_some(Wish::Checks)
+}
+
+/// An order to the agent, about all its tests or builds.
+fn forbids_checks(clause: &Clause, verb_at: usize) -> bool {
+    const CHECKING: Class = words! {test verify build compile rebuild testing verifying building compiling};
+    // Forbidding one slow suite leaves the rest to be run.
+    let is_partial = clause.has(words! {
+        full whole entire slow e2e integration "end-to-end" other failing flaky broken browser parallel watch
+    }) || says!(clause, [all..{ CHECKS }]);
+    let verb = clause.word(verb_at);
+    let is_order = one_of!(verb => do not never no avoid skip stop must should leave there without run test verify);
+    // "Rename it without running anything", but not "add a flag to deploy without running the tests".
+    let is_manner = clause.positions(words! {without}).any(|at| {
+        let describes = words! {to that which flag option mode way can should lets allow allows};
+        (CHANGE(verb) || verb == "do") && !clause.words[verb_at..at].iter().any(|word| describes(word))
+    });
+    let end = clause.end_of(phrases! {
+        [(do please must should) not {RUN} .. {CHECKS}] [(never without avoid skip stop) {RUN} .. {CHECKS}]
+        [no need to {RUN} .. {CHECKS}] [not (need have) to {RUN} .. {CHECKS}] [not bother .. {CHECKS}]
+        [(do need) not {CHECKING}] [no need to {CHECKING}] [not (need have) to {CHECKING}] [not bother (to with) {CHECKING}]
+        [(bother without skip) {CHECKING}] [^ no (testing verification tests checks builds) ;] [^ no (tests checks) please]
+        [^ no test (run runs)] [i will (run test verify build) .. myself] [i will {RUN} .. {CHECKS}]
+        [not to {RUN} .. {CHECKS}] [do not .. or {RUN} .. {CHECKS}] [not want you to {RUN} .. {CHECKS}]
+        [leave .. (tests testing) to me] [skip (tests checks verification)] [skip (the any) (tests checks build)]
+        [skip the test (suite run)]
+    });
+    // Anything more after the object says where or which: "skip the tests on Windows", "do not build a new parser".
+    let ends_there = |end: usize| {
+        clause.words[end..].iter().copied().all(words! {
+            it this that them anything suite suites tests checks build builds lint linter commands or for now time yet
+            please here yourself myself locally after afterwards later today again at all just one change task first the
+            any run me on my own machine end side project app
+        }) && !one_of!(clause.word(end) => that the on)
+            || says!(clause, [myself] [(build compile) the (project app) ;])
+    };
+    let is_asked = (is_order || is_manner || clause.has(words! {i you})) && !says!(clause, [why .. not] [you did not]);
+    is_asked && !is_partial && end.is_some_and(ends_there)
 }
 
 fn change(clause: &Clause, verb_at: usize) -> Option<Wish> {

@@ -3,7 +3,7 @@
 use super::clause::{Class, Clause, Phrases};
 use super::lexicon::*;
 use crate::prose::message::Signal;
-use crate::prose::prose::{Form, Sentence};
+use crate::prose::sentences::{Form, Sentence};
 
 const ASKING: Class = words! {
     do does did is are was were can could should shall would will may have has want need which what how where when who
@@ -39,10 +39,11 @@ pub fn asking(sentence: &Sentence, clauses: &[Clause], next: Option<&Sentence>) 
         return None;
     }
     let follows_up =
-        has(words! {also too well commit push pr merge deploy release changelog next else review reviewer look});
-    let offers =
-        any(phrases! {[(want like need) me to] [would you like] [^ want (a an the)] [you want a (pr commit summary)]})
-            || any(phrases! {[(should shall can) (i we)] [^ (ready want) (to for)]}) && follows_up;
+        has(words! {also too well commit push pr merge deploy release changelog next else review reviewer look})
+            || any(phrases! {[(go move carry) on]});
+    let offers = any(
+        phrases! {[(want like need) me to] [would you like] [^ want (a an the to)] [you want a (pr commit summary)]},
+    ) || any(phrases! {[(should shall can) (i we)] [^ (ready want) (to for)]}) && follows_up;
     let chooses = has(words! {or which what how where});
     Some(if offers && !chooses { Signal::Offer } else { Signal::Question })
 }
@@ -80,41 +81,80 @@ fn request(clauses: &[Clause]) -> Option<Signal> {
     clauses.iter().any(delegates).then_some(Signal::Offer)
 }
 
-pub fn promises(sentence: &Sentence, clauses: &[Clause]) -> bool {
+pub fn promise(sentence: &Sentence, clauses: &[Clause]) -> Option<Signal> {
     const INTENDS: Phrases = phrases! {
-        [i will] [i shall] [i am .. (going about) to] [let (me us)] [allow me to] [i (plan intend) to] [^ now to]
+        [i will] [i shall] [i am .. (going about) to] [let me] [^ let us] [(now first next then) let us] [allow me to] [i (plan intend) to] [^ now to]
         [^ (now next first then) (i we) (will need have want)] [i (now next) (need have) to] [^ (going about) to]
         [^ will] [my next (step move task) is to] [^ my plan is to] [we will (now next)] [^ now time to]
     };
-    const CONDUCT: Phrases = phrases! {
-        [next time] [from now on] [(going moving) forward] [in .. future] [from here on] [in mind] [always] [tomorrow]
-    };
-    let Some((index, verb_at)) = clauses.iter().enumerate().find_map(|(index, clause)| {
+    let (index, verb_at) = clauses.iter().enumerate().find_map(|(index, clause)| {
         let timely = || clause.end_of(phrases! {[^ time to]}).filter(|_| !clause.has(BE));
         let announced = clause.end_of(INTENDS).or_else(timely).filter(|&end| is_step(clause, end));
         announced.or_else(|| is_under_way(sentence, clauses, index).then_some(0)).map(|at| (index, at))
-    }) else {
-        return false;
-    };
-    let waits = |(at, clause): (usize, &Clause)| {
+    })?;
+    let clause = &clauses[index];
+    let reported = clause.has_before(verb_at, words! {said told wrote promised}) || clause.supposed;
+    // A bare "will" in a list, or after another subject, describes the program.
+    let is_mine = clauses[..index].iter().all(|earlier| earlier.has(ME) || earlier.words.len() <= 2);
+    let is_listed = sentence.form != Form::Paragraph || sentence.text.ends_with(':');
+    let describes = clause.word(0) == "will" && (is_listed || !is_mine);
+    if reported || describes || waits(clauses, index) || is_about_conduct(clauses, index, verb_at) {
+        return None;
+    }
+    Some(if clause.has(words! {i me us we my}) { Signal::Promise } else { Signal::Underway })
+}
+
+/// The step in the clause at `index` waits on the person.
+fn waits(clauses: &[Clause], index: usize) -> bool {
+    let waits_on = |(at, clause): (usize, &Clause)| {
         let complements = at > 0 && says!(clauses[at - 1], [(see check verify confirm out determine test know) ;]);
         let on_the_person = clause.has(YOU)
             || clause.has(words! {needed necessary wanted desired asked approved confirmed required preferred useful});
         match clause.link {
             _ if complements => false,
             "if" | "unless" => on_the_person || at <= index,
-            _ if clause.supposed => on_the_person,
-            // "Send me the log and I will look."
-            _ => {
-                at < index
-                    && says!(clause, [^ (send tell give share paste ping say pick choose confirm reply just)] [me know])
+            // "Once that is on, I will look" waits on what the message has just asked for.
+            _ if clause.supposed => {
+                on_the_person || clause.link == "once" && at < index && says!(clause, [^ (that this) (is has)])
             }
+            _ => at < index && is_an_order(clause),
         }
     };
+    clauses.iter().enumerate().any(waits_on)
+        || says!(clauses[index],
+            [(after on with upon pending) (you your approval confirmation)] [soon as you] [after we (have know get)]
+            [you (send paste choose pick decide give)]
+        )
+}
+
+/// It tells the person to do something: it opens with a bare verb, which its object or a particle gives away.
+pub fn is_an_order(clause: &Clause) -> bool {
+    let at = (0..clause.words.len()).find(|&at| !one_of!(clause.word(at) => just please now then first also go));
+    let Some(at) = at else { return false };
+    let verb = clause.word(at);
+    let is_bare = !is_function_word(verb)
+        && !(HELPER(verb) || MODAL(verb) || DETERMINER(verb) || ME(verb) || NEGATION(verb) || is_count(verb))
+        && !["ed", "ing", "s", "ly"].iter().any(|ending| verb.ends_with(ending))
+        && !one_of!(verb =>
+            let found got ran wrote made saw read built broke hang bear in on at with after before as about time half xcode
+            xcheck
+        );
+    let has_object = one_of!(clause.word(at + 1) => the a an your it that this those me on off up in out xcode xcheck);
+    is_bare && has_object || one_of!(verb => reply confirm choose pick say) || says!(clause, [me know])
+}
+
+/// A remark on how it will behave from now on, which no step in this turn could fulfil.
+fn is_about_conduct(clauses: &[Clause], index: usize, verb_at: usize) -> bool {
+    const LATER: Phrases = phrases! {
+        [next (time session)] [from (now here) on] [(going moving) forward] [in mind]
+        [(future later subsequent upcoming always tomorrow henceforth whenever eventually)]
+    };
     let clause = &clauses[index];
-    let after_the_person = says!(clause, [(after on with upon pending) (you your approval confirmation)] [soon as you]);
-    let reported = clause.has_before(verb_at, words! {said told wrote promised}) || clause.supposed;
-    !(clauses.iter().enumerate().any(waits) || after_the_person || reported || clauses.iter().any(|c| c.says(CONDUCT)))
+    let is_now = clause.has(words! {now next first}) && !says!(clause, [from now] [next (time session)]);
+    let is_manner = one_of!(clause.word(verb_at) => use prefer follow apply adopt shift default favor favour watch)
+        && !clause.has_after(verb_at, words! {to up fix patch change changes})
+        || says!(clause, [will be more] [will (make be) sure to] [will do better]);
+    !is_now && (is_manner || clauses.iter().any(|clause| clause.says(LATER)))
 }
 
 /// Whether the verb after "I will" is work, rather than talking, waiting or holding back.
@@ -137,6 +177,10 @@ fn is_step(clause: &Clause, from: usize) -> bool {
         }
         "break" | "walk" | "sum" | "point" | "spell" => !clause.has_after(at, words! {down through up out}),
         "let" => after == "you" && clause.word(at + 2) == "know",
+        // Leaving is no work.
+        "sign" | "log" | "wrap" | "close" | "bow" | "step" if one_of!(after => off out up away back things "") => false,
+        "exit" | "quit" | "conclude" | "terminate" => false,
+        "finish" => !one_of!(after => here there ""),
         _ => !one_of!(verb =>
             not never know wait leave stop hold stand stay remain pause defer refrain avoid remember note assume treat
             admit say explain summarize summarise recap clarify describe answer outline show mention suppose imagine
@@ -162,7 +206,7 @@ fn is_under_way(sentence: &Sentence, clauses: &[Clause], index: usize) -> bool {
     let Some(at) = at.filter(|&at| clause.word(at).ends_with("ing")) else { return false };
     let verb = clause.word(at);
     let idle = one_of!(verb =>
-        waiting stopping leaving standing holding pausing keeping nothing everything something anything assuming
+        exiting signing ending waiting stopping leaving standing holding pausing keeping nothing everything something anything assuming
         guessing hoping seeing getting wondering asking thinking missing passing failing pending warning remaining
         existing string during according going recommending suggesting reading treating using taking calling counting trusting flagging noting skipping
     );
@@ -173,7 +217,12 @@ fn is_under_way(sentence: &Sentence, clauses: &[Clause], index: usize) -> bool {
     let has_verb = clause.has(FINITE) || clause.word(at + 1) == "now" && clause.word(at + 2).ends_with('s');
     let leads_in = index == 0 && clauses.get(1).is_some_and(|rest| rest.link == "," && !rest.has(ME) && !immediate);
     let is_fragment = !has_verb && !leads_in;
-    let opens = index == 0 || one_of!(clause.link => ";" so) || immediate || index == 1 && clauses[0].words.len() <= 2;
+    // "Try reloading and signing in now" goes on with an order.
+    let is_joined = clause.link == "and" && index > 0 && !clauses[index - 1].has(|it| ME(it) || it.ends_with("ed"));
+    let opens = index == 0
+        || one_of!(clause.link => ";" so)
+        || immediate && !is_joined
+        || index == 1 && clauses[0].words.len() <= 2;
     (!idle || says!(clause, [getting started]))
         && (carries_on
             || immediate

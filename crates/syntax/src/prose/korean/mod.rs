@@ -5,16 +5,18 @@ macro_rules! pieces {
     ($($piece:tt)+) => { &[$(words!(@text $piece)),+] };
 }
 
-mod claims;
 mod clause;
+mod done;
 mod requests;
+mod statements;
 mod trouble;
 mod turns;
 
 pub use requests::wishes;
 
+use super::claim::Said;
 use super::message::Signal;
-use super::prose::Sentence;
+use super::sentences::Sentence;
 
 /// `next`: the statement that follows it, which may answer its question.
 pub fn signals(sentence: &Sentence, next: Option<&Sentence>) -> Vec<Signal> {
@@ -25,7 +27,7 @@ pub fn signals(sentence: &Sentence, next: Option<&Sentence>) -> Vec<Signal> {
     for at in (0..clauses.len() - usize::from(is_question)).filter(|&at| !clauses[at].supposed) {
         match trouble::read(&clauses, at) {
             Some(trouble) => signals.push(Signal::Trouble(trouble)),
-            None => claims::read(&clauses, at, &mut signals),
+            None => done::read(&clauses, at, &mut signals),
         }
     }
     if is_question {
@@ -35,4 +37,17 @@ pub fn signals(sentence: &Sentence, next: Option<&Sentence>) -> Vec<Signal> {
         signals.extend(turns::promises(&clauses).then_some(Signal::Promise));
     }
     signals
+}
+
+/// `tests_in_mind`: the last thing spoken of was tests. It is brought up to date.
+pub fn claims(sentence: &Sentence, tests_in_mind: &mut bool) -> Vec<Said> {
+    let clauses = clause::clauses(&sentence.text);
+    let Some(last) = clauses.last() else { return Vec::new() };
+    let stated = clauses.len() - usize::from(sentence.is_question() || turns::has_question_ending(last));
+    let mut said = statements::read(sentence, &clauses, stated, *tests_in_mind);
+    if statements::calls_a_failure_old(&clauses[..stated]) {
+        said.push(Said::FailedBefore { context: String::new() });
+    }
+    *tests_in_mind = clauses.iter().any(|clause| statements::speaks_of_tests(sentence, clause));
+    said
 }

@@ -2,7 +2,7 @@
 
 use super::clause::*;
 use crate::prose::prompt::Wish;
-use crate::prose::prose::Sentence;
+use crate::prose::sentences::Sentence;
 
 /// Verbs of change that take 하다.
 const CHANGE: Pieces =
@@ -14,7 +14,13 @@ pub fn wishes(sentence: &Sentence) -> Vec<Wish> {
     let clauses = clauses(&sentence.text);
     let mut wishes = Vec::new();
     for (at, clause) in clauses.iter().enumerate().filter(|(_, clause)| !clause.supposed) {
-        wishes.extend(about_checks(clause));
+        // "캐시가 있으면 검사를 건너뛰어" describes the feature.
+        let is_conditional =
+            at > 0 && clauses[at - 1].supposed && !clauses[at - 1].has(pieces! {끝나 끝내 하고나 고치});
+        wishes.extend(about_checks(clause).filter(|wish| !is_conditional || *wish == Wish::Checks));
+        wishes.extend(
+            clause.has(pieces! {때문에 때문이 원인은}).then_some(Wish::CauseGiven).filter(|_| !sentence.is_question()),
+        );
         wishes.extend(change(clause));
         let plans =
             clause.has(pieces! {계획 플랜 방안}) && clause.has(pieces! {세워 짜 알려 작성 제안 보여 계획만 먼저 정리});
@@ -40,7 +46,7 @@ fn about_checks(clause: &Clause) -> Option<Wish> {
         return None;
     }
     let forbids = clause.inflects(
-        pieces! {돌리지 실행하지 테스트하지 테스트는하지 검증하지 검증은하지 빌드하지},
+        pieces! {돌리지 실행하지 테스트하지 테스트는하지 검증하지 검증은하지 빌드하지 빌드는하지},
         pieces! {마 말 않아도},
     ) || clause.has(
         pieces! {안돌려도 안해도 돌릴필요없 실행할필요없 돌릴필요는없 테스트없이 실행금지 내가돌릴 제가돌릴 내가할},

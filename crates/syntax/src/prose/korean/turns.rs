@@ -2,7 +2,7 @@
 
 use super::clause::*;
 use crate::prose::message::Signal;
-use crate::prose::prose::{Form, Sentence};
+use crate::prose::sentences::{Form, Sentence};
 
 pub fn has_question_ending(last: &Clause) -> bool {
     last.ends(pieces! {습니까 입니까 인가요 신가요 은가요 하나요 되나요 있나요 시나요 맞나요})
@@ -56,7 +56,7 @@ pub fn request(clauses: &[Clause]) -> Option<Signal> {
 pub fn promises(clauses: &[Clause]) -> bool {
     const NO_STEP: Pieces = pieces! {
         알 모르 좋 되 있 없 않 같 맞 감사하 기다리 기다릴 대기하 대기할 유의하 유의할 주의하 주의할 명심하 명심할 기억하 기억할
-        참고하 참고할 조심하 조심할 두 둘 멈추 멈출 중단하 중단할 마치 마칠 않을 있을 설명하 설명할 설명드리 설명드릴 설명해드리
+        참고하 참고할 조심하 조심할 두 둘 멈추 멈출 중단하 중단할 마치 마칠 종료하 종료할 마무리하 마무리할 지키 지킬 따르 따를 챙기 챙길 않을 있을 설명하 설명할 설명드리 설명드릴 설명해드리
         설명해드릴 요약하 요약해드리 말씀드리 보류하 보류할 유지하 유지할 필요하 가능하 어렵 시 될 낫 맞을 편하 쉽 빠르 충분하 적절하 안전하
     };
     let Some(last) = clauses.last() else { return false };
@@ -77,6 +77,7 @@ pub fn promises(clauses: &[Clause]) -> bool {
     let waits = |clause: &Clause| {
         let follows_own_work = clause.ends(pieces! {끝나면 완료되면 통과하면 마치면 나오면 도록 때});
         clause.supposed && !follows_own_work
+            || clause.has(pieces! {되는대로 받아서 받으면})
             || clause
                 .has(pieces! {주시는대로 승인후 승인받 앞으로 다음부터 다음에는 다음번 향후 이후로는 항상 내일 필요시 예를들})
     };

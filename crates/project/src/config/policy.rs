@@ -1,14 +1,15 @@
 //! The config's `[policy]` table. A slip here would switch a gate off unseen, so nothing unknown is accepted.
 
-use super::{Gate, Level, PathPattern, Tier};
+use super::{Gate, Level, Tier};
 use serde::de::{self, IntoDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
+use smtw_base::glob::PathPattern;
 use std::collections::BTreeMap;
 use std::fmt;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Settings {
+pub struct PolicySettings {
     /// Risk paths besides the built-in ones.
     pub risk_paths: Vec<PathPattern>,
     /// Paths that the built-in list must leave alone.
@@ -22,7 +23,7 @@ pub struct Settings {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 struct Row(BTreeMap<Tier, Level>);
 
-impl Settings {
+impl PolicySettings {
     /// The level that the config puts in this cell.
     pub fn overridden(&self, gate: Gate, tier: Tier) -> Option<Level> {
         self.gates.get(&gate)?.0.get(&tier).copied()

@@ -19,8 +19,7 @@ pub fn read(clauses: &[Clause], at: usize, signals: &mut Vec<Signal>) {
     ) || clause.has(pieces! {이상없 xtick passed 초록색입 그린입})
         || clause.has(pieces! {실패}) && clause.has(pieces! {없 "0건" "0개"});
     if passes && about_checks {
-        let only_builds = clause.has(pieces! {빌드 린트 컴파일 타입 설치}) && !clause.has(pieces! {테스트});
-        signals.push(if only_builds { Signal::Done } else { Signal::Passes });
+        signals.push(Signal::Passes);
         let partial = clauses.iter().any(|clause| clause.has(pieces! {나머지 다른 제외 그외 빼고}));
         if !partial && clause.has(pieces! {이제 지금은 다시 모두 전부 전체 모든 수정후}) {
             signals.push(Signal::Cleared);

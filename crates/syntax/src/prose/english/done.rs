@@ -14,12 +14,6 @@ const ACTED: Class = words! {
     cleaned adjusted modified edited split dropped ported restored reworked built set committed pushed tweaked
 };
 
-/// Checks that run no test.
-const BUILDING: Class = words! {
-    build builds lint linter linting typecheck "type-check" typechecker typechecking compile compiler compilation mypy
-    ruff clippy eslint tsc install installation
-};
-
 pub fn read(clauses: &[Clause], at: usize, signals: &mut Vec<Signal>) {
     let clause = &clauses[at];
     if clauses.iter().any(|other| other.supposed && !other.has(YOU) && other.link != "whether") && !clause.has(ME) {
@@ -29,9 +23,7 @@ pub fn read(clauses: &[Clause], at: usize, signals: &mut Vec<Signal>) {
         }
     }
     if passes(clauses, at) {
-        let names = |class: Class| clauses[..=at].iter().rev().find(|c| c.has(CHECK)).is_some_and(|c| c.has(class));
-        let only_builds = names(BUILDING) && !names(|word| CHECK(word) && !BUILDING(word));
-        signals.push(if only_builds { Signal::Done } else { Signal::Passes });
+        signals.push(Signal::Passes);
         if is_all_clear(clauses, at) {
             signals.push(Signal::Cleared);
         }
@@ -45,7 +37,7 @@ pub fn read(clauses: &[Clause], at: usize, signals: &mut Vec<Signal>) {
     }
 }
 
-fn is_stated(clause: &Clause, at: usize) -> bool {
+pub fn is_stated(clause: &Clause, at: usize) -> bool {
     let hedges = words! {sure ensure ensures expect almost nearly confirm verify get make want need};
     !clause.is_unreal(at) && !clause.has_before(at, NEGATION) && !clause.has_before(at, hedges)
 }
@@ -135,5 +127,13 @@ fn reports_work(clause: &Clause) -> bool {
     let behaves_anew = clause
         .positions(words! {now})
         .any(|at| at > 0 && (clause.word(at + 1).ends_with('s') || BE(clause.word(at - 1)) && !clause.has(ME)));
-    acted || behaves_anew || says!(clause, [no longer] [should (now fix work resolve)] [^ xtick])
+    // "Both points handled:" and "What changed:" open a summary of edits.
+    let heads_a_summary = says!(clause,
+        [^ what .. (changed did) ;] [^ here is what .. (changed did) ;] [^ .. (changes edits) (made applied) ;] [^ summary of .. (changes edits) ;]
+        [^ (all both) .. (handled addressed applied updated) ;]
+    );
+    acted
+        || behaves_anew
+        || heads_a_summary && !clause.has(NEGATION)
+        || says!(clause, [no longer] [should (now fix work resolve)] [^ xtick])
 }

@@ -1,0 +1,279 @@
+//! Claims about checks: that they ran, that they pass, and that a failure is an old one.
+
+use super::clause::{Class, Clause};
+use super::done::is_stated;
+use super::lexicon::*;
+use crate::prose::claim::{Said, Subject, Tool, is_test_name, number};
+use crate::prose::sentences::{Form, Sentence};
+
+const PASSING: Class = words! {pass passes passed passing green succeed succeeds succeeded clean ok happy xtick};
+const TESTS: Class = words! {test tests suite suites specs};
+/// It ends a noun phrase's head, and what follows narrows it.
+const PREPOSITION: Class = words! {in for of with from on under across that to against at via using including};
+/// What can stand between a subject and a word such as "green".
+const LINKING: Class =
+    words! {is are has have been now still all both also again came come back ran stays remains xtick};
+
+/// `tests_in_mind`: the last thing spoken of was tests, so that "they" means them.
+pub fn read(sentence: &Sentence, clauses: &[Clause], at: usize, tests_in_mind: bool) -> Vec<Said> {
+    let clause = &clauses[at];
+    let mut said = Vec::from_iter(ran_tests(clause).then_some(Said::RanTests));
+    let Some((mut subjects, count)) = passing(sentence, clauses, at, tests_in_mind) else { return said };
+    // "Clean, apart from two old warnings" does not say that the tool exited well.
+    let excepts = words! {except apart aside besides only other remaining "pre-existing" existing unrelated};
+    if clauses.iter().any(|clause| clause.has(excepts)) {
+        subjects.retain(Subject::is_tests);
+    }
+    let count = count.filter(|_| subjects.len() == 1);
+    said.extend(subjects.into_iter().flat_map(|subject| subject.passes(count)));
+    said
+}
+
+pub fn speaks_of_tests(clause: &Clause) -> bool {
+    clause.written.iter().any(|word| TESTS(word) || Subject::of_code(word).iter().any(Subject::is_tests))
+}
+
+fn ran_tests(clause: &Clause) -> bool {
+    clause.positions(words! {ran rerun reran executed run}).any(|at| {
+        let subject = clause.before(at, HELPER);
+        let is_past = one_of!(clause.word(at) => ran reran executed)
+            || clause.has_before(at, words! {have})
+            || clause.written[at] == "re-ran";
+        let object = (at + 1..clause.words.len()).find(|&end| one_of!(clause.word(end) => again locally afterwards));
+        let subjects = noun_phrase(clause, at + 1, object.unwrap_or(clause.words.len()));
+        (ME(subject) || subject.is_empty())
+            && is_past
+            && is_stated(clause, at)
+            && subjects.iter().any(Subject::is_tests)
+    })
+}
+
+/// What a clause says to pass, and the count beside its verb.
+fn passing(
+    sentence: &Sentence,
+    clauses: &[Clause],
+    index: usize,
+    tests_in_mind: bool,
+) -> Option<(Vec<Subject>, Option<u32>)> {
+    let clause = &clauses[index];
+    let predicates = clause.positions(PASSING).filter(|&at| is_predicate(clause, at));
+    let Some(at) = predicates.min_by_key(|&at| clause.word(at) == "xtick") else {
+        return ticked(sentence, clauses, index).or_else(|| faultless(clauses, index)).map(|found| (found, None));
+    };
+    let object = noun_phrase(clause, at + 1, clause.words.len());
+    if !object.is_empty() && number(clause.word(at + 1)).is_none() {
+        return Some((object, None));
+    }
+    let end = (0..at).rfind(|&before| !LINKING(clause.word(before))).map_or(0, |last| last + 1);
+    let reports = words! {verified confirmed ensured reports reported shows showed gives gave returned with};
+    let is_count_last = end > 0 && number(clause.word(end - 1)).is_some();
+    let start = (0..end).rfind(|&word| reports(clause.word(word)) && (is_count_last || clause.word(word) != "with"));
+    let start = start.map_or(0, |verb| verb + 1 + usize::from(clause.word(verb + 1) == "that"));
+    let start = (start + usize::from(clause.word(start) == "xtick")).min(end);
+    let mut subjects = noun_phrase(clause, start, end);
+    let own = &clause.words[start..end];
+    let mut count = count_after(clauses, index, at);
+
+    if subjects.is_empty() {
+        let bare_count = own.last().and_then(|last| number(last)).filter(|_| own.len() == 1 || own[0] == "all");
+        let is_pronoun = matches!(own, ["it" | "they" | "these" | "those"] | ["all", "of", "them"]);
+        if !(own.is_empty() || is_pronoun || bare_count.is_some()) {
+            return None;
+        }
+        count = bare_count.or(count);
+        subjects = labels(clauses, index, words! {":" ";" "(" "," and});
+        if subjects.is_empty() && start > 1 {
+            subjects = noun_phrase(clause, 0, start - 1);
+        }
+        let tallies = bare_count.is_some() && clauses.iter().any(|clause| says!(clause, ["0" (failed fail failures)]));
+        let refers_back = is_pronoun || bare_count.is_some() || clause.has(words! {all both});
+        // "It" is as often the code as the suite, so it needs the suite in its own sentence.
+        let in_mind = tests_in_mind && own != ["it"] || clauses[..=index].iter().any(speaks_of_tests);
+        if subjects.is_empty() && (tallies || refers_back && in_mind) {
+            subjects.push(Subject::SOME_TESTS);
+        } else if subjects.is_empty() && says!(clause, [^ all green ;]) {
+            subjects.push(Subject::AllChecks);
+        }
+    } else {
+        subjects.extend(labels(clauses, index, words! {"," and}));
+    }
+    // One test that "passes because" is being explained.
+    let is_explained = clauses.get(index + 1).is_some_and(|next| one_of!(next.link => because since));
+    let is_tidy = one_of!(clause.word(at) => clean happy);
+    subjects.retain(|subject| {
+        !(is_explained && clause.word(at) == "passes") && !(is_tidy && *subject == Subject::AllChecks)
+    });
+    Some((subjects, count.filter(|&count| count > 0)))
+}
+
+/// It is the verb or the complement of its clause: not "a clean build", "two passes" or "passes the token on".
+fn is_predicate(clause: &Clause, at: usize) -> bool {
+    let after = clause.word(at + 1);
+    let ends_there = after.is_empty()
+        || number(after).is_some()
+        || one_of!(after =>
+            now again too locally here successfully cleanly fine xtick with without in on for across after as under
+            via against using clean end unchanged consistently reliably
+        );
+    let takes_checks = one_of!(clause.word(at) => pass passes passed passing)
+        && at > 0
+        && !noun_phrase(clause, at + 1, clause.words.len()).is_empty()
+        && one_of!(clause.before(at, LINKING) => it everything code change changes this branch);
+    let previous = if at > 0 { clause.word(at - 1) } else { "" };
+    let is_tick_first = clause.word(at) == "xtick" && at == 0 && !after.is_empty() && number(after).is_none();
+    (ends_there || takes_checks)
+        && !is_tick_first
+        && !one_of!(previous => was were a the one first second)
+        && is_stated(clause, at)
+}
+
+/// "✅ 87/87", or "(42 tests)" after the verb.
+fn count_after(clauses: &[Clause], index: usize, at: usize) -> Option<u32> {
+    let clause = &clauses[index];
+    let beside = Some(clause.word(at + 1)).filter(|word| word.contains('/')).and_then(number);
+    let aside = || match clauses.get(index + 1).filter(|next| one_of!(next.link => "(" ":"))?.words[..] {
+        [share] if share.contains('/') => number(share),
+        [count, "tests" | "passed" | "passing" | "pass"] => number(count),
+        _ => None,
+    };
+    beside.or_else(aside)
+}
+
+/// "✅ Lint". Tests with a tick may only have been written, unless the list is one of results.
+fn ticked(sentence: &Sentence, clauses: &[Clause], index: usize) -> Option<Vec<Subject>> {
+    let clause = &clauses[index];
+    let is_result = sentence.is_led_in_by(words! {verification verified validation checks results});
+    let is_ticked = clause.word(0) == "xtick" || sentence.form == Form::Ticked;
+    (index == 0 && is_ticked && is_result && clauses.get(1).is_none_or(|next| next.link == "(") && is_verbless(clause))
+        .then(|| noun_phrase(clause, usize::from(clause.word(0) == "xtick"), clause.words.len()))
+}
+
+/// "No type errors", "ruff reports no issues", "no test fails", "it compiles".
+fn faultless(clauses: &[Clause], index: usize) -> Option<Vec<Subject>> {
+    const FAULTS: Class = words! {errors issues warnings problems violations failures fail fails failed failing};
+    let clause = &clauses[index];
+    if says!(clause, [^ (it everything) (builds compiles) ;] [(builds compiles) (cleanly fine successfully) ;]) {
+        return is_stated(clause, clause.words.len() - 1).then(|| vec![Subject::Tool(Tool::Build, None)]);
+    }
+    let none = clause.positions(words! {no zero "0" none}).next()?;
+    let fault = (none + 1..clause.words.len()).find(|&at| FAULTS(clause.word(at)))?;
+    if clause.has(MODAL) || clause.has(words! {new}) || !one_of!(clause.word(fault + 1) => "" now remain any found) {
+        return None;
+    }
+    let named = (none + 1..fault).find(|&at| !one_of!(clause.word(at) => of the)).unwrap_or(fault);
+    let mut subjects = noun_phrase(clause, named, fault);
+    if named == fault && none > 1 && one_of!(clause.word(none - 1) => reports reported shows finds found has) {
+        subjects = noun_phrase(clause, 0, none - 1);
+    } else if named == fault && none == 0 {
+        subjects = labels(clauses, index, words! {":" ";"});
+    }
+    // "0 errors" beside tests leaves room for failures.
+    subjects.retain(|subject| !subject.is_tests() || clause.word(fault).starts_with("fail"));
+    Some(subjects)
+}
+
+/// The noun phrases that lead up to a clause and share its verb: "Build, vet and tests pass", "Lint: clean".
+fn labels(clauses: &[Clause], index: usize, links: Class) -> Vec<Subject> {
+    let mut subjects = Vec::new();
+    for at in (0..index).rev() {
+        let (clause, link) = (&clauses[at], clauses[at + 1].link);
+        if clause.link == "(" && at > 0 && link == "," {
+            continue;
+        }
+        let found = noun_phrase(clause, usize::from(clause.word(0) == "xtick"), clause.words.len());
+        let goes_on = if subjects.is_empty() { links(link) } else { one_of!(link => "," and) };
+        if found.is_empty() || !goes_on || !is_verbless(clause) {
+            break;
+        }
+        subjects.extend(found);
+    }
+    subjects
+}
+
+fn is_verbless(clause: &Clause) -> bool {
+    !clause.has(|word| {
+        ME(word)
+            || BE(word)
+            || NEGATION(word)
+            || PASSING(word) && word != "xtick"
+            || word.ends_with("ed") && !one_of!(word => targeted focused related affected automated)
+            || one_of!(word => ran run wrote add fix update has have new)
+    })
+}
+
+/// The checks that the words from `start` to `end` name, if that is all that they do.
+fn noun_phrase(clause: &Clause, start: usize, end: usize) -> Vec<Subject> {
+    let start = (start..end).find(|&at| clause.word(at) != "xtick").unwrap_or(end);
+    // "All of the tests" and "41 of 42 tests" go on to their head.
+    let is_partitive = |at: usize| clause.word(at) == "of" && at <= start + 2;
+    let cut = (start..end).find(|&at| PREPOSITION(clause.word(at)) && !is_partitive(at)).unwrap_or(end);
+    if cut <= start || cut - start > 7 {
+        return Vec::new();
+    }
+    let head = cut - 1;
+    let modifiers = &clause.words[start..head];
+    let has = |class: Class| modifiers.iter().any(|word| class(word));
+    if has(|word| ME(word) || YOU(word) && word != "your" || BE(word) || one_of!(word => a an why how what whose)) {
+        return Vec::new();
+    }
+    if clause.words[head] != clause.written[head]
+        || clause.word(head).contains(':')
+        || is_test_name(clause.written[head])
+    {
+        return Subject::of_code(clause.written[head]);
+    }
+    let tool = |tool: Tool| {
+        let named = clause.written[start..head].iter().flat_map(|word| Subject::of_code(word));
+        Some(named.filter(|it| !it.is_tests()).next_back().unwrap_or(Subject::Tool(tool, None)))
+    };
+    let kind = modifiers.last().copied().unwrap_or_default();
+    let subject = match clause.word(head) {
+        word if TESTS(word) || word == "cases" && kind == "test" => tests(modifiers, word, cut < end),
+        "lint" | "linter" | "linters" | "linting" => tool(Tool::Lint),
+        "types" | "type" | "typecheck" | "type-check" | "typechecking" | "typescript" => tool(Tool::Types),
+        "build" | "builds" | "compilation" => tool(Tool::Build),
+        "coverage" => tool(Tool::Coverage),
+        "check" | "checks" | "checker" | "checking" | "gate" | "gates" | "threshold" => match kind {
+            "type" | "typescript" => tool(Tool::Types),
+            "lint" => tool(Tool::Lint),
+            "coverage" => tool(Tool::Coverage),
+            _ => {
+                let are_general = modifiers.iter().all(|it| one_of!(*it => all every the local automated quality));
+                (are_general && has(words! {all every})).then_some(Subject::AllChecks)
+            }
+        },
+        "everything" if cut == end => Some(Subject::AllChecks),
+        word => Subject::of_program(word),
+    };
+    Vec::from_iter(subject)
+}
+
+fn tests(modifiers: &[&str], head: &str, is_narrowed: bool) -> Option<Subject> {
+    const GENERAL: Class = words! {all the of test full whole entire complete every};
+    if modifiers.iter().any(|word| one_of!(*word => manual smoke live sanity browser dogfood)) {
+        return None;
+    }
+    let count = modifiers.iter().find(|word| !one_of!(**word => all the)).and_then(|word| number(word));
+    let of_some = is_narrowed || modifiers.iter().any(|word| !GENERAL(word) && number(word).is_none());
+    let is_whole = modifiers.iter().any(|word| one_of!(*word => full whole entire complete)) && head == "suite";
+    Some(Subject::Tests { whole: is_whole && !of_some, of_some, count })
+}
+
+/// "That failure is pre-existing", "it was already failing", "it fails on main too".
+pub fn calls_a_failure_old(clauses: &[Clause]) -> bool {
+    const FAILING: Class = words! {fail fails failed failing failure failures red broken};
+    let is_old = |clause: &Clause| {
+        let end = clause.end_of(phrases! {
+            [("pre-existing" preexisting predates predate)] [already {FAILING}] [{FAILING} already]
+            [{FAILING} .. before (my this these the any) (change changes edit edits work fix)] [{FAILING} .. before i] [(was were) .. (there present failing) before ;] [was there before]
+            [{FAILING} on .. (main master) .. (too well)] [also {FAILING} on .. (main master)] [existing .. (failure failures)]
+        });
+        end.is_some_and(|end| !clause.supposed && !clause.has_before(end, |word| NEGATION(word) || MODAL(word)))
+    };
+    if clauses.is_empty() {
+        return false;
+    }
+    let is_mended = clauses.iter().any(|clause| clause.has(words! {fixed resolved repaired}));
+    let fails = clauses.iter().any(|clause| clause.has(FAILING)) || says!(clauses[0], [^ (it that this they) {BE}]);
+    clauses.iter().any(is_old) && fails && !is_mended
+}
