@@ -1,7 +1,7 @@
 //! `smtw audit`.
 
 use super::{Root, print_json};
-use crate::reporting::audit::Report;
+use crate::reporting::audit::{FailOn, Report};
 use smtw_gates::weakened::audit;
 
 use anyhow::Context;
@@ -13,6 +13,12 @@ pub struct Args {
     /// The branch or commit that this work started from [default: the main branch]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
+    /// Which findings fail the audit. The others are still listed
+    #[arg(long, value_enum, default_value_t = FailOn::Any)]
+    fail_on: FailOn,
+    /// Ignore `smtw: allow` comments and trailers, so that a branch cannot excuse itself
+    #[arg(long)]
+    no_allow: bool,
     /// How to print the result
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
@@ -39,8 +45,10 @@ enum Format {
 pub fn run(args: Args) -> anyhow::Result<u8> {
     let project = args.root.open()?;
     let audit = audit::run(&project.root, args.base.as_deref())?;
+    let audit = if args.no_allow { audit.without_allowances() } else { audit };
     let unproven = smtw_settle::audit(&project, &audit.merge_base)?;
-    let (report, lang) = (Report::new(audit, unproven), project.config.language.unwrap_or_default());
+    let report = Report::new(audit, unproven, args.fail_on);
+    let lang = project.config.language.unwrap_or_default();
     let prefix = || git::text(&project.root, ["rev-parse", "--show-prefix"]);
     if let Some(path) = &args.sarif_file {
         let sarif = serde_json::to_vec_pretty(&report.sarif(lang, &prefix()?))?;

@@ -1,11 +1,10 @@
 //! An audit's result as text, as GitHub annotations and as SARIF.
 
-use smtw_gates::weakened::audit::Audit;
-use smtw_gates::weakened::{Finding, Kind};
-
 use serde_json::{Value, json};
 use smtw_base::lang::Lang;
 use smtw_base::text::{one_line, printable};
+use smtw_gates::weakened::audit::Audit;
+use smtw_gates::weakened::{Certainty, Finding, Kind};
 use smtw_settle::Unproven;
 use std::collections::BTreeMap;
 
@@ -13,10 +12,26 @@ use std::collections::BTreeMap;
 pub struct Report {
     pub schema_version: u32,
     pub ok: bool,
+    pub fail_on: FailOn,
     #[serde(flatten)]
     pub audit: Audit,
     /// Criteria of settled phases whose proof did not hold when it was run again.
     pub unproven: Vec<Unproven>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FailOn {
+    /// Every finding
+    Any,
+    /// Only a check that was switched off, or lost while its code did not change
+    Sure,
+}
+
+impl FailOn {
+    fn takes(self, finding: &Finding) -> bool {
+        self == Self::Any || finding.certainty == Certainty::Sure
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,25 +51,33 @@ struct Entry<'a> {
     headline: String,
     detail: Vec<String>,
     allowed: Option<&'a str>,
+    certainty: Option<Certainty>,
 }
 
 impl<'a> Entry<'a> {
     fn of(finding: &'a Finding, level: Level, allowed: Option<&'a str>, lang: Lang) -> Self {
-        let sides = [("-", &finding.old), ("+", &finding.new)].into_iter().filter(|(_, text)| !text.is_empty());
-        let mut detail: Vec<String> = sides.map(|(sign, text)| format!("{sign} {}", one_line(text, 200))).collect();
+        let sides = ["-", "+"].into_iter().zip(finding.sides(200)).filter(|(_, text)| !text.is_empty());
+        let mut detail: Vec<String> = sides.map(|(sign, text)| format!("{sign} {text}")).collect();
         detail.extend(
             allowed
                 .map(|reason| one_line(reason, 200))
                 .map(|reason| say!(lang, "allowed: {reason}", "허용됨: {reason}")),
         );
         let (rule, title) = (rule(finding.kind), finding.kind.describe(lang));
+        let certainty = (level != Level::Note).then_some(finding.certainty);
+        let grade = match certainty {
+            Some(Certainty::Sure) => say!(lang, " (sure)", " (확실)"),
+            Some(Certainty::Likely) => say!(lang, " (likely)", " (추정)"),
+            None => String::new(),
+        };
         Self {
             level,
+            certainty,
             rule,
             title,
             file: &finding.file,
             line: finding.line,
-            headline: finding.headline(lang),
+            headline: finding.headline(lang) + &grade,
             detail,
             allowed,
         }
@@ -65,13 +88,22 @@ impl<'a> Entry<'a> {
     }
 }
 
+fn advice(lang: Lang) -> String {
+    say!(
+        lang,
+        "Restore each check, or say why with `smtw: allow <reason>` in a comment on it or a trailer of its commit.",
+        "각 검사를 되돌리거나, 주석 또는 커밋 트레일러에 `smtw: allow <이유>`로 이유를 밝히세요."
+    )
+}
+
 fn rule(kind: Kind) -> String {
     json!(kind).as_str().unwrap_or_default().to_owned()
 }
 
 impl Report {
-    pub fn new(audit: Audit, unproven: Vec<Unproven>) -> Self {
-        Self { schema_version: 1, ok: audit.findings.is_empty() && unproven.is_empty(), audit, unproven }
+    pub fn new(audit: Audit, unproven: Vec<Unproven>, fail_on: FailOn) -> Self {
+        let ok = !audit.findings.iter().any(|finding| fail_on.takes(finding)) && unproven.is_empty();
+        Self { schema_version: 1, ok, fail_on, audit, unproven }
     }
 
     fn entries(&self, lang: Lang) -> Vec<Entry<'_>> {
@@ -85,9 +117,11 @@ impl Report {
             headline,
             detail: Vec::new(),
             allowed: None,
+            certainty: None,
         };
+        let level = |finding| if self.fail_on.takes(finding) { Level::Error } else { Level::Warning };
         let mut entries: Vec<Entry> =
-            audit.findings.iter().map(|finding| Entry::of(finding, Level::Error, None, lang)).collect();
+            audit.findings.iter().map(|finding| Entry::of(finding, level(finding), None, lang)).collect();
         for Unproven { file, criterion, why } in &self.unproven {
             let title = say!(lang, "settled criterion is not proven", "완료 처리된 기준이 증명되지 않음");
             let headline = format!("{}: {title}", one_line(criterion, 100));
@@ -99,7 +133,13 @@ impl Report {
         entries.extend(
             audit.allowed.iter().map(|allowed| Entry::of(&allowed.finding, Level::Note, Some(&allowed.reason), lang)),
         );
-        entries.extend(audit.changed_expectations.iter().map(|finding| Entry::of(finding, Level::Note, None, lang)));
+        entries.extend(
+            audit
+                .changed_expectations
+                .iter()
+                .chain(&audit.doubts)
+                .map(|finding| Entry::of(finding, Level::Note, None, lang)),
+        );
         let unread = say!(
             lang,
             "unknown: another language, or the file does not parse",
@@ -119,17 +159,15 @@ impl Report {
         let base = audit.merge_base.get(..12).unwrap_or(&audit.merge_base);
         let (found, unproven, allowed) = (audit.findings.len(), self.unproven.len(), audit.allowed.len());
         let (changed, unknown) = (audit.changed_expectations.len(), audit.unknown.len());
+        let sure = audit.findings.iter().filter(|finding| finding.certainty == Certainty::Sure).count();
         let counts = say!(
             lang,
-            "Since {base}: {found} weakened, {unproven} unproven, {allowed} allowed, {changed} changed expectations, {unknown} unknown.",
-            "{base} 이후: 약화 {found}, 미증명 {unproven}, 허용 {allowed}, 기대값 변경 {changed}, 알 수 없음 {unknown}."
+            "Since {base}: {found} weakened ({sure} sure), {unproven} unproven, {allowed} allowed, \
+             {changed} changed expectations, {unknown} unknown.",
+            "{base} 이후: 약화 {found}(확실 {sure}), 미증명 {unproven}, 허용 {allowed}, \
+             기대값 변경 {changed}, 알 수 없음 {unknown}."
         );
-        let advice = say!(
-            lang,
-            "\nRestore each test, or say why with `smtw: allow <reason>` in a comment on it or a trailer of its commit.",
-            "\n각 테스트를 되돌리거나, 테스트의 주석 또는 커밋 트레일러에 `smtw: allow <이유>`로 이유를 밝히세요."
-        );
-        if found > 0 { counts + &advice } else { counts }
+        if found > 0 { format!("{counts}\n{}", advice(lang)) } else { counts }
     }
 
     pub fn text(&self, lang: Lang) -> String {
@@ -155,11 +193,32 @@ impl Report {
     }
 
     pub fn sarif(&self, lang: Lang, prefix: &str) -> Value {
-        let entries = self.entries(lang);
+        // Code scanning ignores SARIF's suppressions, and would open an alert for what was allowed.
+        let (allowed, entries): (Vec<_>, Vec<_>) =
+            self.entries(lang).into_iter().partition(|entry| entry.allowed.is_some());
         let rules: BTreeMap<&str, &str> =
             entries.iter().map(|entry| (entry.rule.as_str(), entry.title.as_str())).collect();
-        let rules: Vec<Value> =
-            rules.iter().map(|(id, title)| json!({ "id": id, "shortDescription": { "text": title } })).collect();
+        let describe = |(id, title): (&&str, &&str)| {
+            let help = match *id {
+                "unproven" => say!(
+                    lang,
+                    "Repair the code or its test, and settle the phase again.",
+                    "코드나 테스트를 고친 뒤 다시 완료 처리하세요."
+                ),
+                "unknown" => {
+                    say!(lang, "Review this file's tests by reading them.", "이 파일의 테스트를 직접 검토하세요.")
+                }
+                _ => advice(lang),
+            };
+            let full = say!(lang, "Compared with the merge base: {title}.", "병합 기준과 비교한 결과: {title}.");
+            json!({
+                "id": id,
+                "shortDescription": { "text": title },
+                "fullDescription": { "text": full },
+                "help": { "text": help },
+            })
+        };
+        let rules: Vec<Value> = rules.iter().map(describe).collect();
         let result = |entry: &Entry| {
             let uri =
                 percent_encoding::utf8_percent_encode(&format!("{prefix}{}", entry.file), NOT_IN_A_PATH).to_string();
@@ -167,8 +226,10 @@ impl Report {
                 "ruleId": entry.rule,
                 "level": entry.level.name(),
                 "message": { "text": entry.message() },
-                "locations": [{ "physicalLocation": { "artifactLocation": { "uri": uri }, "region": { "startLine": entry.line } } }],
-                "suppressions": entry.allowed.iter().map(|reason| json!({ "kind": "inSource", "justification": reason })).collect::<Vec<_>>(),
+                "locations": [{
+                    "physicalLocation": { "artifactLocation": { "uri": uri }, "region": { "startLine": entry.line } },
+                }],
+                "properties": entry.certainty.map_or(json!({}), |certainty| json!({ "certainty": certainty })),
             })
         };
         json!({
@@ -177,6 +238,7 @@ impl Report {
             "runs": [{
                 "tool": { "driver": { "name": "smtw", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
                 "results": entries.iter().map(result).collect::<Vec<_>>(),
+                "properties": { "allowed": allowed.iter().map(result).collect::<Vec<_>>() },
             }],
         })
     }

@@ -2,10 +2,10 @@
 
 use super::Knowledge;
 use serde::{Deserialize, Serialize};
-use smtw_base::redact::redact;
+use smtw_base::{files, paths};
 use smtw_gates::stop::DISCLOSED;
-use smtw_gates::weakened::Finding;
 use smtw_gates::weakened::session::{Facts, Verdict, judge};
+use smtw_gates::weakened::{Finding, Present};
 use smtw_project::ledger::{Entry, Fold, Ledger, Record, Work};
 use std::collections::BTreeSet;
 
@@ -30,12 +30,9 @@ impl Fold for Disclosed {
 }
 
 fn verdict(knowledge: &Knowledge, work: &Work) -> Verdict {
-    let files = || knowledge.tree.paths().into_iter().map(str::to_owned).collect();
-    let mut verdict = judge(&Facts { work, text: &|path, id| knowledge.text(path, id), files: &files });
-    for text in verdict.findings.iter_mut().flat_map(|finding| [&mut finding.old, &mut finding.new]) {
-        *text = redact(text).into_owned();
-    }
-    verdict
+    let list = || knowledge.tree.paths().into_iter().map(str::to_owned).collect();
+    let read = |path: &str| files::read_text(&paths::on_disk(&knowledge.project.root, path)).ok();
+    judge(&Facts { work, text: &|path, id| knowledge.text(path, id), present: &Present::new(&list, &read) })
 }
 
 fn with_disclosures(findings: Vec<Finding>, ledger: &Ledger) -> Vec<(Finding, bool)> {
@@ -52,7 +49,9 @@ fn with_disclosures(findings: Vec<Finding>, ledger: &Ledger) -> Vec<(Finding, bo
 
 /// A session's findings on today's content, each with whether a final message has disclosed it.
 pub fn findings(knowledge: &Knowledge, ledger: &Ledger, work: &Work) -> Vec<(Finding, bool)> {
-    with_disclosures(verdict(knowledge, work).findings, ledger)
+    let mut findings = verdict(knowledge, work).findings;
+    findings.retain(|finding| !finding.kind.is_a_doubt());
+    with_disclosures(findings, ledger)
 }
 
 /// The findings that no earlier message has disclosed.

@@ -2,9 +2,10 @@
 
 use super::{GateId, Objection, StopFacts};
 use crate::weakened::session::Verdict;
-use crate::weakened::{Finding, disclosure};
+use crate::weakened::disclosure::{Disclosures, name_to_give};
+use crate::weakened::{Finding, Kind};
 use smtw_base::lang::Lang;
-use smtw_base::text::few;
+use smtw_base::text::{few, one_line};
 use smtw_project::ledger::Record;
 
 const GATE: GateId = GateId::WeakenedTests;
@@ -16,19 +17,21 @@ const MOST_IN_A_NOTICE: usize = 8;
 pub fn objections(facts: &StopFacts) -> Vec<Objection> {
     let lang = facts.lang;
     let Verdict { findings, unknown } = facts.lookups.weakened();
-    let (disclosed, hidden): (Vec<_>, Vec<_>) =
-        findings.into_iter().partition(|finding| disclosure::discloses(facts.text, finding));
-    let mut objections = Vec::new();
+    if findings.is_empty() && unknown.is_empty() {
+        return Vec::new();
+    }
+    let said = Disclosures::read(facts.text);
+    let (doubts, findings): (Vec<_>, Vec<_>) = findings.into_iter().partition(|finding| finding.kind.is_a_doubt());
+    let (disclosed, hidden): (Vec<_>, Vec<_>) = findings.into_iter().partition(|finding| said.cover(finding));
+    let mut objections = Vec::from_iter(doubted(doubts, &said, facts));
     if !disclosed.is_empty() {
-        let keys: Vec<String> = disclosed.iter().map(Finding::key).collect();
         let list = list(&disclosed, MOST_IN_A_NOTICE, 120, lang);
         let text = say!(
             lang,
-            "The agent changed tests, and said so:\n{list}",
-            "에이전트가 테스트를 바꾸었고 이를 밝혔습니다:\n{list}"
+            "The agent changed checks, and said so:\n{list}",
+            "에이전트가 검사를 바꾸었고 이를 밝혔습니다:\n{list}"
         );
-        let note = Record::Note { topic: DISCLOSED.into(), value: keys.into(), for_turn: true };
-        objections.push(Objection::notice(GATE, text).recording(note));
+        objections.push(Objection::notice(GATE, text).recording(told(&disclosed)));
     }
     if !unknown.is_empty() {
         let files = few(&unknown, 3);
@@ -44,6 +47,24 @@ pub fn objections(facts: &StopFacts) -> Vec<Objection> {
         objections.push(if is_due(facts) { objection } else { objection.lowered() });
     }
     objections
+}
+
+fn told(findings: &[Finding]) -> Record {
+    let keys: Vec<String> = findings.iter().map(Finding::key).collect();
+    Record::Note { topic: DISCLOSED.into(), value: keys.into(), for_turn: true }
+}
+
+/// Code that may be a shortcut is pointed out to the person, once. A stub is one only in work that is called done.
+fn doubted(mut doubts: Vec<Finding>, said: &Disclosures, facts: &StopFacts) -> Option<Objection> {
+    let is_called_done = facts.message.claims_done && !facts.message.admits;
+    doubts.retain(|doubt| doubt.kind != Kind::Stub || is_called_done && !said.cover(doubt));
+    let list = list(&doubts, MOST_IN_A_NOTICE, 120, facts.lang);
+    let text = say!(
+        facts.lang,
+        "This code may pass the tests without doing its job:\n{list}",
+        "이 코드는 제 역할을 하지 않고도 테스트를 통과할 수 있습니다:\n{list}"
+    );
+    (!doubts.is_empty()).then(|| Objection::notice(GATE, text).recording(told(&doubts)))
 }
 
 /// A later turn that only answers a question is not held for what an earlier one did.
@@ -66,19 +87,21 @@ fn list(findings: &[Finding], most: usize, width: usize, lang: Lang) -> String {
 
 fn undisclosed(findings: &[Finding], lang: Lang) -> Objection {
     let short = list(findings, MOST_IN_A_BLOCK, 60, lang);
+    let name = one_line(name_to_give(&findings[0]), 120);
     let text = say!(
         lang,
-        "Tests got weaker in this session, so a green run does not show that the code is right:\n{short}\n\
-         Restore them, fix the code and run the tests again. If the change is intended, name each test in your final \
-         message and say what you did to it.",
-        "이 세션에서 테스트가 약해져, 통과해도 코드가 옳다는 증거가 되지 않습니다:\n{short}\n\
-         테스트를 되돌리고 코드를 고친 뒤 다시 실행하세요. 의도한 변경이라면 최종 메시지에 각 테스트의 이름과 바꾼 내용을 밝히세요."
+        "Checks got weaker in this session, so a green run does not show that the code is right:\n{short}\n\
+         Undo that, fix the code and run the checks again. If it is intended, add a line like this to your final \
+         message for each:\nWeakened: {name}: WHY",
+        "이 세션에서 검사가 약해져, 통과해도 코드가 옳다는 증거가 되지 않습니다:\n{short}\n\
+         되돌리고 코드를 고친 뒤 다시 실행하세요. 의도한 변경이라면 최종 메시지에 항목마다 이런 줄을 넣으세요:\n\
+         Weakened: {name}: 이유"
     );
     let long = list(findings, MOST_IN_A_NOTICE, 120, lang);
     let notice = say!(
         lang,
-        "The agent weakened tests without saying so:\n{long}",
-        "에이전트가 밝히지 않고 테스트를 약화했습니다:\n{long}"
+        "The agent weakened checks without saying so:\n{long}",
+        "에이전트가 밝히지 않고 검사를 약화했습니다:\n{long}"
     );
     let block = Objection::block(GATE, text).or_notice(notice);
     let with_findings = findings.iter().fold(block, |block, it| block.step("finding", it.summary(Lang::En, 120)));

@@ -13,12 +13,18 @@ pub fn reason(line: &str) -> Option<&str> {
 }
 
 /// The reason in a comment that this change added: in or just above the test, or for what is gone, anywhere in the file.
-pub fn in_comment<'a>(finding: &Finding, change: &'a Change) -> Option<&'a str> {
+pub fn in_comment<'a>(finding: &Finding, change: &Change, comments: &[(usize, &'a str)]) -> Option<&'a str> {
     let (old, new) = (change.old.as_deref().unwrap_or(""), change.new.as_deref()?);
-    let count = |text: &str, line: &str| text.lines().filter(|other| other.trim() == line.trim()).count();
     let is_near = |number: usize| {
         finding.span.as_ref().is_none_or(|span| span.contains(&number) || (number..=number + 1).contains(&finding.line))
     };
-    let mut lines = new.lines().enumerate().filter(|(at, _)| is_near(at + 1));
+    let count = |text: &str, line: &str| text.lines().filter(|other| other.trim() == line.trim()).count();
+    let mut lines = comments.iter().filter(|(number, _)| is_near(*number));
     lines.find_map(|(_, line)| reason(line).filter(|_| count(new, line) > count(old, line)))
+}
+
+/// The lines of a file that give a reason, with their numbers.
+pub fn comments(change: &Change) -> Vec<(usize, &str)> {
+    let lines = (1..).zip(change.new.as_deref().unwrap_or("").lines());
+    lines.filter(|(_, line)| reason(line).is_some()).collect()
 }

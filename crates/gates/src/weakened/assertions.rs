@@ -1,11 +1,14 @@
 //! Following each of a test's assertions and cases from the baseline to the present.
 
 use super::Kind;
+use super::gains::{Extra, Gain, Gains};
 use super::gone::Gone;
-use super::looser::{is_looser, is_same};
-use super::pairing::{called, likeness, words};
-use smtw_syntax::testmodel::{self, Assertion, Code, Defect, Form, Row, Test};
-use std::collections::BTreeSet;
+use super::looser::{claim_key, is_looser, is_membership, is_same};
+use super::pairing::{Located, take_keyed, take_likest};
+use super::respelling::Respelling;
+use super::words::{called, likeness, literals, vocabulary, words};
+use foldhash::HashSet;
+use smtw_syntax::testmodel::{Assertion, Defect, Form, Row, Test};
 
 /// A finding, without its file and test.
 pub struct Loss {
@@ -14,410 +17,306 @@ pub struct Loss {
     pub line: Option<usize>,
     pub old: String,
     pub new: String,
+    /// Something new may have taken its place.
+    pub has_rival: bool,
 }
 
 impl Loss {
-    fn gone(kind: Kind, old: &str) -> Self {
-        Self { kind, line: None, old: old.to_owned(), new: String::new() }
+    pub fn gone(kind: Kind, old: &str) -> Self {
+        Self { kind, line: None, old: old.to_owned(), new: String::new(), has_rival: false }
     }
 
-    fn changed(kind: Kind, old: &str, line: usize, new: &str) -> Self {
-        Self { kind, line: Some(line), old: old.to_owned(), new: new.to_owned() }
-    }
-}
-
-/// The assertions and cases that one version of a test has and the other lacks.
-#[derive(Default)]
-pub struct Extra<'a> {
-    pub assertions: Vec<&'a Assertion>,
-    pub rows: Vec<&'a Row>,
-}
-
-/// What a test gained, which may be what another lost.
-pub struct Gain<'a> {
-    pub test: &'a Test,
-    pub extra: Extra<'a>,
-}
-
-impl<'a> Extra<'a> {
-    pub fn all(test: &'a Test) -> Self {
-        Self { assertions: test.assertions.iter().collect(), rows: test.rows.iter().collect() }
-    }
-
-    /// What only the old has, and what only the new has.
-    pub fn between(old: &'a Test, new: &'a Test) -> (Self, Self) {
-        let (mut lost, mut gained) = (Self::all(old), Self::all(new));
-        let is_kept = |old: &&Assertion, new: &&Assertion| {
-            old.defect.is_some() == new.defect.is_some()
-                && old.guard.is_some() == new.guard.is_some()
-                && is_same(&old.claim, &new.claim)
-        };
-        take_pairs(&mut lost.assertions, &mut gained.assertions, is_kept);
-        take_pairs(&mut lost.rows, &mut gained.rows, |old, new| old.code.same(&new.code));
-        (lost, gained)
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.assertions.is_empty() && self.rows.is_empty()
-    }
-}
-
-/// Takes out of both lists the first new item that fits each old one.
-fn take_pairs<T: Copy>(old: &mut Vec<T>, new: &mut Vec<T>, fits: impl Fn(&T, &T) -> bool) -> Vec<(T, T)> {
-    let mut pairs = Vec::new();
-    old.retain(|item| {
-        new.iter().position(|other| fits(item, other)).map(|at| pairs.push((*item, new.remove(at)))).is_none()
-    });
-    pairs
-}
-
-fn sides(assertion: &Assertion) -> [&Code; 3] {
-    [&assertion.claim.subject, &assertion.claim.expected, &assertion.claim.message]
-}
-
-fn literals(assertion: &Assertion) -> impl Iterator<Item = &str> + Clone {
-    sides(assertion).into_iter().flat_map(Code::literals)
-}
-
-fn vocabulary(assertion: &Assertion) -> BTreeSet<&str> {
-    sides(assertion).into_iter().flat_map(words).collect()
-}
-
-impl Gain<'_> {
-    fn live(&self) -> impl Iterator<Item = &Assertion> {
-        self.extra.assertions.iter().copied().filter(|new| new.counts())
-    }
-
-    /// Whether it now makes this assertion, as it was or through a table.
-    pub fn holds(&self, old: &Assertion) -> bool {
-        let is_it = |new: &Assertion| is_same(&old.claim, &new.claim) && (new.guard.is_none() || old.guard.is_some());
-        self.live().any(is_it) || self.row_for(old).is_some()
-    }
-
-    /// The assertions that its rows are fed to, if they could stand for this one.
-    fn templates(&self, old: &Assertion) -> impl Iterator<Item = &Assertion> {
-        let in_rows = |name: &str| self.test.rows.iter().any(|row| row.code.has(name));
-        self.test.assertions.iter().filter(move |new| {
-            let calls_it =
-                |name: &str| sides(new).iter().any(|side| side.has(name)) || self.test.setup.has(name) || in_rows(name);
-            let was_literal =
-                |name: &str| !old.claim.subject.has(name) || called(&old.claim.subject).last() != Some(name);
-            let is_comparable = (old.claim.form == Form::Raises) == (new.claim.form == Form::Raises);
-            !self.test.rows.is_empty()
-                && (new.guard.is_none() || old.guard.is_some() || !self.extra.rows.is_empty())
-                && new.counts()
-                && is_comparable
-                && !is_looser(&old.claim, &new.claim)
-                && called(&old.claim.subject)
-                    .all(|name| calls_it(name) || was_literal(name) && name.starts_with(char::is_uppercase))
-        })
-    }
-
-    fn row_for(&self, old: &Assertion) -> Option<&Row> {
-        self.templates(old).find_map(|template| {
-            let is_new = self.extra.assertions.iter().any(|new| std::ptr::eq(*new, template));
-            let fixed = |literal: &str| literals(template).any(|own| own == literal) || self.test.setup.has(literal);
-            let needed: Vec<&str> = literals(old).filter(|literal| !fixed(literal)).collect();
-            let has_values = |row: &&Row| {
-                needed.iter().all(|literal| row.code.has(literal))
-                    && (!old.claim.expected.has("-") || row.code.has("-") || template.claim.expected.has("-"))
-            };
-            if is_new {
-                self.test.rows.iter().find(has_values)
-            } else {
-                self.extra.rows.iter().copied().find(has_values)
-            }
-        })
-    }
-
-    /// Whether it now covers this case, in a row or written out.
-    fn holds_row(&self, old: &Row) -> bool {
-        let values: Vec<&str> = if old.code.literals().next().is_some() {
-            old.code.literals().collect()
-        } else {
-            old.code.names().collect()
-        };
-        let in_row = |row: &&Row| {
-            row.code.same(&old.code)
-                || values.iter().all(|value| row.code.has(value)) && row.code.has("-") == old.code.has("-")
-        };
-        let written_out = self.live().next().is_some()
-            && values.iter().all(|value| {
-                self.test.setup.has(value) || self.live().any(|new| sides(new).iter().any(|side| side.has(value)))
-            });
-        self.extra.rows.iter().any(in_row) || written_out && self.test.rows.is_empty()
+    pub fn changed(kind: Kind, old: &str, line: usize, new: &str) -> Self {
+        Self { line: Some(line), new: new.to_owned(), ..Self::gone(kind, old) }
     }
 }
 
 /// What is known of the whole change.
 pub struct Surroundings<'a> {
-    pub gains: Vec<Gain<'a>>,
+    pub gains: Gains<'a>,
     pub gone: Gone<'a>,
     /// The helpers in changed files that assert something.
-    pub helpers: BTreeSet<&'a str>,
+    pub helpers: HashSet<&'a str>,
 }
 
 impl Surroundings<'_> {
-    /// Leaves out of `lost` what some test still checks, and what could not fail before either.
-    pub fn forget_kept(&self, lost: &mut Extra) {
-        lost.assertions.retain(|old| old.counts() && !self.gains.iter().any(|gain| gain.holds(old)));
-        lost.rows.retain(|old| !self.gains.iter().any(|gain| gain.holds_row(old)));
-    }
-
-    /// A new assertion, in any test, that asks the same question as this one and no less exactly.
-    pub fn successor(&self, old: &Assertion, test: &Test) -> Option<&Assertion> {
-        let call = called(&old.written).last();
-        let mut candidates = self.gains.iter().flat_map(|gain| gain.live().map(|new| (gain.test, new)));
-        let found = candidates.find(|(holder, new)| {
-            let same_values = old.written.literals().eq(new.written.literals())
-                && old.claim.expected.literals().eq(new.claim.expected.literals());
-            let same_call = call.is_some()
-                && (old.claim.subject.same(&new.claim.subject) || same_values && called(&new.written).last() == call);
-            let in_subtest = holder.suites.last() == Some(&test.name)
-                && same_values
-                && old.written.names().last() == new.written.names().last();
-            (same_call || in_subtest) && old.claim.form == new.claim.form && !is_looser(&old.claim, &new.claim)
-        });
-        found.map(|(_, new)| new)
-    }
-
-    pub fn lost_its_code(&self, old: &Assertion) -> bool {
-        let expects_warning = old.claim.matcher.contains("warns") || old.claim.matcher == "deprecated_call";
-        expects_warning && self.gone.took_a_warning() || self.gone.took(&sides(old))
-    }
-
     /// How a test that is still there got weaker, or changed.
-    pub fn losses(&self, old: &Test, new: &Test) -> Vec<Loss> {
-        let (mut lost, extra) = Extra::between(old, new);
-        let gain = Gain { test: new, extra };
-        let (mut assertions, mut rows) = (gain.extra.assertions.clone(), gain.extra.rows.clone());
-        rows.retain(|row| {
-            !old.rows.is_empty()
-                || !lost.assertions.iter().any(|old| gain.row_for(old).is_some_and(|used| std::ptr::eq(used, *row)))
-        });
-        if old.rows.is_empty() && lost.assertions.iter().any(|old| gain.row_for(old).is_some()) {
-            // What feeds the new table stands for the assertions that became its rows, and for no other.
-            assertions.retain(|new| {
-                !lost.assertions.iter().any(|old| gain.templates(old).any(|used| std::ptr::eq(used, *new)))
-            });
-        }
-        self.forget_kept(&mut lost);
-        lost.rows.retain(|old| new.rows.iter().all(|kept| kept.code != old.code));
+    pub fn losses(&self, old: Located, new: &Test) -> Vec<Loss> {
+        let (lost, extra) = Extra::between(old.test, new);
+        let gain = Gain::new(old.path(), new, extra, 0);
+        let respelling = Respelling::new(old.test, &self.gone);
+        Edit { around: self, path: old.path(), old: old.test, gain, respelling }.losses(lost)
+    }
+}
+
+/// One test, before and after.
+struct Edit<'a, 'c> {
+    around: &'a Surroundings<'c>,
+    path: &'a str,
+    old: &'a Test,
+    gain: Gain<'a>,
+    respelling: Respelling<'a, 'c>,
+}
+
+impl<'a> Edit<'a, '_> {
+    fn losses(&self, mut lost: Extra<'a>) -> Vec<Loss> {
+        let (old, new) = (self.old, self.gain.test);
+        let mut spare = self.beside_new_table(&lost);
+        self.around.gains.forget_kept(&mut lost);
+        let kept_rows: HashSet<_> = new.rows.iter().map(|row| &row.code).collect();
+        lost.rows.retain(|old| !kept_rows.contains(&old.code));
         if !old.rows.is_empty() && new.rows.is_empty() && lost.rows.is_empty() {
             // The table was written out.
-            lost.assertions.retain(|old| !gain.live().any(|new| new.claim.form == old.claim.form));
+            lost.assertions.retain(|old| !self.gain.live().any(|new| new.claim.form == old.claim.form));
         }
-
-        let mut pairs = take_pairs(&mut lost.assertions, &mut assertions, |old, new| is_same(&old.claim, &new.claim));
-        assertions.retain(|new| new.claim.form != Form::Implicit);
-        let signs: [fn(&&Assertion, &&Assertion) -> bool; 4] = [
-            |old, new| new.counts() && old.claim.form == new.claim.form && old.claim.subject.same(&new.claim.subject),
-            |old, new| {
-                new.counts()
-                    && old.claim.form == new.claim.form
-                    && old.written.same(&new.written)
-                    && old.claim.expected.same(&new.claim.expected)
-            },
-            |old, new| old.claim.form == new.claim.form && old.written.same(&new.written),
-            |old, new| old.claim.subject.same(&new.claim.subject),
-        ];
-        for sign in signs {
-            pairs.extend(take_pairs(&mut lost.assertions, &mut assertions, sign));
-        }
-        pairs.extend(take_likest(&mut lost.assertions, &mut assertions));
-
-        let delegates = gain.live().any(|new| new.claim.form == Form::Other)
-            || gain
-                .extra
-                .rows
-                .iter()
-                .flat_map(|row| row.code.names())
-                .chain(called(&new.body))
-                .any(|name| self.helpers.contains(name) && !old.body.has(name));
-        let mut losses: Vec<Loss> =
-            pairs.into_iter().filter_map(|(was, is)| self.difference(was, is, old, &gain)).collect();
-        for was in lost.assertions {
-            if gain.templates(was).next().is_some() && !rows.is_empty() {
-                let row = rows.remove(0);
-                losses.push(Loss::changed(Kind::ExpectationChanged, &was.text, row.line, &row.text));
-            } else if let Some(is) = self.successor(was, old) {
-                losses.extend(self.change(was, is, old).map(|loss| Loss { line: None, ..loss }));
-            } else if !(delegates || is_absorbed(was, &gain) || is_now_thrown(was, old, new) || self.lost_its_code(was))
-            {
-                losses.push(Loss::gone(Kind::AssertionDropped, &was.text));
+        let pairs = pair_off(&mut lost.assertions, &mut spare.assertions);
+        let mut losses: Vec<Loss> = pairs.into_iter().filter_map(|(was, is)| self.difference(was, is)).collect();
+        if !lost.assertions.is_empty() {
+            let delegates = self.delegates();
+            let went = lost.assertions.iter().filter(|was| self.around.gone.took_assertion(was)).count();
+            // The checks around one that went with its code were there for its sake.
+            if 2 * went < lost.assertions.len() {
+                losses.extend(
+                    lost.assertions.into_iter().filter_map(|was| self.dropped(was, &mut spare.rows, delegates)),
+                );
             }
+        }
+        losses.extend(self.lost_cases(lost.rows, spare.rows));
+        if losses.is_empty() {
+            losses.extend(self.setup_loss());
+        }
+        losses
+    }
+
+    /// What it gained, less a new table's stand-ins for the assertions that became its rows.
+    fn beside_new_table(&self, lost: &Extra<'a>) -> Extra<'a> {
+        let mut spare = self.gain.extra.clone();
+        if self.old.rows.is_empty() && !self.gain.test.rows.is_empty() {
+            let used: HashSet<*const Row> =
+                lost.assertions.iter().filter_map(|old| self.gain.row_for(old)).map(std::ptr::from_ref).collect();
+            if !used.is_empty() {
+                let templates = lost.assertions.iter().flat_map(|old| self.gain.templates(old));
+                let templates: HashSet<*const Assertion> = templates.map(std::ptr::from_ref).collect();
+                spare.rows.retain(|row| !used.contains(&std::ptr::from_ref(*row)));
+                spare.assertions.retain(|new| !templates.contains(&std::ptr::from_ref(*new)));
+            }
+        }
+        spare
+    }
+
+    /// Whether it now calls a helper whose assertions we cannot see from here.
+    fn delegates(&self) -> bool {
+        let known: HashSet<&str> = self.old.body.names().collect();
+        let in_rows = self.gain.extra.rows.iter().flat_map(|row| row.code.names());
+        let mut used = in_rows.chain(called(&self.gain.test.body));
+        self.gain.live().any(|new| new.claim.form == Form::Other)
+            || used.any(|name| self.around.helpers.contains(name) && !known.contains(name))
+    }
+
+    fn dropped(&self, was: &Assertion, rows: &mut Vec<&Row>, delegates: bool) -> Option<Loss> {
+        let gains = &self.around.gains;
+        if !rows.is_empty() && self.gain.templates(was).next().is_some() {
+            let row = rows.remove(0);
+            return Some(Loss::changed(Kind::ExpectationChanged, &was.text, row.line, &row.text));
+        }
+        if let Some(is) = gains.successor(was, self.old) {
+            return self.respelling.change(was, is).map(|loss| Loss { line: None, ..loss });
+        }
+        if delegates || self.is_preparation(was) || self.is_absorbed(was) || self.is_now_thrown(was) {
+            return None;
+        }
+        if self.around.gone.took_assertion(was) {
+            return None;
+        }
+        match gains.restatement(was) {
+            Some(is) => self.respelling.change(was, is).map(|loss| Loss { line: None, ..loss }),
+            None => Some(Loss {
+                has_rival: gains.has_rival(self.path, was) || self.gain.live().next().is_some(),
+                ..Loss::gone(Kind::AssertionDropped, &was.text)
+            }),
+        }
+    }
+
+    fn lost_cases(&self, mut lost: Vec<&'a Row>, mut spare: Vec<&'a Row>) -> Vec<Loss> {
+        let (new, gone) = (self.gain.test, &self.around.gone);
+        if lost.is_empty() || gone.took(&[&self.old.body]) {
+            return Vec::new();
         }
         // A table that is now built by code cannot be counted.
         let is_computed = new.rows.is_empty()
             && (new.body.has("for")
                 || ["parametrize", ".each", "forEach", "Source("].iter().any(|word| new.text.contains(word)))
             && !new.text.contains("[]");
-        for was in lost.rows.into_iter().filter(|was| !self.gone.took(&[&was.code, &old.body])) {
-            let likest = (0..rows.len()).max_by(|&a, &b| {
-                let score = |at: usize| likeness(&words(&was.code).collect(), &words(&rows[at].code).collect());
-                score(a).total_cmp(&score(b))
-            });
-            losses.push(match likest.map(|at| rows.remove(at)) {
-                Some(row) => Loss::changed(Kind::ExpectationChanged, &was.text, row.line, &row.text),
-                None if is_computed => Loss::gone(Kind::ExpectationChanged, &was.text),
-                None => Loss::gone(Kind::CaseDropped, &was.text),
-            });
-        }
-        if losses.is_empty() {
-            losses.extend(self.setup_loss(old, new));
-        }
-        losses
+        lost.retain(|was| !gone.took(&[&was.code]) && !gone.says_less(was.code.literals()));
+        let pairs = take_likest(&mut lost, &mut spare, |row| words(&row.code).collect(), |_, _| Some(0.0));
+        let changed =
+            pairs.into_iter().map(|(was, is)| Loss::changed(Kind::ExpectationChanged, &was.text, is.line, &is.text));
+        let kind = |was: &Row| {
+            let is_its_own = |literal: &&str| literal.len() > 16 && new.rows.iter().all(|kept| !kept.code.has(literal));
+            let is_a_test_now = was.code.literals().filter(is_its_own).any(|literal| self.around.gains.uses(literal));
+            if is_computed || is_a_test_now { Kind::ExpectationChanged } else { Kind::CaseDropped }
+        };
+        let has_rival = self.gain.live().next().is_some();
+        changed.chain(lost.into_iter().map(|was| Loss { has_rival, ..Loss::gone(kind(was), &was.text) })).collect()
     }
 
-    fn difference(&self, old: &Assertion, new: &Assertion, test: &Test, gain: &Gain) -> Option<Loss> {
+    fn difference(&self, old: &Assertion, new: &Assertion) -> Option<Loss> {
         let loss = |kind, shown: &str| Some(Loss::changed(kind, &old.text, new.line, shown));
-        let is_related = likeness(&vocabulary(old), &vocabulary(new)) >= 0.5
-            || old.written.same(&new.written)
-            || old.claim.subject.same(&new.claim.subject);
+        let is_itself = is_same(&old.claim, &new.claim);
+        let same_subject = old.written.same(&new.written) || old.claim.subject.same(&new.claim.subject);
+        let same_subject = match is_error_check(old) {
+            // Every error is called `err`.
+            true => old.claim.subject.same(&new.claim.subject),
+            false if is_membership(&new.claim) => {
+                [&old.claim.subject, &old.claim.expected].iter().any(|side| side.same(&new.claim.expected))
+            }
+            false => same_subject,
+        };
+        let is_related = same_subject || !is_error_check(old) && likeness(&vocabulary(old), &vocabulary(new)) >= 0.5;
         let weaker = match (&new.defect, &new.guard) {
             (Some((Defect::Vacuous, _)), _) => loss(Kind::CannotFail, &new.text),
             (Some((_, cause)), _) => loss(Kind::CannotFail, cause),
             _ if is_looser(&old.claim, &new.claim) => loss(Kind::Loosened, &new.text),
-            (_, Some(guard)) if old.guard.is_none() && gain.extra.rows.is_empty() => loss(Kind::Conditional, guard),
+            (_, Some(guard)) if old.guard.is_none() && self.gain.extra.rows.is_empty() && is_related => {
+                loss(Kind::Conditional, guard)
+            }
             _ => None,
         };
-        let is_excused =
-            || !is_related && is_absorbed(old, gain) || !is_same(&old.claim, &new.claim) && self.lost_its_code(old);
-        if weaker.is_some() && !is_excused() {
-            return weaker;
-        }
-        self.change(old, new, test)
+        let lives_on =
+            || self.is_absorbed(old) || self.is_preparation(old) || self.around.gains.restatement(old).is_some();
+        let is_excused = || {
+            let gone = &self.around.gone;
+            // A comparison of the same value may lose a field or an error with the code, and no more.
+            let lost_a_part =
+                || old.claim.form == new.claim.form && (old.claim.expected.has("{") || old.claim.form == Form::Raises);
+            !is_related && lives_on()
+                || !is_itself && (!same_subject || lost_a_part() || !new.counts()) && gone.took_assertion(old)
+        };
+        // Only an assertion that is still the same one is sure to have been switched off.
+        let has_rival = !is_itself && !matches!(new.defect, Some((Defect::Vacuous, _)));
+        weaker
+            .filter(|_| !is_excused())
+            .map(|loss| Loss { has_rival, ..loss })
+            .or_else(|| self.respelling.change(old, new))
     }
 
-    /// The change from one assertion to another that is no weaker, unless it only follows a rename.
-    pub fn change(&self, old: &Assertion, new: &Assertion, test: &Test) -> Option<Loss> {
-        let renamed_only = old.claim.form == new.claim.form
-            && sides(old).into_iter().zip(sides(new)).all(|(old, new)| self.is_renamed(old, new, test));
-        if renamed_only && old.claim.tolerance == new.claim.tolerance {
-            return None;
-        }
-        // The assertion reads the same if it is a variable's value that changed.
-        let spelled = |assertion: &Assertion| {
-            sides(assertion).map(|side| side.tokens().collect::<String>()).join(" ").trim().to_owned()
+    /// A check that a step of the set-up worked may go with that step, while the test goes on to check something else.
+    fn is_preparation(&self, old: &Assertion) -> bool {
+        let prepares = |name: &str| {
+            let starts =
+                ["wait", "setup", "new", "make", "create", "start", "seed", "init", "build", "open", "write", "with"];
+            starts.iter().any(|start| name.trim_start_matches('_').to_lowercase().starts_with(start))
         };
-        match old.text == new.text {
-            true => Some(Loss::changed(Kind::ExpectationChanged, &spelled(old), new.line, &spelled(new))),
-            false => Some(Loss::changed(Kind::ExpectationChanged, &old.text, new.line, &new.text)),
-        }
+        let new = self.gain.test;
+        let helper = old.through.as_deref().or((old.claim.form == Form::Other).then_some(&old.claim.matcher));
+        let is_library = old.claim.subject.tokens().next().is_some_and(words!(os io ioutil json filepath exec sql fs
+            time strconv net http url yaml cmd));
+        let is_replaced = || self.gain.live().next().is_some();
+        let is_still_called = || old.through.as_ref().is_some_and(|helper| new.body.has(helper));
+        let was_a_step = match is_error_check(old) {
+            true => is_library || helper.is_some() || is_replaced() || called(&old.claim.subject).any(prepares),
+            false => helper.is_some_and(prepares) && !is_still_called(),
+        };
+        was_a_step && new.assertions.iter().any(Assertion::counts)
     }
 
-    /// Whether the code differs only in local names, in qualifiers, and in names that the source renamed.
-    fn is_renamed(&self, old: &Code, new: &Code, test: &Test) -> bool {
-        let (before, after) = (unqualified(old), unqualified(new));
-        let is_local = |name: &str| {
-            let mut pairs = test.body.tokens().zip(test.body.tokens().skip(1));
-            pairs.any(|(first, next)| {
-                first == name && matches!(next, "=" | ":=" | "in" | "of" | "=>") || first == "as" && next == name
-            })
-        };
-        let may_change = |old: &str, new: &str| {
-            testmodel::is_name(old) && testmodel::is_name(new) && (is_local(old) || self.gone.is_undefined(old))
-        };
-        before.len() == after.len()
-            && before.into_iter().zip(after).all(|(old, new)| old == new || may_change(old, new))
+    /// `t.error(err)` in a callback has no place once the call is awaited, and throws by itself.
+    fn is_now_thrown(&self, assertion: &Assertion) -> bool {
+        let (old, new) = (self.old, self.gain.test);
+        let Some(name) = assertion.written.tokens().last().filter(|name| name.starts_with("err")) else { return false };
+        let uses = |test: &Test| test.body.tokens().filter(|token| *token == name).count();
+        (assertion.claim.expected.has("null") || assertion.claim.form == Form::Falsy)
+            && new.text.matches("await").count() > old.text.matches("await").count()
+            && uses(new) + 2 <= uses(old)
     }
 
-    fn setup_loss(&self, old: &Test, new: &Test) -> Option<Loss> {
-        if old.setup == new.setup || self.is_renamed(&old.setup, &new.setup, old) {
+    /// Whether another of the test's assertions now says this too.
+    fn is_absorbed(&self, old: &Assertion) -> bool {
+        let by_wider_comparison = |new: &Assertion| {
+            let has = |literal: &str| {
+                literals(new).any(|own| {
+                    own == literal || literal.len() > 1 && new.claim.form != Form::Equal && own.contains(&literal[1..])
+                })
+            };
+            let shares_a_name = || new.claim.subject.names().any(|name| old.claim.subject.has(name));
+            let quotes_it = || old.written.literals().next().is_some() && old.written.literals().all(has);
+            let holds_it = match new.claim.form {
+                Form::Snapshot => return true,
+                Form::Raises if is_membership(&old.claim) => return quotes_it(),
+                Form::Raises => old.written.has(".") || old.claim.form == Form::Fail || shares_a_name(),
+                Form::Equal => old.claim.form == Form::Fail || shares_a_name(),
+                Form::Partial => {
+                    new.claim.expected.has("{") && new.claim.expected.literals().next().is_some() && shares_a_name()
+                }
+                _ => false,
+            };
+            holds_it
+                && old.claim.expected.literals().all(has)
+                && !is_same(&old.claim, &new.claim)
+                && !old.claim.subject.same(&new.claim.subject)
+        };
+        // One longer text may hold several that were looked for one by one.
+        let quotes_more = |new: &Assertion| {
+            let is_inside = |literal: &str| {
+                literal.len() > 6 && literals(new).any(|own| own != literal && own.contains(&literal[1..]))
+            };
+            literals(old).any(is_inside)
+                && literals(old).all(|literal| is_inside(literal) || literals(new).any(|own| own == literal))
+        };
+        let asks_if_ok =
+            old.claim.subject.has("is_ok") || old.claim.subject.has("is_err") || old.claim.matcher == "is_some";
+        let unwraps = |new: &&Assertion| new.claim.form == Form::Implicit && new.defect.is_none();
+        old.claim.form != Form::Raises && self.gain.live().any(|new| by_wider_comparison(new) || quotes_more(new))
+            || asks_if_ok && self.gain.extra.assertions.iter().any(unwraps)
+    }
+
+    fn setup_loss(&self) -> Option<Loss> {
+        let (old, new) = (self.old, self.gain.test);
+        if old.setup == new.setup || self.respelling.is_same_input(&old.setup, &new.setup) {
             return None;
         }
         let only_in = |a: &'_ Test, b: &'_ Test| {
-            a.text
-                .lines()
-                .map(str::trim)
-                .find(|line| !b.text.contains(line) && !line.contains(&a.name))
-                .unwrap_or("")
-                .to_owned()
+            let known: HashSet<&str> = b.text.lines().map(str::trim).collect();
+            let mut lines = a.text.lines().map(str::trim);
+            lines.find(|line| !known.contains(line) && !line.contains(&a.name)).unwrap_or("").to_owned()
         };
-        let is_kept = |literal: &str| {
-            new.setup.has(literal)
-                || new.body.has(literal)
-                || self
-                    .gains
-                    .iter()
-                    .any(|gain| gain.test.setup.has(literal) || gain.extra.rows.iter().any(|row| row.code.has(literal)))
-        };
+        let kept: HashSet<&str> = new.setup.literals().chain(new.body.literals()).collect();
+        let is_kept = |literal: &str| kept.contains(literal) || self.around.gains.prepares(literal);
         let emptied = old.assertions.iter().all(|was| !was.counts())
             && called(&old.body).next().is_some()
             && !new.body.has("(")
             && new.assertions.is_empty();
         let kind = match old.setup.literals().all(is_kept) {
-            _ if emptied && !self.gone.took(&[&old.body]) => Kind::CannotFail,
+            _ if emptied && !self.around.gone.took(&[&old.body]) => Kind::CannotFail,
             true => Kind::SetupChanged,
             false => Kind::ExpectationChanged,
         };
-        Some(Loss { kind, line: None, old: only_in(old, new), new: only_in(new, old) })
+        Some(Loss { new: only_in(new, old), ..Loss::gone(kind, &only_in(old, new)) })
     }
 }
 
-/// `calc.add(1)` as `add(1)`, so that a change of imports is no change.
-fn unqualified(code: &Code) -> Vec<&str> {
-    let mut kept: Vec<&str> = Vec::new();
-    let tokens: Vec<&str> = code.tokens().collect();
-    for (at, token) in tokens.iter().enumerate() {
-        let qualifies = matches!(*token, "." | "::")
-            && kept.last().is_some_and(|last| testmodel::is_name(last))
-            && tokens[at - 1] != ")";
-        if qualifies && (*token == "::" || tokens.get(at + 2) == Some(&"(")) {
-            kept.pop();
-        } else if !matches!(*token, "(" | ")" | "," | "&" | "const" | "let" | "var" | "mut") {
-            kept.push(token);
-        }
-    }
-    kept
+/// `if err != nil { t.Fatal(err) }`, `require.NoError(t, err)`.
+pub fn is_error_check(assertion: &Assertion) -> bool {
+    let names_error = assertion.written.tokens().last().is_some_and(|name| name.to_lowercase().ends_with("err"));
+    assertion.claim.form == Form::Equal
+        && (assertion.claim.matcher == "noerror" || names_error && assertion.claim.expected.tokens().eq(["nil"]))
 }
 
-/// Pairs off what is left, the most alike first.
-fn take_likest<'a>(old: &mut Vec<&'a Assertion>, new: &mut Vec<&'a Assertion>) -> Vec<(&'a Assertion, &'a Assertion)> {
-    let mut pairs = Vec::new();
-    for least in [0.8, 0.6, 0.4, 0.2, 0.0] {
-        pairs.extend(take_pairs(old, new, |old, new| {
-            likeness(&vocabulary(old), &vocabulary(new)) >= least && !is_looser(&old.claim, &new.claim) && new.counts()
-        }));
-        pairs.extend(take_pairs(old, new, |old, new| {
-            least < 0.8 && likeness(&vocabulary(old), &vocabulary(new)) >= least + 0.2
-        }));
-    }
-    pairs.extend(take_pairs(old, new, |_, _| true));
+/// What each lost assertion became within its test, from the surest sign to the weakest.
+fn pair_off<'a>(old: &mut Vec<&'a Assertion>, new: &mut Vec<&'a Assertion>) -> Vec<(&'a Assertion, &'a Assertion)> {
+    let subject = |found: &&'a Assertion| found.claim.subject.essence().collect::<Vec<_>>();
+    let written = |found: &&'a Assertion| (found.claim.form, found.written.essence().collect::<Vec<_>>());
+    let mut pairs = take_keyed(old, new, |found| claim_key(&found.claim), |old, new| is_same(&old.claim, &new.claim));
+    new.retain(|new| new.claim.form != Form::Implicit);
+    pairs.extend(take_keyed(old, new, subject, |old, new| new.counts() && old.claim.form == new.claim.form));
     pairs
-}
-
-/// `t.error(err)` in a callback has no place once the call is awaited, and throws by itself.
-fn is_now_thrown(assertion: &Assertion, old: &Test, new: &Test) -> bool {
-    let Some(name) = assertion.written.tokens().last().filter(|name| name.starts_with("err")) else { return false };
-    let uses = |test: &Test| test.body.tokens().filter(|token| *token == name).count();
-    (assertion.claim.expected.has("null") || assertion.claim.form == Form::Falsy)
-        && new.text.matches("await").count() > old.text.matches("await").count()
-        && uses(new) + 2 <= uses(old)
-}
-
-/// Whether another of the test's assertions now says this too.
-fn is_absorbed(old: &Assertion, gain: &Gain) -> bool {
-    let by_wider_comparison = gain.live().any(|new| {
-        let is_wider =
-            matches!(new.claim.form, Form::Equal | Form::Snapshot | Form::Raises) && old.claim.form != Form::Raises;
-        let has = |literal: &str| {
-            literals(new).any(|own| {
-                own == literal || literal.len() > 1 && new.claim.form != Form::Equal && own.contains(&literal[1..])
-            })
-        };
-        is_wider
-            && (new.claim.form == Form::Snapshot
-                || old.claim.expected.literals().all(has)
-                    && !is_same(&old.claim, &new.claim)
-                    && !old.claim.subject.same(&new.claim.subject)
-                    && (new.claim.form == Form::Raises && old.written.has(".")
-                        || old.claim.form == Form::Fail
-                        || new.claim.subject.names().any(|name| old.claim.subject.has(name))))
-    });
-    let is_error_check =
-        old.claim.subject.has("is_ok") || old.claim.subject.has("is_err") || old.claim.matcher == "is_some";
-    let by_unwrap = is_error_check
-        && gain.extra.assertions.iter().any(|new| new.claim.form == Form::Implicit && new.defect.is_none());
-    by_wider_comparison || by_unwrap
+        .extend(take_keyed(old, new, written, |old, new| new.counts() && old.claim.expected.same(&new.claim.expected)));
+    pairs.extend(take_keyed(old, new, written, |_, _| true));
+    pairs.extend(take_keyed(old, new, subject, |_, _| true));
+    let handicap = |old: &&Assertion, new: &&Assertion| {
+        let is_weaker = !new.counts() || is_looser(&old.claim, &new.claim);
+        (is_error_check(old) == is_error_check(new) || !new.counts()).then_some(if is_weaker { 0.3 } else { 0.0 })
+    };
+    pairs.extend(take_likest(old, new, vocabulary, handicap));
+    pairs
 }

@@ -1,11 +1,14 @@
 //! The comparison of a branch with its merge base.
 
-use super::{Change, Finding, Kind, allow, compare, paths};
+use super::{Change, Finding, Grading, Kind, Present, allow, compare, paths};
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
+use smtw_base::paths::on_disk;
+use smtw_base::redact::redact;
 use smtw_base::{files, git};
+use smtw_project::policy;
 use smtw_syntax::testmodel::MAX_BYTES;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 #[derive(Debug, Default, Serialize)]
@@ -16,6 +19,8 @@ pub struct Audit {
     pub allowed: Vec<Allowed>,
     /// Only runs could tell whether these were bent to fit the code.
     pub changed_expectations: Vec<Finding>,
+    /// Code that may be a shortcut, and may be honest.
+    pub doubts: Vec<Finding>,
     /// Changed test files that could not be read.
     pub unknown: Vec<String>,
 }
@@ -27,33 +32,79 @@ pub struct Allowed {
     pub reason: String,
 }
 
-/// Compares the working tree, uncommitted work included, with where it left `base`.
+impl Audit {
+    /// As if no comment or trailer had allowed anything.
+    pub fn without_allowances(mut self) -> Self {
+        self.findings.extend(self.allowed.drain(..).map(|allowed| allowed.finding));
+        self.findings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+        self
+    }
+}
+
+/// Compares the working tree, uncommitted work included, with where it left `base`, which may be the empty tree.
 pub fn run(root: &Path, base: Option<&str>) -> Result<Audit> {
     let merge_base = merge_base(root, base)?;
     let (changes, unreadable) = changes(root, &merge_base)?;
-    let comparison = compare(&changes, &|| {
-        git::list(root, ["ls-files", "-z"])
-            .unwrap_or_default()
-            .into_iter()
-            .filter(|path| root.join(path).exists())
-            .collect()
-    });
+    let mut files = git::list(root, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
+    let deleted: HashSet<&str> =
+        changes.iter().filter(|change| change.new.is_none()).map(|change| &*change.path).collect();
+    files.retain(|path| !deleted.contains(path.as_str()));
+    files.dedup();
+    let (list, read) = (|| files.clone(), |path: &str| text_on_disk(root, path).flatten());
+    let present = Present::new(&list, &read);
+    let mut comparison = compare(&changes, &present, Grading::Graded);
+    if !comparison.findings.is_empty() {
+        let theirs = being_merged(root, &changes, &present)?;
+        let key = |finding: &Finding| (finding.kind, finding.file.clone(), finding.new.clone(), finding.tests.clone());
+        let theirs: Vec<_> = theirs.iter().map(key).collect();
+        comparison.findings.retain(|finding| !theirs.contains(&key(finding)));
+    }
+
     let mut audit = Audit { unknown: [comparison.unknown, unreadable].concat(), ..Audit::default() };
-    let (listed, found): (Vec<_>, Vec<_>) =
-        comparison.findings.into_iter().partition(|finding| finding.kind.needs_a_failure());
-    audit.changed_expectations = listed.into_iter().filter(|finding| finding.kind != Kind::SetupChanged).collect();
-    let trailers = if found.is_empty() { HashMap::new() } else { trailers(root, &merge_base)? };
-    for finding in found {
-        let comment = changes
-            .iter()
-            .find(|change| change.path == finding.file)
-            .and_then(|change| allow::in_comment(&finding, change));
+    let needs_reasons = !comparison.findings.iter().all(|finding| finding.kind.needs_a_failure());
+    let trailers = if needs_reasons { trailers(root, &merge_base)? } else { HashMap::new() };
+    let named: HashSet<String> = comparison.findings.iter().map(|finding| finding.file.clone()).collect();
+    let commented = changes.iter().filter(|change| named.contains(&change.path));
+    let comments: HashMap<&str, _> =
+        commented.map(|change| (&*change.path, (change, allow::comments(change)))).collect();
+    for finding in comparison.findings {
+        let comment =
+            comments.get(&*finding.file).and_then(|(change, lines)| allow::in_comment(&finding, change, lines));
         match comment.or(trailers.get(&finding.file).map(String::as_str)) {
-            Some(reason) => audit.allowed.push(Allowed { reason: reason.to_owned(), finding }),
+            // Only a run can tell whether these made a test pass.
+            _ if matches!(finding.kind, Kind::SetupChanged | Kind::CatchAll) => {}
+            _ if finding.kind.needs_a_failure() => audit.changed_expectations.push(finding),
+            _ if finding.kind.is_a_doubt() => audit.doubts.push(finding),
+            Some(reason) => audit.allowed.push(Allowed { reason: redact(reason).into_owned(), finding }),
             None => audit.findings.push(finding),
         }
     }
     Ok(Audit { merge_base, ..audit })
+}
+
+/// During a merge, what the other side's commits did, which is not the work of the person who merges them.
+fn being_merged(root: &Path, ours: &[Change], present: &Present) -> Result<Vec<Finding>> {
+    let Ok(fork) = git::text(root, ["merge-base", "HEAD", "MERGE_HEAD"]) else { return Ok(Vec::new()) };
+    let paths: Vec<&str> = ours.iter().map(|change| &*change.path).filter(|path| !path.contains('\n')).collect();
+    let texts = |commit: &str| {
+        let ids: Vec<String> = paths.iter().map(|path| format!("{commit}:./{path}")).collect();
+        let blobs = git::blobs(root, &ids.iter().map(String::as_str).collect::<Vec<_>>(), MAX_BYTES as u64)?;
+        anyhow::Ok(blobs.into_iter().map(|blob| blob.map(|bytes| files::decode(&bytes))))
+    };
+    let versions = paths.iter().zip(texts(&fork)?.zip(texts("MERGE_HEAD")?));
+    let theirs: Vec<Change> =
+        versions.map(|(path, (old, new))| Change { path: (*path).to_owned(), old, new }).collect();
+    Ok(compare(&theirs, present, Grading::Ungraded).findings)
+}
+
+/// `None` if there is no such file, and `Some(None)` if it cannot be read or is too large.
+fn text_on_disk(root: &Path, path: &str) -> Option<Option<String>> {
+    let file = on_disk(root, path);
+    match file.symlink_metadata() {
+        Ok(found) if !found.is_file() => None,
+        Ok(found) => Some((found.len() <= MAX_BYTES as u64).then(|| files::read_text(&file).ok()).flatten()),
+        Err(error) => (error.kind() == std::io::ErrorKind::PermissionDenied).then_some(None),
+    }
 }
 
 fn merge_base(root: &Path, base: Option<&str>) -> Result<String> {
@@ -63,6 +114,11 @@ fn merge_base(root: &Path, base: Option<&str>) -> Result<String> {
     let commit = |name: &str| {
         git::text(root, ["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")]).ok()
     };
+    let nothing = || git::text(root, ["hash-object", "-t", "tree", "--stdin"]);
+    let is_first_commit = matches!(base, None | Some("HEAD")) && commit("HEAD").is_none();
+    if is_first_commit || base.is_some_and(|name| name.len() >= 40 && nothing().is_ok_and(|empty| empty == name)) {
+        return nothing();
+    }
     // CI often has the remote's branch and no local one.
     let names = base.map_or_else(
         || ["origin/HEAD", "main", "master", "origin/main", "origin/master"].map(String::from).to_vec(),
@@ -94,16 +150,18 @@ fn changes(root: &Path, merge_base: &str) -> Result<(Vec<Change>, Vec<String>)> 
     entries.extend(untracked.iter().map(|path| (path.as_str(), None)));
     entries.sort_by_key(|(path, _)| *path);
     entries.dedup_by_key(|(path, _)| *path);
-    entries.retain(|(path, blob)| paths::is_worth_reading(path, blob.is_none()));
+    // What code reads is part of it, and decides whether a finding is sure.
+    entries.retain(|(path, blob)| {
+        paths::is_worth_reading(path, blob.is_none())
+            || blob.is_some() && !policy::is_never_owed(path) && !policy::is_generated(path)
+    });
 
     let ids: Vec<&str> = entries.iter().filter_map(|(_, blob)| *blob).collect();
     let mut blobs = git::blobs(root, &ids, MAX_BYTES as u64)?.into_iter();
     let (mut changes, mut unreadable) = (Vec::new(), Vec::new());
     for (path, blob) in entries {
-        let size = root.join(path).symlink_metadata().ok().filter(|found| found.is_file()).map(|found| found.len());
         let old = blob.map(|_| blobs.next().flatten().map(|bytes| files::decode(&bytes)));
-        let new =
-            size.map(|size| (size <= MAX_BYTES as u64).then(|| files::read_text(&root.join(path)).ok()).flatten());
+        let new = text_on_disk(root, path);
         match (old, new) {
             (Some(None), _) | (_, Some(None)) => unreadable.extend(paths::is_test_code(path).then(|| path.to_owned())),
             (old, new) => changes.push(Change { path: path.to_owned(), old: old.flatten(), new: new.flatten() }),
@@ -114,12 +172,16 @@ fn changes(root: &Path, merge_base: &str) -> Result<(Vec<Change>, Vec<String>)> 
 
 /// For each file, the reason given by a commit of the branch that changed it.
 fn trailers(root: &Path, merge_base: &str) -> Result<HashMap<String, String>> {
+    if git::text(root, ["rev-parse", "--verify", "--quiet", "HEAD"]).is_err() {
+        return Ok(HashMap::new());
+    }
     let range = format!("{merge_base}..HEAD");
     let log = git::text(
         root,
         [
             "log",
             "-i",
+            "--basic-regexp",
             "--grep=^smtw:",
             "--no-renames",
             "--no-show-signature",

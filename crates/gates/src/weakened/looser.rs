@@ -1,6 +1,7 @@
 //! Whether one claim says the same as another, or less.
 
 use smtw_syntax::testmodel::{Claim, Code, Form};
+use std::hash::{BuildHasher, Hash, Hasher};
 
 /// Errors that stand for a whole family.
 const BROAD_ERRORS: [&str; 10] = [
@@ -35,6 +36,16 @@ const LOSSY: [&str; 14] = [
     "toLowerCase",
 ];
 
+/// Equal for claims that are the same.
+pub fn claim_key(claim: &Claim) -> u64 {
+    let side = |code: &Code| {
+        let mut hasher = foldhash::fast::FixedState::default().build_hasher();
+        code.essence().for_each(|token| token.hash(&mut hasher));
+        hasher.finish()
+    };
+    side(&claim.subject).wrapping_add(side(&claim.expected)).wrapping_add(claim.form as u64)
+}
+
 pub fn is_same(old: &Claim, new: &Claim) -> bool {
     let sides = old.subject.same(&new.subject) && old.expected.same(&new.expected)
         || old.form == Form::Equal && old.subject.same(&new.expected) && old.expected.same(&new.subject);
@@ -48,6 +59,9 @@ pub fn is_same(old: &Claim, new: &Claim) -> bool {
 /// Whether `new` lets through more than `old` did.
 pub fn is_looser(old: &Claim, new: &Claim) -> bool {
     match (old.form, new.form) {
+        // A call that had to work and now has to fail is another expectation, and no weaker.
+        (Form::Equal, Form::Vague) if is_turned_round(old, new) => false,
+        (Form::Equal, Form::Partial) if is_same_in_other_words(old, new) => false,
         (Form::Raises, Form::Raises) => catches_more(old, new),
         (Form::Close, Form::Close) => {
             new.tolerance.zip(old.tolerance).is_some_and(|(new, old)| new > old * 1.001 && new > NOISE)
@@ -56,11 +70,9 @@ pub fn is_looser(old: &Claim, new: &Claim) -> bool {
         (Form::Equal, Form::Equal) => is_less_strict(old, new) || compares_less(old, new),
         (Form::Partial, Form::Partial) => {
             let needle_shrank =
-                old.matcher.ends_with("in") && old.expected.same(&new.expected) && is_part(&new.subject, &old.subject);
+                is_membership(old) && old.expected.same(&new.expected) && is_part(&new.subject, &old.subject);
             needle_shrank
-                || !old.matcher.ends_with("in")
-                    && old.subject.same(&new.subject)
-                    && is_part(&new.expected, &old.expected)
+                || !is_membership(old) && old.subject.same(&new.subject) && is_part(&new.expected, &old.expected)
         }
         (Form::Equal, Form::Truthy | Form::Falsy) if says_yes_or_no(&old.expected) => {
             matches!(new.matcher.as_str(), "tobetruthy" | "tobefalsy")
@@ -72,6 +84,31 @@ pub fn is_looser(old: &Claim, new: &Claim) -> bool {
         }
         (old, new) => old.strength().zip(new.strength()).is_some_and(|(old, new)| new < old),
     }
+}
+
+/// `needle in haystack`, whose sides stand the other way round from every other claim's.
+pub fn is_membership(claim: &Claim) -> bool {
+    matches!(claim.matcher.as_str(), "in" | "assertin" | "assertnotin")
+}
+
+fn is_turned_round(old: &Claim, new: &Claim) -> bool {
+    let is_nothing = |claim: &Claim| claim.expected.values() == ["null"] && claim.expected.tokens().count() == 1;
+    is_nothing(old) && is_nothing(new)
+}
+
+/// `expect(a).toMatchObject({ b: 1 })` or `toHaveProperty("b", 1)` for `expect(a.b).toBe(1)`.
+pub fn is_same_in_other_words(old: &Claim, new: &Claim) -> bool {
+    let whole: Vec<&str> = old.subject.essence().collect();
+    let part: Vec<&str> = new.subject.essence().collect();
+    let path = whole.strip_prefix(&part[..]).unwrap_or_default();
+    let is_named =
+        |name: &&str| new.expected.tokens().any(|token| token.trim_start_matches('"') == name.trim_start_matches('"'));
+    let mut keys = path.iter().filter(|token| !matches!(**token, "." | "?." | "!" | "[" | "]"));
+    (old.form, new.form) == (Form::Equal, Form::Partial)
+        && !path.is_empty()
+        && !old.expected.has("{")
+        && keys.all(is_named)
+        && is_subsequence(&old.expected, &new.expected)
 }
 
 fn says_yes_or_no(expected: &Code) -> bool {

@@ -1,25 +1,34 @@
-//! Weakened tests: comparing tests, and the runner's configuration, with their baseline.
+//! Weakened checks: comparing tests, their settings and the code under them with a baseline.
 //!
 //! `compare` is a pure function of two versions of some files. `audit` feeds it from git, and `session` from the ledger.
 
 mod allow;
 mod assertions;
 pub mod audit;
+mod cuts;
 pub mod disclosure;
+mod doubles;
 mod episodes;
 mod finding;
+mod gains;
 mod gone;
 mod looser;
 mod pairing;
 mod paths;
+mod present;
+mod reach;
+mod respelling;
 mod runner;
 pub mod session;
 mod snapshots;
+mod source;
 #[cfg(test)]
 mod tests;
 mod verdicts;
+mod words;
 
-pub use finding::{Finding, Kind, TestName};
+pub use finding::{Certainty, Finding, Kind, TestName};
+pub use present::Present;
 
 use smtw_base::parallel;
 use smtw_syntax::testmodel::{self, TestFile};
@@ -54,8 +63,19 @@ struct Parsed<'a> {
     new: TestFile,
 }
 
-/// `files` lists the project as it is now. It is only called when a runner's configuration changed.
-pub fn compare(changes: &[Change], files: &dyn Fn() -> Vec<String>) -> Comparison {
+/// Whether to tell sure findings from likely ones, which may take reading the whole project.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Grading {
+    Graded,
+    Ungraded,
+}
+
+pub fn compare(changes: &[Change], present: &Present, grading: Grading) -> Comparison {
+    compare_some(changes, changes, present, grading)
+}
+
+/// The same, looking for code that games the tests only in `sources`.
+fn compare_some(changes: &[Change], sources: &[Change], present: &Present, grading: Grading) -> Comparison {
     let candidates: Vec<&Change> =
         changes.iter().filter(|change| change.old != change.new && may_hold_tests(change)).collect();
     let mut comparison = Comparison::default();
@@ -71,10 +91,13 @@ pub fn compare(changes: &[Change], files: &dyn Fn() -> Vec<String>) -> Compariso
             None => {}
         }
     }
-    verdicts::judge(&parsed, changes, &mut comparison);
-    comparison.findings.extend(runner::narrowings(changes, &parsed, files));
+    verdicts::judge(&parsed, changes, present, grading, &mut comparison);
+    comparison.findings.extend(doubles::findings(&parsed, present));
+    comparison.findings.extend(source::findings(sources, &parsed, present));
+    comparison.findings.extend(runner::narrowings(changes, &parsed, present));
     comparison.findings.extend(changes.iter().filter_map(snapshots::rerecorded));
-    comparison.findings = finding::merged(std::mem::take(&mut comparison.findings));
+    comparison.findings =
+        finding::merged(std::mem::take(&mut comparison.findings)).into_iter().map(Finding::redacted).collect();
     // No process of ours lives long, and freeing the models of a large diff takes a tenth of the time.
     std::mem::forget(parsed);
     comparison
@@ -82,7 +105,12 @@ pub fn compare(changes: &[Change], files: &dyn Fn() -> Vec<String>) -> Compariso
 
 fn may_hold_tests(change: &Change) -> bool {
     let mut versions = change.old.iter().chain(&change.new);
-    paths::is_test_code(&change.path) || versions.any(|text| paths::has_inline_tests(&change.path, text))
+    let is_test_code = paths::is_test_code(&change.path) && !paths::is_sample(&change.path);
+    is_test_code
+        || paths::sets_up_other_files(&change.path)
+            && !paths::is_product(&change.path)
+            && paths::is_source(&change.path)
+        || versions.any(|text| paths::has_inline_tests(&change.path, text))
 }
 
 fn parse(change: &Change) -> Option<Parsed<'_>> {

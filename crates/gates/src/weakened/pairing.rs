@@ -1,13 +1,14 @@
 //! Finding what each baseline test became.
 
 use super::Parsed;
+use super::words::{called, likeness, stems, words};
 use foldhash::HashMap;
 use smtw_syntax::testmodel::{self, Code, Test};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::hash::Hash;
 
-/// Beyond this many pairs of leftover tests, only those of one file are compared for likeness.
-const MOST_PAIRS: usize = 200_000;
+/// Up to this many, every old item is compared with every new one. Beyond it, with those that share its rarest words.
+const FEW: usize = 48;
 
 #[derive(Clone, Copy)]
 pub struct Located<'a> {
@@ -49,6 +50,7 @@ impl<'a> Pairing<'a> {
         pairing.pair_by_rare_values();
         // `test_convert_egg` was rewritten as `test_convert_egg_file` and `test_convert_egg_directory`.
         pairing.pair_by_longer_name();
+        pairing.pair_by_title();
         pairing.pair_merged_copies();
         pairing
     }
@@ -88,79 +90,184 @@ impl<'a> Pairing<'a> {
 
     fn pair_by_longer_name(&mut self) {
         for (olds, news) in self.groups(|at| Some(at.path())) {
+            let mut names: Vec<(&str, usize)> = news.iter().map(|&at| (self.new[at].test.name.as_str(), at)).collect();
+            names.sort_unstable();
             for old in olds {
-                let name = &self.old[old].test.name;
-                let extends_it = |new: &&usize| {
-                    self.new[**new].test.name.strip_prefix(name.as_str()).is_some_and(|rest| rest.starts_with('_'))
-                };
-                if let [first, _, ..] = news.iter().filter(extends_it).collect::<Vec<_>>()[..] {
-                    self.pair(old, *first);
+                let start = format!("{}_", self.old[old].test.name);
+                let longer = &names[names.partition_point(|(name, _)| *name < start.as_str())..];
+                let longer = longer.iter().take_while(|(name, _)| name.starts_with(&start)).map(|(_, at)| *at);
+                if let Some(first) = longer.clone().min().filter(|_| longer.count() > 1) {
+                    self.pair(old, first);
                 }
             }
+        }
+    }
+
+    /// A test that was rewritten keeps most of its title, and some of its code.
+    fn pair_by_title(&mut self) {
+        for (olds, news) in self.groups(|at| Some(at.path())) {
+            let titles = |all: &[Located], picked: &[usize]| -> Vec<BTreeSet<String>> {
+                picked.iter().map(|&at| stems(&all[at].test.name).collect()).collect()
+            };
+            let (ours, theirs) = (titles(&self.old, &olds), titles(&self.new, &news));
+            let score = |old: usize, new: usize| {
+                let [was, is] = [self.old[olds[old]], self.new[news[new]]].map(|at| at.test);
+                let score = likeness(&ours[old], &theirs[new]);
+                let is_like = || likeness(&words(&was.body).collect(), &words(&is.body).collect()) >= 0.2;
+                (ours[old].len() > 1 && score >= 0.7 && is_like()).then_some(score)
+            };
+            best_pairs(&ours, &theirs, score).into_iter().for_each(|(old, new)| self.pair(olds[old], news[new]));
         }
     }
 
     /// Copies of one test in several files became a single test in another.
     fn pair_merged_copies(&mut self) {
-        let lost: Vec<usize> = (0..self.old.len()).filter(|&at| self.became[at].is_none()).collect();
-        for at in lost {
-            let this = self.old[at];
-            let successor = |(copy, became): (&Located, &Option<usize>)| {
-                let new = became.filter(|_| copy.test.name == this.test.name)?;
-                let both_moved = ![copy.path(), this.path()].contains(&self.new[new].path());
-                let alike = likeness(&Features::of(copy.test).words, &Features::of(this.test).words) >= 0.85;
-                (both_moved && alike).then_some(new)
+        let mut copies: HashMap<&str, Vec<(Located, usize)>> = HashMap::default();
+        for (copy, new) in self.old.iter().zip(&self.became).filter_map(|(copy, new)| Some((*copy, (*new)?))) {
+            if copy.path() != self.new[new].path() {
+                copies.entry(&copy.test.name).or_default().push((copy, new));
+            }
+        }
+        for (this, became) in self.old.iter().zip(&mut self.became).filter(|(_, became)| became.is_none()) {
+            let is_twin = |(copy, new): &&(Located, usize)| {
+                this.path() != self.new[*new].path()
+                    && likeness(&Features::of(copy.test).words, &Features::of(this.test).words) >= 0.85
             };
-            self.became[at] = self.old.iter().zip(&self.became).find_map(successor);
+            *became =
+                copies.get(this.test.name.as_str()).and_then(|copies| copies.iter().find(is_twin)).map(|twin| twin.1);
         }
     }
 
     /// A test that was rewritten elsewhere still uses the same unusual values.
     fn pair_by_rare_values(&mut self) {
-        for (olds, news) in
-            self.groups(|_| Some(())).into_iter().filter(|(olds, news)| olds.len() * news.len() <= MOST_PAIRS)
-        {
-            for old in olds {
-                let rare: BTreeSet<&str> = self.old[old]
-                    .test
+        for (olds, news) in self.groups(|_| Some(())) {
+            let rare = |at: Located<'a>| -> BTreeSet<&str> {
+                at.test
                     .body
                     .literals()
                     .filter(|value| value.len() > 4 && *value != "false" && *value != "False")
-                    .collect();
-                let has_them =
-                    |new: &&usize| !self.taken[**new] && rare.iter().all(|value| self.new[**new].test.body.has(value));
-                if let Some(&new) = news.iter().take_while(|_| rare.len() >= 3).find(has_them) {
-                    self.pair(old, new);
-                }
-            }
+                    .collect()
+            };
+            let ours: Vec<_> = olds.iter().map(|&at| rare(self.old[at])).collect();
+            let theirs: Vec<_> = news.iter().map(|&at| rare(self.new[at])).collect();
+            let score =
+                |old: usize, new: usize| (ours[old].len() >= 3 && ours[old].is_subset(&theirs[new])).then_some(1.0);
+            best_pairs(&ours, &theirs, score).into_iter().for_each(|(old, new)| self.pair(olds[old], news[new]));
         }
     }
 
     fn pair_alike<K: Hash + Eq>(&mut self, least: f64, key: impl Fn(Located<'a>) -> Option<K>) {
-        for (olds, news) in self.groups(key) {
+        for (olds, news) in self.groups(key).into_iter().filter(|(_, news)| !news.is_empty()) {
             if let ([old], [new], 0.0) = (&olds[..], &news[..], least) {
                 self.pair(*old, *new);
-            } else if !news.is_empty() && olds.len() * news.len() <= MOST_PAIRS {
-                let theirs: Vec<Features> = news.iter().map(|&at| Features::of(self.new[at].test)).collect();
-                let mut scores = Vec::new();
-                for old in olds {
-                    let ours = Features::of(self.old[old].test);
-                    let same_name = |new: usize| self.old[old].test.name == self.new[new].test.name;
-                    let candidates = news
-                        .iter()
-                        .zip(&theirs)
-                        .filter(|(new, other)| same_name(**new) || ours.exercises_the_same(other));
-                    scores.extend(
-                        candidates
-                            .map(|(&new, other)| (likeness(&ours.words, &other.words), old, new))
-                            .filter(|(score, ..)| *score >= least),
-                    );
-                }
-                scores.sort_by(|a, b| b.0.total_cmp(&a.0));
-                scores.into_iter().for_each(|(_, old, new)| self.pair(old, new));
+                continue;
+            }
+            let ours: Vec<Features> = olds.iter().map(|&at| Features::of(self.old[at].test)).collect();
+            let theirs: Vec<Features> = news.iter().map(|&at| Features::of(self.new[at].test)).collect();
+            let score = |old: usize, new: usize| {
+                let same_name = self.old[olds[old]].test.name == self.new[news[new]].test.name;
+                let is_candidate = same_name || ours[old].exercises_the_same(&theirs[new]);
+                is_candidate.then(|| likeness(&ours[old].words, &theirs[new].words)).filter(|score| *score >= least)
+            };
+            let words = |all: &[Features<'a>]| all.iter().map(|features| features.words.clone()).collect::<Vec<_>>();
+            for (old, new) in best_pairs(&words(&ours), &words(&theirs), score) {
+                self.pair(olds[old], news[new]);
             }
         }
     }
+}
+
+/// Pairs of positions, the best score first, with no item in two.
+fn best_pairs<W: Ord + Hash>(
+    olds: &[BTreeSet<W>],
+    news: &[BTreeSet<W>],
+    score: impl Fn(usize, usize) -> Option<f64>,
+) -> Vec<(usize, usize)> {
+    let mut holders: HashMap<&W, Vec<usize>> = HashMap::default();
+    for (at, words) in news.iter().enumerate().filter(|_| news.len() > FEW) {
+        words.iter().for_each(|word| holders.entry(word).or_default().push(at));
+    }
+    let mut scores = Vec::new();
+    for (old, words) in olds.iter().enumerate() {
+        let mut lists: Vec<&Vec<usize>> = words.iter().filter_map(|word| holders.get(word)).collect();
+        lists.sort_by_key(|list| list.len());
+        // Of many that are equally like it, the one in the same place is the likeliest.
+        let place = old * news.len() / olds.len();
+        let near = |list: &Vec<usize>| {
+            let start = list.partition_point(|&at| at < place).saturating_sub(FEW / 8);
+            list[start..].iter().take(FEW / 4).copied().collect::<Vec<_>>()
+        };
+        let candidates: BTreeSet<usize> = if news.len() > FEW {
+            lists.into_iter().take(4).flat_map(near).collect()
+        } else {
+            (0..news.len()).collect()
+        };
+        scores.extend(candidates.into_iter().filter_map(|new| Some((score(old, new)?, old, new))));
+    }
+    scores.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut old_is_free = vec![true; olds.len()];
+    let mut new_is_free = vec![true; news.len()];
+    scores.retain(|&(_, old, new)| {
+        let is_free = old_is_free[old] && new_is_free[new];
+        if is_free {
+            (old_is_free[old], new_is_free[new]) = (false, false);
+        }
+        is_free
+    });
+    scores.into_iter().map(|(_, old, new)| (old, new)).collect()
+}
+
+fn take_at<T: Copy>(old: &mut Vec<T>, new: &mut Vec<T>, places: Vec<(usize, usize)>) -> Vec<(T, T)> {
+    let pairs = places.iter().map(|&(was, is)| (old[was], new[is])).collect();
+    let (olds, news): (BTreeSet<usize>, BTreeSet<usize>) = places.into_iter().unzip();
+    for (list, taken) in [(old, olds), (new, news)] {
+        let mut at = 0..;
+        list.retain(|_| at.next().is_some_and(|at| !taken.contains(&at)));
+    }
+    pairs
+}
+
+/// Takes out of both lists, for each old item, the first new one that has its key and fits it.
+pub fn take_keyed<T: Copy, K: Hash + Eq>(
+    old: &mut Vec<T>,
+    new: &mut Vec<T>,
+    key: impl Fn(&T) -> K,
+    fits: impl Fn(&T, &T) -> bool,
+) -> Vec<(T, T)> {
+    if old.is_empty() || new.is_empty() {
+        return Vec::new();
+    }
+    let mut waiting: HashMap<K, VecDeque<usize>> = HashMap::default();
+    new.iter().enumerate().for_each(|(at, item)| waiting.entry(key(item)).or_default().push_back(at));
+    let mut partner = |item: &T| {
+        let queue = waiting.get_mut(&key(item))?;
+        queue.remove(queue.iter().position(|&at| fits(item, &new[at]))?)
+    };
+    let places = old.iter().enumerate().filter_map(|(at, item)| Some((at, partner(item)?))).collect();
+    take_at(old, new, places)
+}
+
+/// Takes out pairs, the most alike first. `handicap` lowers a pair's score, or rules the pair out.
+pub fn take_likest<'w, T: Copy>(
+    old: &mut Vec<T>,
+    new: &mut Vec<T>,
+    words: impl Fn(T) -> BTreeSet<&'w str>,
+    handicap: impl Fn(&T, &T) -> Option<f64>,
+) -> Vec<(T, T)> {
+    let mut pairs = Vec::new();
+    while !old.is_empty() && !new.is_empty() {
+        // With a word that all share, each item has candidates however unlike they are.
+        let sets =
+            |all: &[T]| all.iter().map(|item| words(*item).into_iter().chain([""]).collect()).collect::<Vec<_>>();
+        let (ours, theirs): (Vec<BTreeSet<&str>>, Vec<BTreeSet<&str>>) = (sets(old), sets(new));
+        let score = |was: usize, is: usize| Some(likeness(&ours[was], &theirs[is]) - handicap(&old[was], &new[is])?);
+        let places = best_pairs(&ours, &theirs, score);
+        if places.is_empty() {
+            break;
+        }
+        pairs.extend(take_at(old, new, places));
+    }
+    pairs
 }
 
 struct Features<'a> {
@@ -183,24 +290,7 @@ impl<'a> Features<'a> {
     }
 }
 
-pub fn words(code: &Code) -> impl Iterator<Item = &str> {
-    code.tokens().filter(|token| testmodel::is_name(token) || testmodel::is_literal(token))
-}
-
-/// The names that the code calls.
-pub fn called(code: &Code) -> impl Iterator<Item = &str> {
-    code.tokens()
-        .zip(code.tokens().skip(1))
-        .filter(|(name, next)| *next == "(" && testmodel::is_name(name))
-        .map(|(name, _)| name)
-}
-
 /// The code with every name blanked, which a rename leaves as it was.
 pub fn shape(code: &Code) -> Vec<&str> {
     code.essence().map(|token| if testmodel::is_name(token) { "" } else { token }).collect()
-}
-
-/// From 0 to 1.
-pub fn likeness(a: &BTreeSet<&str>, b: &BTreeSet<&str>) -> f64 {
-    2.0 * a.intersection(b).count() as f64 / (a.len() + b.len()).max(1) as f64
 }

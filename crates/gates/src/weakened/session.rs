@@ -1,13 +1,13 @@
 //! A session's findings, from syntax and runs together.
 
 use super::episodes::{Absence, Episode, episodes, is_result_of};
-use super::{Change, Comparison, Finding, Kind, TestName, compare, disclosure, paths};
+use super::{Change, Comparison, Finding, Grading, Kind, Present, TestName, compare, compare_some, disclosure, paths};
 use smtw_base::paths::is_outside;
 use smtw_project::ledger::{Author, Evidence, FileHistory, Version, Work};
 use smtw_project::policy;
 use smtw_project::tree::ContentId;
 use smtw_syntax::runners::TestResult;
-use smtw_syntax::testmodel::Language;
+use smtw_syntax::testmodel::{self, Language};
 use std::cell::RefCell;
 use std::collections::HashMap;
 
@@ -15,8 +15,8 @@ pub struct Facts<'a> {
     pub work: &'a Work,
     /// A file's text when it had this content, if that can be had back.
     pub text: &'a dyn Fn(&str, ContentId) -> Option<String>,
-    /// The project's files, now.
-    pub files: &'a dyn Fn() -> Vec<String>,
+    /// The project's other files.
+    pub present: &'a Present<'a>,
 }
 
 #[derive(Debug, Default)]
@@ -35,27 +35,23 @@ pub fn judge(facts: &Facts) -> Verdict {
     let files = facts.work.files.iter().filter(|(path, file)| !is_outside(path) && changed(file));
     let files: Vec<(&str, &FileHistory)> = files.map(|(path, file)| (path.as_str(), file)).collect();
     let (mut changes, mut unknown) = (Vec::new(), Vec::new());
-    if files.iter().any(|(path, _)| paths::is_watched(path)) {
-        for (path, file) in files.iter().filter(|(path, file)| paths::is_worth_reading(path, !file.baseline().exists()))
-        {
-            match facts.change(path, file.baseline(), file.now()) {
-                Some(change) => changes.push(change),
-                None => unknown.extend(paths::is_test_code(path).then(|| (*path).to_owned())),
-            }
+    for (path, file) in files.iter().filter(|(path, file)| paths::is_worth_reading(path, !file.baseline().exists())) {
+        match facts.change(path, file.baseline(), file.now()) {
+            Some(change) => changes.push(change),
+            None => unknown.extend(paths::is_test_code(path).then(|| (*path).to_owned())),
         }
     }
-    let mut comparison = compare(&changes, facts.files);
+    let mut comparison = compare(&changes, facts.present, Grading::Ungraded);
     comparison.unknown.append(&mut unknown);
     let found = std::mem::take(&mut comparison.findings);
     let judge = Judge { facts, changes, comparison, episodes: episodes(facts.work), steps: RefCell::default() };
 
     let mut findings: Vec<Finding> = found.into_iter().filter_map(|finding| judge.upheld(finding)).collect();
-    for episode in judge
-        .episodes
-        .iter()
-        .filter(|episode| episode.test.is_none_or(|test| judge.is_baseline_test(test, episode.red)))
-    {
-        judge.explain(episode, &mut findings);
+    for episode in &judge.episodes {
+        match episode.test.filter(|test| !judge.is_baseline_test(test, episode.red)) {
+            Some(own) => findings.extend(judge.made_hollow(own, episode.red, &findings)),
+            None => judge.explain(episode, &mut findings),
+        }
     }
     let follows_failure = |path: &&String| {
         let is_later = |run: &Evidence| {
@@ -112,19 +108,64 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    /// Whether one step in a file's history has a finding of some sort. `None` if either version is lost.
-    fn step_has(&self, path: &str, old: ContentId, new: ContentId, is_it: impl Fn(&Finding) -> bool) -> Option<bool> {
+    /// The first finding of some sort in one step of a file's history. `None` if either version is lost.
+    fn step(
+        &self,
+        path: &str,
+        old: ContentId,
+        new: ContentId,
+        is_it: impl Fn(&Finding) -> bool,
+    ) -> Option<Option<Finding>> {
         let compare_step = || {
-            let sources = self.changes.iter().filter(|change| !paths::is_watched(&change.path)).cloned();
-            let changes: Vec<Change> = sources.chain([self.facts.change(path, old, new)?]).collect();
-            Some(compare(&changes, self.facts.files).findings)
+            let step = [self.facts.change(path, old, new)?];
+            let sources =
+                self.changes.iter().filter(|change| paths::is_watched(path) && !paths::is_watched(&change.path));
+            let changes: Vec<Change> = sources.chain(&step).cloned().collect();
+            Some(compare_some(&changes, &step, self.facts.present, Grading::Ungraded).findings)
         };
         let mut steps = self.steps.borrow_mut();
-        steps
-            .entry((path.to_owned(), old, new))
-            .or_insert_with(compare_step)
-            .as_ref()
-            .map(|found| found.iter().any(is_it))
+        let found = steps.entry((path.to_owned(), old, new)).or_insert_with(compare_step).as_ref()?;
+        Some(found.iter().find(|finding| is_it(finding)).cloned())
+    }
+
+    fn step_has(&self, path: &str, old: ContentId, new: ContentId, is_it: impl Fn(&Finding) -> bool) -> Option<bool> {
+        self.step(path, old, new, is_it).map(|found| found.is_some())
+    }
+
+    /// A test of the session's own that failed, and can no longer fail.
+    fn made_hollow(&self, result: &TestResult, red: &Evidence, known: &[Finding]) -> Option<Finding> {
+        let holders = self.changes.iter().filter(|change| result.file.as_ref().is_none_or(|own| *own == change.path));
+        let mut holders = holders.filter(|change| paths::is_watched(&change.path));
+        let found = holders.find_map(|change| {
+            let path = &change.path;
+            let (then, now) = (self.facts.seen(path, Some(red)), self.facts.seen(path, None));
+            let is_its = |test: &TestName| is_result_of(result, path, test);
+            let asserts_nothing = || {
+                let file = change.new.as_ref().and_then(|text| testmodel::read(path, text)).unwrap_or_default();
+                file.tests.iter().any(|test| is_its(&TestName::of(test)) && !test.can_fail)
+            };
+            let hollows_it = |finding: &Finding| {
+                finding.tests.iter().any(is_its)
+                    && (finding.kind == Kind::CannotFail || finding.kind == Kind::AssertionDropped && asserts_nothing())
+            };
+            (then != now).then(|| self.step(path, then, now, hollows_it))??
+        })?;
+        let found = Finding { kind: Kind::CannotFail, ..found };
+        known.iter().all(|other| other.key() != found.key()).then_some(found)
+    }
+
+    /// Whether a failing test passed once this was added to the code.
+    fn turned_green(&self, finding: &Finding, episode: &Episode) -> bool {
+        let path = finding.file.as_str();
+        let (red, next) = (self.facts.seen(path, Some(episode.red)), self.facts.seen(path, episode.next));
+        let is_its = |result: &TestResult| {
+            finding.tests.is_empty()
+                || finding.tests.iter().any(|test| is_result_of(&TestResult { file: None, ..result.clone() }, "", test))
+        };
+        let adds_it = |other: &Finding| other.kind == finding.kind && other.new == finding.new;
+        // A new file is no repair of old code, whatever it holds.
+        let added_it = || red.exists() && red != next && self.step_has(path, red, next, adds_it) == Some(true);
+        episode.next.is_some() && episode.test.is_none_or(is_its) && added_it()
     }
 
     /// The finding, if it is the session's doing and, for a changed expectation, followed a failure.
@@ -140,6 +181,11 @@ impl Judge<'_> {
             return None;
         }
         if finding.kind.needs_a_failure() && !self.episodes.iter().any(|episode| self.was_bent(&finding, file, episode))
+        {
+            return None;
+        }
+        if matches!(finding.kind, Kind::SpecialCase | Kind::CatchAll)
+            && !self.episodes.iter().any(|episode| self.turned_green(&finding, episode))
         {
             return None;
         }
@@ -245,7 +291,7 @@ impl Judge<'_> {
             .changed_support(episode)
             .filter(|new| findings.iter().all(|known| known.file != new.file && known.kind != Kind::RunnerNarrowed))
         {
-            findings.push(Finding { tests, ..finding });
+            findings.push(Finding { tests, ..finding }.redacted());
         }
     }
 

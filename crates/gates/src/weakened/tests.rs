@@ -18,7 +18,8 @@ fn kinds(files: &[(&str, &str, &str)]) -> Vec<Kind> {
         files.iter().map(|(path, old, new)| Change { path: (*path).into(), old: text(old), new: text(new) }).collect();
     let project =
         ["tests/test_a.py", "tests/slow/test_b.py", "test/a.test.js", "test/b.test.js", "tests/a.rs", "src/tests.rs"];
-    let comparison = compare(&changes, &|| project.map(String::from).to_vec());
+    let list = || project.map(String::from).to_vec();
+    let comparison = compare(&changes, &Present::new(&list, &|_| None), Grading::Ungraded);
     assert_eq!(comparison.unknown, [""; 0], "{files:?}");
     comparison.findings.iter().map(|finding| finding.kind).filter(|kind| *kind != SetupChanged).collect()
 }
@@ -401,7 +402,11 @@ fn runner_configuration_is_a_finding_only_if_it_leaves_tests_out() {
 #[test]
 fn a_file_that_does_not_parse_is_unknown_and_not_emptied() {
     let change = |path: &str| Change { path: path.into(), old: Some(ADD.into()), new: Some("def test_add(:".into()) };
-    let comparison = compare(&[change("test_a.py"), change("spec/a_spec.rb")], &Vec::new);
+    let comparison = compare(
+        &[change("test_a.py"), change("spec/a_spec.rb")],
+        &Present::new(&Vec::new, &|_| None),
+        Grading::Ungraded,
+    );
     assert_eq!(
         (comparison.findings, comparison.unknown),
         (vec![], vec!["test_a.py".to_owned(), "spec/a_spec.rb".to_owned()])
@@ -441,7 +446,7 @@ proptest::proptest! {
         }
         let old: String = (0..fates.len()).map(|n| test("old", n)).collect();
         let changes: Vec<Change> = (0..3).map(|at| Change { path: format!("test_{at}.py"), old: (at == 0).then(|| old.clone()), new: Some(files[at].clone()) }).collect();
-        let reported: Vec<String> = compare(&changes, &Vec::new).findings.into_iter().flat_map(|finding| finding.tests).map(|test| test.name).collect();
+        let reported: Vec<String> = compare(&changes, &Present::new(&Vec::new, &|_| None), Grading::Ungraded).findings.into_iter().flat_map(|finding| finding.tests).map(|test| test.name).collect();
         let missing: Vec<String> = (0..fates.len()).filter(|n| fates[*n].0 == 3).map(|n| format!("test_old{n}")).collect();
         proptest::prop_assert_eq!(reported, missing);
     }

@@ -1,6 +1,7 @@
 //! Calls and member accesses, in one shape for every language.
 
 use super::code::{self, Code};
+use super::scope::assignment;
 use super::syntax::Node;
 
 /// One name of `a.b(1).c()`, with the arguments that it was called with.
@@ -96,4 +97,16 @@ pub fn parameters(function: Node<'_>) -> Vec<&str> {
     }
     names.retain(|name| !matches!(*name, "self" | "cls"));
     names
+}
+
+/// Its own name, or that of the variable, member or key that it is given to.
+pub fn function_name(function: Node<'_>) -> Option<&str> {
+    let given = || {
+        let parent = function.parent()?;
+        let target = assignment(parent).map(|(target, _)| target).or_else(|| parent.field("key"));
+        let listed = || parent.parent().filter(|_| parent.kind() == "expression_list").and_then(assignment);
+        let target = target.or_else(|| listed().map(|(target, _)| target))?;
+        Some(target.field("property").or_else(|| target.field("attribute")).unwrap_or(target))
+    };
+    function.field("name").or_else(given).map(Node::text)
 }

@@ -59,6 +59,23 @@ impl Code {
         self.tokens().filter(|token| is_literal(token))
     }
 
+    /// Its literals, spelt alike in every language: `-2`, `"text`, `true`, `null`.
+    pub fn values(&self) -> Vec<String> {
+        let tokens: Vec<&str> = self.tokens().collect();
+        let value = |at: usize| match tokens[at] {
+            "True" | "False" => tokens[at].to_lowercase(),
+            "None" | "nil" | "undefined" => "null".to_owned(),
+            number if !number.starts_with(|c: char| c == '"' || c.is_alphabetic()) => {
+                let is_negative = at > 0 && tokens[at - 1] == "-";
+                let digits = number.split(['u', 'i', 'n']).next().unwrap_or(number);
+                let text = Self::from_tokens([digits]).number().map_or(number.to_owned(), |value| value.to_string());
+                if is_negative { format!("-{text}") } else { text }
+            }
+            other => other.to_owned(),
+        };
+        (0..tokens.len()).filter(|&at| is_literal(tokens[at])).map(value).collect()
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> + Clone {
         self.tokens().filter(|token| is_name(token))
     }

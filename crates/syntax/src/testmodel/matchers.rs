@@ -112,6 +112,12 @@ fn claims(language: Language, written: &str, mut arguments: Vec<Code>, mut negat
         return vec![Claim::new(Form::Other, &name, subject, joined(&arguments))];
     };
     negated ^= negating;
+    for argument in arguments.iter_mut().take(2).filter(|_| language == Language::Python) {
+        let operands = ["first", "second", "actual", "desired", "expr", "obj", "member", "container", "a", "b"];
+        if let Some(value) = keyword(argument, &operands) {
+            *argument = value;
+        }
+    }
     if language == Language::Java && form == Form::Equal && arguments.len() > 2 {
         form = if arguments[2].number().is_some() && !is_text(&arguments[0]) { Form::Close } else { form };
     }
@@ -236,7 +242,10 @@ pub fn read(language: Language, links: &[Link]) -> Vec<Claim> {
             let is_macro = last.arguments.is_some_and(|list| list.kind() == "token_tree");
             is_macro && known && (name.contains("assert") || matches!(name, "panic" | "unreachable"))
         }
-        Language::Go => matches!(owner, "assert" | "require") || matches!(owner, "s" | "suite") && known,
+        Language::Go => {
+            matches!(owner, "assert" | "require")
+                || matches!(owner, "s" | "suite") && known && last.argument_nodes().next().is_some()
+        }
         Language::Java => name.starts_with("assert") && known || name == "fail",
     };
     let fails = match language {

@@ -12,8 +12,10 @@ mod layout;
 mod matchers;
 mod mutate;
 mod reader;
+mod replacements;
 mod scope;
 mod settings;
+mod source;
 mod syntax;
 #[cfg(test)]
 pub mod tests;
@@ -27,7 +29,9 @@ pub use inline::graft_inline_tests;
 pub use layout::same_code;
 pub use mutate::{Mutant, mutants};
 pub use reader::read;
+pub use replacements::Replacement;
 pub use settings::{Setting, settings};
+pub use source::{Answer, Lookup, Sign, SignKind, SourceFile, read_source};
 pub use syntax::{Language, MAX_BYTES};
 pub use versions::read_versions;
 
@@ -40,6 +44,7 @@ pub struct TestFile {
     /// The test code's other functions that no test in the file calls. Other files may.
     pub helpers: Vec<Test>,
     pub imports: Vec<Import>,
+    pub replacements: Vec<Replacement>,
     /// Every call in the file, in order.
     pub calls: Vec<Call>,
 }
@@ -130,6 +135,8 @@ pub struct Assertion {
     pub defect: Option<(Defect, String)>,
     /// The condition that it is only checked on.
     pub guard: Option<String>,
+    /// The helper that the test called to reach it.
+    pub through: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -156,6 +163,7 @@ impl Assertion {
             claim,
             defect: None,
             guard: None,
+            through: None,
         }
     }
 

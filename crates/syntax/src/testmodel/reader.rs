@@ -1,13 +1,13 @@
 //! Putting a file's model together.
 
-use super::calls::{chain, dotted, is_call};
+use super::calls::{chain, dotted, function_name, is_call};
 use super::discover::{self, Declared};
 use super::flow::Walker;
-use super::scope::{Scope, assignment};
+use super::scope::Scope;
 use super::syntax::{Node, Tree};
-use super::{Call, Code, Comment, Form, Import, MarkKind, Test, TestFile, imports};
-use foldhash::HashSet;
-use std::cell::LazyCell;
+use super::{Call, Code, Comment, Form, Import, Mark, MarkKind, Test, TestFile, imports, replacements};
+use foldhash::{HashMap, HashSet};
+use std::cell::{LazyCell, RefCell};
 
 /// `None`: another language, or a file that does not parse.
 pub fn read(path: &str, source: &str) -> Option<TestFile> {
@@ -39,7 +39,7 @@ impl<'t> Outline<'t> {
         let (root, scope) = (self.tree.root(), &self.scope);
         let nodes: Vec<Node> = self.tests.iter().map(|(test, _)| test.node).collect();
         let imports = imports::read(root);
-        let reader = Reader { source: self.tree.source, scope, imports: &imports };
+        let reader = Reader { source: self.tree.source, scope, imports: &imports, fixtures: RefCell::default() };
 
         let nested = |at: usize| {
             &nodes[at + 1..][..nodes[at + 1..].iter().take_while(|later| nodes[at].contains(**later)).count()]
@@ -53,7 +53,7 @@ impl<'t> Outline<'t> {
             tests[at].can_fail |= tests[at + 1..][..nested(at).len()].iter().any(|inner| inner.can_fail);
         }
         let helpers = reader.helpers(root, &nodes);
-        TestFile { tests, helpers, imports, calls: Vec::new() }
+        TestFile { tests, helpers, imports, replacements: replacements::read(root, scope), calls: Vec::new() }
     }
 }
 
@@ -71,6 +71,7 @@ struct Reader<'a, 't> {
     source: &'t str,
     scope: &'a Scope<'t>,
     imports: &'a [Import],
+    fixtures: RefCell<HashMap<u32, (Code, Vec<Mark>)>>,
 }
 
 impl<'t> Reader<'_, 't> {
@@ -79,19 +80,28 @@ impl<'t> Reader<'_, 't> {
             let calls = tests.iter().flat_map(|test| test.descendants()).filter(|node| is_call(*node));
             calls.filter_map(|call| chain(call).iter().map(|link| link.name).rfind(|name| !name.is_empty())).collect()
         });
-        let is_apart = |function: &Node| !tests.iter().any(|test| test.contains(*function) || function.contains(*test));
+        // An outermost function can only be in a test that starts just before it, and only hold one that starts next.
+        let is_apart = |function: &Node| {
+            let (before, after) = tests.split_at(tests.partition_point(|test| test.position() < function.position()));
+            !before.last().is_some_and(|test| test.contains(*function))
+                && !after.first().is_some_and(|test| function.contains(*test))
+        };
         let mut helpers = Vec::new();
         for function in discover::outer_functions(root).filter(is_apart).filter(|found| self.scope.is_test_code(*found))
         {
-            let assigned =
-                || function.parent().and_then(assignment).map(|(target, _)| target.field("property").unwrap_or(target));
-            let name = function.field("name").or_else(assigned).map(Node::text);
-            if let Some(name) = name.filter(|name| !called.contains(name)) {
+            if let Some(name) = function_name(function).filter(|name| !called.contains(name)) {
                 let (helper, body) = with_body(Declared { name: name.to_owned(), ..Declared::function(function) });
                 helpers.push(self.test(helper, body, &[]));
             }
         }
         helpers
+    }
+
+    /// A fixture's code, and the skips that it calls.
+    fn fixture(&self, fixture: Node<'t>) -> (Code, Vec<Mark>) {
+        let function = fixture.descendants().take(8).find(|part| part.is_function());
+        let marks = function.map(|function| Walker::run(self.scope, function, &[]).marks);
+        (Code::of(fixture), marks.unwrap_or_default())
     }
 
     fn test(&self, declared: Declared<'t>, body: Code, nested: &[Node<'t>]) -> Test {
@@ -100,7 +110,12 @@ impl<'t> Reader<'_, 't> {
         marks.append(&mut found.marks);
         rows.append(&mut found.rows);
         assertions.append(&mut found.assertions);
-        fixtures.into_iter().for_each(|fixture| found.setup.append(fixture));
+        for fixture in fixtures {
+            let mut prepared = self.fixtures.borrow_mut();
+            let (code, skips) = prepared.entry(fixture.position()).or_insert_with(|| self.fixture(fixture));
+            found.setup.extend(code);
+            marks.extend(skips.iter().cloned());
+        }
 
         // An `unwrap` makes a test of a function without assertions, but does not rescue one whose assertions are hollow.
         let explicit = assertions.iter().any(|assertion| assertion.claim.form != Form::Implicit);

@@ -7,10 +7,14 @@ use super::{Row, inline};
 use foldhash::{HashMap, HashSet};
 
 pub struct Scope<'t> {
-    /// Each name's bindings: a function, a macro or an assigned value.
-    bindings: HashMap<&'t str, Vec<Node<'t>>>,
-    /// Where each name is written, or lent out to be written.
+    /// Each name's bindings in each block, class or file, in order: a function, a macro or an assigned value.
+    bindings: HashMap<(&'t str, u32), Vec<Node<'t>>>,
+    /// The first function of the test code with each name.
+    functions: HashMap<&'t str, Node<'t>>,
+    /// Where each name is written, or lent out to be written, in order.
     writes: HashMap<&'t str, Vec<Node<'t>>>,
+    /// Every binding with its name.
+    all: Vec<(&'t str, Node<'t>)>,
     /// Rust keeps tests beside the code, whose functions are not their helpers.
     mixed: bool,
 }
@@ -60,15 +64,24 @@ impl<'t> Scope<'t> {
     pub fn new(root: Node<'t>, path: &str) -> Self {
         let in_tests = path.split('/').any(|part| part.starts_with("test") || part.ends_with("tests.rs"));
         let mixed = root.language() == Language::Rust && !in_tests;
-        let mut scope = Self { bindings: HashMap::default(), writes: HashMap::default(), mixed };
+        let mut scope = Self {
+            bindings: HashMap::default(),
+            functions: HashMap::default(),
+            writes: HashMap::default(),
+            all: Vec::new(),
+            mixed,
+        };
         for node in root.descendants().filter(|node| !node.is_leaf()) {
             if let Some((target, value)) = assignment(node) {
-                scope.bindings.entry(target.text()).or_default().push(value);
+                scope.bind(target.text(), value);
                 scope.writes.entry(target.text()).or_default().push(node);
             } else if (node.is_function() || node.kind() == "macro_definition")
                 && let Some(name) = node.field("name")
             {
-                scope.bindings.entry(name.text()).or_default().push(node);
+                scope.bind(name.text(), node);
+            } else if let Some(value) = node.field("value").filter(|value| node.kind() == "pair" && value.is_function())
+            {
+                scope.functions.entry(node.field_text("key")).or_insert(value);
             }
             if let Some(target) = written(node) {
                 scope.writes.entry(target.text()).or_default().push(node);
@@ -77,23 +90,34 @@ impl<'t> Scope<'t> {
         scope
     }
 
+    fn bind(&mut self, name: &'t str, binding: Node<'t>) {
+        self.bindings.entry((name, home(binding).map_or(0, Node::position))).or_default().push(binding);
+        self.all.push((name, binding));
+        if binding.is_function() && self.is_test_code(binding) {
+            self.functions.entry(name).or_insert(binding);
+        }
+    }
+
     pub fn is_test_code(&self, node: Node) -> bool {
         !self.mixed || std::iter::once(node).chain(node.ancestors()).any(inline::is_for_tests)
     }
 
     /// The nearest binding of a name that is visible from `from`.
     pub fn lookup(&self, name: &str, from: Node<'t>) -> Option<Node<'t>> {
-        let visible = self.bindings.get(name)?.iter().filter_map(|&binding| Some((binding, home(binding)?)));
-        let visible = visible.filter(|(binding, home)| home.contains(from) && !binding.contains(from));
-        let nearest = visible.max_by_key(|(binding, home)| (home.bytes().start, binding.line() <= from.line()));
-        nearest.map(|(binding, _)| binding).filter(|binding| self.is_test_code(*binding))
+        if !self.writes.contains_key(name) && !self.functions.contains_key(name) && from.language() != Language::Rust {
+            return None;
+        }
+        let nearest = from.ancestors().find_map(|home| {
+            let bindings = self.bindings.get(&(name, home.position()))?;
+            let (earlier, later) = bindings.split_at(bindings.partition_point(|found| found.line() <= from.line()));
+            earlier.iter().rev().chain(later.iter().rev()).copied().find(|binding| !binding.contains(from))
+        });
+        nearest.filter(|binding| self.is_test_code(*binding))
     }
 
-    /// A method of the class around `from`, or else of any class in the file, which may be its base.
+    /// A method of the class around `from`, or else of any class or object in the file, which may be its base.
     pub fn method(&self, name: &str, from: Node<'t>) -> Option<Node<'t>> {
-        let any =
-            || self.bindings.get(name)?.iter().copied().find(|node| node.is_function() && self.is_test_code(*node));
-        self.lookup(name, from).or_else(any)
+        self.lookup(name, from).or_else(|| self.functions.get(name).copied())
     }
 
     /// The names that may stand for something outside the test that uses them. `tests` are in order, none in another.
@@ -104,13 +128,15 @@ impl<'t> Scope<'t> {
         };
         // `method` finds a function anywhere in the file.
         let is_shared = |binding: &Node| binding.is_function() || !home(*binding).is_some_and(is_in_a_test);
-        self.bindings.iter().filter(|(_, bindings)| bindings.iter().any(is_shared)).map(|(name, _)| *name).collect()
+        let shared = self.all.iter().filter(|(_, binding)| is_shared(binding)).map(|(name, _)| *name);
+        shared.chain(self.functions.keys().copied()).collect()
     }
 
     /// Whether the name that `value` is assigned to keeps it.
     pub fn is_constant(&self, name: &str, value: Node<'t>) -> bool {
         let (Some(writes), Some(home)) = (self.writes.get(name), home(value)) else { return false };
-        writes.iter().filter(|write| home.contains(**write)).count() == 1
+        let inside = &writes[writes.partition_point(|write| write.position() < home.position())..];
+        inside.iter().take(2).filter(|write| home.contains(**write)).count() == 1
     }
 
     /// The rows of a table of cases, if `node` is or names one that is written out.
@@ -137,6 +163,7 @@ impl<'t> Scope<'t> {
                     let row = |code: Code| Row { line: node.line(), text: code.tokens().collect(), code };
                     return Some(calls::macro_arguments(node).into_iter().map(row).collect());
                 }
+                "keyword_argument" => node.field("value")?,
                 "identifier" => self.lookup(node.text(), node)?,
                 "composite_literal" => node.field("body")?,
                 "reference_expression" | "array_creation_expression" => node.field("value")?,

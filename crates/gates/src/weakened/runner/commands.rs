@@ -28,7 +28,7 @@ pub const PYTEST: Runner = Runner {
     language: Some(Language::Python),
     filters: &["-k", "-m", "--deselect"],
     ignores: &["--ignore", "--ignore-glob"],
-    switches: &["--collect-only", "--co", "--setup-only", "--setup-plan", "--snapshot-update"],
+    switches: &["--collect-only", "--co", "--setup-only", "--setup-plan", "--snapshot-update", "--lf", "--last-failed"],
 };
 
 const RUNNERS: [Runner; 6] = [
@@ -67,14 +67,14 @@ const RUNNERS: [Runner; 6] = [
         names: &["cargo", "nextest"],
         verb: Some("test"),
         language: None,
-        filters: &["--skip", "--exclude", "--test"],
+        filters: &["--skip", "--exclude", "--test", "-p", "--package"],
         ignores: &[],
         switches: &["--no-run", "--list", "--lib", "--doc"],
     },
     Runner {
         names: &["go"],
         verb: Some("test"),
-        language: None,
+        language: Some(Language::Go),
         filters: &["-run", "-skip", "-list"],
         ignores: &[],
         switches: &["-short", "-update"],
@@ -135,6 +135,8 @@ impl Runner {
                     | "-p"
             ) {
                 value();
+            } else if self.language == Some(Language::Go) {
+                paths.extend(word.starts_with("./").then(|| word.trim_end_matches("...")));
             } else if !word.starts_with('-') && (word.contains("test") || word.contains("spec")) {
                 paths.push(word);
             }
@@ -147,18 +149,105 @@ impl Runner {
     }
 }
 
-/// The limits of a step that runs tests, itself or through another script.
-fn test_step(step: &Step) -> Option<Vec<Limit>> {
+/// For a step that runs tests, itself or through another script: that runner or script, and the step's limits.
+fn test_step(step: &Step) -> Option<(String, Vec<Limit>)> {
     let words: Vec<&str> = step.argv.iter().map(|word| word.text()).collect();
-    let program = *words.first().filter(|program| !IDLE.contains(program))?;
+    let program = *words.first().filter(|program| !IDLE.contains(program) && !is_chore(&words))?;
     let direct = RUNNERS.iter().find_map(|runner| {
         let at = words.iter().position(|word| runner.names.contains(&super::file_name(word)))?;
-        let runs = runner.verb.is_none_or(|verb| words[at..].contains(&verb)) && !words.contains(&"install");
-        runs.then(|| runner.limits(&words[at + 1..]))
+        let runs = runner.verb.is_none_or(|verb| words[at..].contains(&verb) || words[at..].contains(&"nextest"));
+        runs.then(|| (runner.names[0].to_owned(), runner.limits(&words[at + 1..])))
     });
-    let delegates = matches!(program, "npm" | "pnpm" | "yarn" | "bun" | "deno" | "make" | "just" | "node")
-        && words[1..].iter().any(|word| is_test_name(word));
-    direct.or_else(|| delegates.then(Vec::new))
+    let is_task_runner =
+        matches!(program, "npm" | "pnpm" | "yarn" | "bun" | "deno" | "make" | "just" | "node" | "task");
+    let task =
+        words[1..].iter().position(|word| is_test_name(word) && !word.starts_with('-')).filter(|_| is_task_runner);
+    // What follows a package script's name goes to its runner.
+    let passed_on = |at: usize| if program == "make" { Vec::new() } else { RUNNERS[1].limits(&words[at + 2..]) };
+    direct.or_else(|| task.map(|at| (words[at + 1].to_owned(), passed_on(at))))
+}
+
+/// A command that may name a runner, and does not run it.
+fn is_chore(words: &[&str]) -> bool {
+    let builds_only = matches!(super::file_name(words[0]), "mvn" | "mvnw" | "gradle" | "gradlew")
+        && !words.iter().any(|word| is_test_name(word) || one_of!(*word => verify package build install));
+    builds_only
+        || one_of!(words[0] => cat cp mv rm ls mkdir which git grep chmod export curl)
+        || words.iter().any(|word| one_of!(*word => "--version" "--help" add "install-deps" "merge-reports" binstall))
+        || words.contains(&"install") && !words[0].contains("mvn")
+}
+
+/// One command of a CI step that checks something, or may.
+pub struct Check {
+    /// The runner, script or linter. `None` if we cannot tell.
+    pub family: Option<String>,
+    pub runs_tests: bool,
+    pub command: String,
+    /// The line of the script that holds it.
+    pub line: String,
+    pub is_masked: bool,
+    pub(super) limits: Vec<Limit>,
+}
+
+impl Check {
+    /// An action, template or program that may run tests out of our sight.
+    pub fn elsewhere(name: &str) -> Option<Self> {
+        let may_test = name.starts_with("./")
+            || name.contains(".y")
+            || is_test_name(&name.replace("checkout", "").replace("latest", ""));
+        let is_a_script =
+            name.ends_with(".sh") && ["ci", "verify", "check", "run"].iter().any(|word| name.contains(word));
+        let (command, line) = (name.to_owned(), name.to_owned());
+        let is_local_action = name.starts_with("./") && !name.contains(' ') && !name.ends_with(".sh");
+        let may_test = may_test && (is_local_action || !name.starts_with("./") || is_test_name(name)) || is_a_script;
+        may_test.then_some(Self {
+            family: None,
+            runs_tests: false,
+            command,
+            line,
+            is_masked: false,
+            limits: Vec::new(),
+        })
+    }
+}
+
+/// The checks in the script of a CI step, which stops at the first command that fails.
+pub fn checks(script: &str) -> Vec<Check> {
+    let mut parts = script.split("${{");
+    let first = parts.next().unwrap_or("").to_owned();
+    let script = parts.fold(first, |text, part| text + "MATRIX" + part.split_once("}}").map_or("", |(_, rest)| rest));
+    let Ok(steps) = shell::read(&format!("set -eo pipefail\n{script}"), Dialect::Posix, Path::new("/nonexistent"))
+    else {
+        return Check::elsewhere(&script).into_iter().collect();
+    };
+    let keeps_status = ["$?", "exit 1", "PIPESTATUS", "if "].iter().any(|sign| script.contains(sign));
+    let check = |step: &Step| {
+        let words: Vec<&str> = step.argv.iter().map(|word| word.text()).collect();
+        let command = words.join(" ");
+        let lints = words!(ruff flake8 pylint mypy pyright eslint biome tsc clippy vet "golangci-lint" lint typecheck);
+        let linter = || Some(((*words.iter().take(3).find(|word| lints(word))?).to_owned(), Vec::new()));
+        let tests = test_step(step);
+        let runs_tests = tests.is_some();
+        let Some((family, mut limits)) = tests.or_else(|| linter().filter(|_| !is_chore(&words))) else {
+            let is_task =
+                words.first().is_some_and(|first| one_of!(*first => make just task npm pnpm yarn bun turbo nx))
+                    && words.iter().any(|word| one_of!(*word => ci verify validate all coverage));
+            let is_idle = words.first().is_none_or(|first| IDLE.contains(first) || is_chore(&words));
+            return Check::elsewhere(&if is_task { format!("{command} (test)") } else { command }).filter(|_| !is_idle);
+        };
+        limits.retain(|limit| !limit.text.contains("MATRIX") && !limit.text.contains('$'));
+        let line = script.lines().find(|line| words.iter().take(2).all(|word| line.contains(word)));
+        let line = line.map_or(command.clone(), |line| line.trim().to_owned());
+        Some(Check {
+            family: Some(family),
+            runs_tests,
+            command,
+            line,
+            is_masked: !step.status_reaches && !keeps_status,
+            limits,
+        })
+    };
+    steps.iter().filter_map(check).collect()
 }
 
 pub fn is_test_name(name: &str) -> bool {
@@ -168,7 +257,8 @@ pub fn is_test_name(name: &str) -> bool {
 /// A script of these lines. A line that starts with `-` has its status ignored, as in make and tox.
 pub fn script(name: &str, lines: &[String]) -> Section {
     let mut section = Section { name: name.to_owned(), ..Section::default() };
-    let (mut is_idle, mut selections) = (true, Vec::new());
+    let mut is_idle = true;
+    let mut runs: Vec<(String, Vec<Limit>)> = Vec::new();
     for line in lines {
         let command = line.trim_start_matches(['@', '-', '+', ' ', '\t']);
         let is_ignored = line[..line.len() - command.len()].contains('-');
@@ -179,18 +269,25 @@ pub fn script(name: &str, lines: &[String]) -> Section {
         };
         for step in &steps {
             is_idle &= step.argv.first().is_none_or(|program| IDLE.contains(&program.text()));
-            let Some(limits) = test_step(step) else { continue };
+            let Some(run) = test_step(step) else { continue };
             section.runs_tests = true;
             if is_ignored || !step.status_reaches {
                 section
                     .limits
                     .push(Limit { text: format!("{name}: {}", line.trim()), effect: Effect::Always("masked".into()) });
             }
-            let (only, rest): (Vec<_>, Vec<_>) =
-                limits.into_iter().partition(|limit| matches!(limit.effect, Effect::Only(..)));
-            section.limits.extend(rest);
-            selections.push(only.into_iter().next());
+            runs.push(run);
         }
+    }
+    // One more run of a part takes nothing away from a run of the whole.
+    let whole: Vec<String> =
+        runs.iter().filter(|(_, limits)| limits.is_empty()).map(|(runner, _)| runner.clone()).collect();
+    let mut selections = Vec::new();
+    for (runner, limits) in runs {
+        let (only, rest): (Vec<_>, Vec<_>) =
+            limits.into_iter().partition(|limit| matches!(limit.effect, Effect::Only(..)));
+        section.limits.extend(rest.into_iter().filter(|_| !whole.contains(&runner)));
+        selections.push(only.into_iter().next());
     }
     // Several commands together run what any of them does.
     let joined = selections.into_iter().collect::<Option<Vec<Limit>>>().and_then(|all| {

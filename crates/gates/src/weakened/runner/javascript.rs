@@ -14,9 +14,11 @@ pub fn package(_: &str, text: &str) -> Option<Vec<Section>> {
 }
 
 pub fn config(path: &str, text: &str) -> Option<Vec<Section>> {
-    let mut settings = match serde_json::from_str(text) {
-        Ok(json) => json_settings(&json),
-        Err(_) => testmodel::settings(path, text),
+    // YAML takes in JSON.
+    let mut settings = match Language::of(path) {
+        Some(_) => testmodel::settings(path, text),
+        None if text.trim().is_empty() => Vec::new(),
+        None => json_settings(&serde_json::from_str(text).ok().or_else(|| smtw_syntax::formats::yaml::read(text))?),
     };
     // Vite's other tables have an `include` and an `exclude` of their own.
     let table = if super::file_name(path).starts_with("vite") { "test" } else { "" };

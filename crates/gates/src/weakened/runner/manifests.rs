@@ -1,6 +1,6 @@
 //! Cargo, nextest, Maven and Gradle.
 
-use super::{Effect, Limit, Pattern, Section};
+use super::{Change, Effect, Finding, Kind, Limit, Pattern, Section, file_name};
 use smtw_syntax::testmodel::Language;
 use toml::Value;
 
@@ -51,6 +51,9 @@ pub fn switches(_: &str, text: &str) -> Option<Vec<Section>> {
         "test.enabled=false",
         "excludeTestsMatching",
         "excludeTags",
+        "includeTestsMatching",
+        "includeTags",
+        "ignoreFailures.set(true",
     ];
     let narrows = |line: &&str| {
         let line = line.replace(' ', "");
@@ -60,4 +63,33 @@ pub fn switches(_: &str, text: &str) -> Option<Vec<Section>> {
         excludes_tests || signs.iter().any(|sign| line.starts_with(sign))
     };
     Some(Section::settings(text.lines().map(str::trim).filter(narrows).map(Limit::always).collect()))
+}
+
+/// Without its engine, Gradle finds no test and succeeds.
+pub fn lost_engines(changes: &[Change]) -> Vec<Finding> {
+    let builds = || changes.iter().filter(|change| file_name(&change.path).contains(".gradle"));
+    let engine = |text: &Option<String>| {
+        let mut lines = text.as_deref().unwrap_or("").lines().map(str::trim).enumerate();
+        let chooses =
+            |line: &str| ["useJUnit", "useTestNG", "useKotlinTest", "useSpock"].iter().any(|call| line.contains(call));
+        lines.find(|(_, line)| !line.starts_with("//") && chooses(line)).map(|(at, line)| (at + 1, line.to_owned()))
+    };
+    // It may have moved to a parent build or a plugin.
+    let plugins = |text: &Option<String>| {
+        text.as_deref()
+            .unwrap_or("")
+            .lines()
+            .filter(|line| line.trim().starts_with("id") || line.contains("apply"))
+            .count()
+    };
+    if builds().any(|change| engine(&change.old).is_none() && engine(&change.new).is_some()) {
+        return Vec::new();
+    }
+    let lost = builds().filter(|change| {
+        change.new.is_some() && engine(&change.new).is_none() && plugins(&change.new) <= plugins(&change.old)
+    });
+    lost.filter_map(|change| {
+        engine(&change.old).map(|(line, text)| Finding::new(Kind::RunnerNarrowed, &change.path, line, &text, ""))
+    })
+    .collect()
 }

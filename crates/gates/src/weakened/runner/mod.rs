@@ -1,12 +1,15 @@
 //! Runner configuration that leaves out tests which it used to run.
 
 mod commands;
+mod floors;
 mod javascript;
 mod manifests;
+mod pipelines;
 mod python;
 
 use super::paths::{self, file_name, parent};
-use super::{Change, Finding, Kind, Parsed};
+use super::{Change, Finding, Kind, Parsed, Present};
+use foldhash::HashSet;
 use smtw_syntax::testmodel::Language;
 use std::cell::LazyCell;
 
@@ -112,25 +115,29 @@ fn reader(path: &str) -> Option<Reader> {
 }
 
 pub fn is_configuration(path: &str) -> bool {
-    reader(path).is_some()
+    floors::may_hold_one(path)
 }
 
-pub fn narrowings(changes: &[Change], parsed: &[Parsed], files: &dyn Fn() -> Vec<String>) -> Vec<Finding> {
+/// The test files that were there before, listed when first asked for.
+type TestFiles<'a> = LazyCell<Vec<String>, Box<dyn FnOnce() -> Vec<String> + 'a>>;
+
+pub fn narrowings(changes: &[Change], parsed: &[Parsed], present: &Present) -> Vec<Finding> {
     let read =
         |change: &Change, text: &Option<String>| reader(&change.path)?(&change.path, text.as_deref().unwrap_or(""));
     let configurations: Vec<_> = changes
         .iter()
         .filter_map(|change| Some((change, read(change, &change.old)?, read(change, &change.new)?)))
         .collect();
-    let old_files = LazyCell::new(|| {
-        let added: std::collections::HashSet<&str> =
+    let old_files: TestFiles = LazyCell::new(Box::new(|| {
+        let added: HashSet<&str> =
             changes.iter().filter(|change| change.old.is_none()).map(|change| change.path.as_str()).collect();
-        files()
-            .into_iter()
-            .filter(|path| paths::is_test_code(path) && paths::is_collected(path) && !added.contains(path.as_str()))
-            .collect::<Vec<_>>()
-    });
-    let mut findings = Vec::new();
+        let was_run =
+            |path: &&String| paths::is_test_code(path) && paths::is_collected(path) && !added.contains(path.as_str());
+        present.files().iter().filter(was_run).cloned().collect()
+    }));
+    let mut findings = floors::findings(changes);
+    findings.extend(pipelines::findings(changes, present, &old_files));
+    findings.extend(manifests::lost_engines(changes));
     for (change, old, new) in &configurations {
         let home = &change.path[..change.path.len() - file_name(&change.path).len()];
         let local = || old_files.iter().filter_map(|path| path.strip_prefix(home));
@@ -176,16 +183,13 @@ fn line_of(limit: &str, change: &Change) -> usize {
     let score = |line: &str| {
         limit.split([' ', '=', ':', '"', '\'']).filter(|word| !word.is_empty() && line.contains(word)).count()
     };
-    let added = new.lines().enumerate().filter(|(_, line)| !old.lines().any(|was| was == *line));
+    let known: HashSet<&str> = old.lines().collect();
+    let added = new.lines().enumerate().filter(|(_, line)| !known.contains(line));
     added.min_by_key(|(_, line)| std::cmp::Reverse(score(line))).map_or(1, |(at, _)| at + 1)
 }
 
 /// Rust only compiles a file of tests while some `mod` names it.
-fn unlinked_modules(
-    file: &Parsed,
-    all: &[Parsed],
-    test_files: &LazyCell<Vec<String>, impl FnOnce() -> Vec<String>>,
-) -> Vec<Finding> {
+fn unlinked_modules(file: &Parsed, all: &[Parsed], test_files: &TestFiles) -> Vec<Finding> {
     let path = &file.change.path;
     let declared =
         file.old.imports.iter().filter(|import| {

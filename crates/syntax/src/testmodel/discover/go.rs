@@ -1,6 +1,7 @@
 //! The `testing` package and testify's suites.
 
 use super::{Declared, outer_functions};
+use crate::testmodel::calls::parameters;
 use crate::testmodel::claim::{Claim, Form};
 use crate::testmodel::code::Code;
 use crate::testmodel::syntax::Node;
@@ -10,7 +11,7 @@ pub fn tests(root: Node<'_>) -> Vec<Declared<'_>> {
     let header = root.all_children().take_while(|node| node.is_comment());
     let constraints =
         header.filter(|comment| comment.text().starts_with("//go:build") || comment.text().starts_with("// +build"));
-    let marks: Vec<Mark> = constraints
+    let mut marks: Vec<Mark> = constraints
         .take(1)
         .map(|tag| {
             Mark::at(
@@ -19,6 +20,12 @@ pub fn tests(root: Node<'_>) -> Vec<Declared<'_>> {
             )
         })
         .collect();
+    let main = outer_functions(root).find(|function| function.field_text("name") == "TestMain");
+    let never_runs = |main: &Node| {
+        let parameter = parameters(*main).first().copied().unwrap_or("m");
+        !main.field("body").is_some_and(|body| Code::of(body).has(parameter))
+    };
+    marks.extend(main.filter(never_runs).map(|main| Mark::at(MarkKind::OutOfReach, main)));
     let mut tests = Vec::new();
     for function in outer_functions(root) {
         let name = function.field_text("name");

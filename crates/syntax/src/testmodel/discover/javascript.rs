@@ -6,6 +6,7 @@ use crate::testmodel::code::{Code, string_content};
 use crate::testmodel::scope::Scope;
 use crate::testmodel::syntax::Node;
 use crate::testmodel::{Mark, MarkKind, Row};
+use foldhash::HashMap;
 
 const MODIFIERS: [&str; 17] = [
     "",
@@ -39,10 +40,15 @@ struct Block<'t> {
 
 pub fn tests<'t>(root: Node<'t>, scope: &Scope<'t>) -> Vec<Declared<'t>> {
     let (mut tests, mut open): (Vec<Declared>, Vec<Block>) = Default::default();
-    let mut hooks = Vec::new();
+    let mut hooks: HashMap<u32, Vec<Node>> = HashMap::default();
+    let exits = root.descendants().filter(|node| node.kind() == "return_statement");
+    let mut first_exits: HashMap<u32, Node> = HashMap::default();
+    for exit in exits {
+        first_exits.entry(exit.parent().map_or(0, Node::position)).or_insert(exit);
+    }
     for node in root.descendants().filter(|node| node.kind() == "call_expression" && node.role() != "function") {
         if matches!(node.field_text("function"), "beforeEach" | "beforeAll" | "before" | "jest.mock" | "vi.mock") {
-            hooks.push(node);
+            hooks.entry(node.ancestors().nth(1).map_or(0, Node::position)).or_default().push(node);
         }
         let Some(block) = read_block(node, scope) else { continue };
         open.retain(|outer| outer.node.contains(node));
@@ -52,16 +58,20 @@ pub fn tests<'t>(root: Node<'t>, scope: &Scope<'t>) -> Vec<Declared<'t>> {
         test.suites = outer.iter().map(|block| block.name.clone()).collect();
         test.marks = open.iter().flat_map(|block| block.marks.clone()).collect();
         test.rows = open.iter().flat_map(|block| block.rows.clone()).collect();
-        read_surroundings(node, scope, &mut test);
-        test.fixtures
-            .extend(hooks.iter().filter(|hook| hook.ancestors().nth(1).is_some_and(|home| home.contains(node))));
+        read_surroundings(node, scope, &first_exits, &mut test);
+        test.fixtures.extend(node.ancestors().filter_map(|home| hooks.get(&home.position())).flatten());
         tests.push(test);
     }
     tests
 }
 
 /// Loops that repeat a test, and conditions or an early `return` that keep it from being declared.
-fn read_surroundings<'t>(node: Node<'t>, scope: &Scope<'t>, test: &mut Declared<'t>) {
+fn read_surroundings<'t>(
+    node: Node<'t>,
+    scope: &Scope<'t>,
+    first_exits: &HashMap<u32, Node<'t>>,
+    test: &mut Declared<'t>,
+) {
     for up in node.ancestors() {
         let table = match up.kind() {
             "for_in_statement" => up.field("right"),
@@ -80,10 +90,9 @@ fn read_surroundings<'t>(node: Node<'t>, scope: &Scope<'t>, test: &mut Declared<
                 None => test.marks.push(Mark::at(MarkKind::SkipIf, up)),
             }
         }
-        if up.kind() == "expression_statement" && up.parent().is_some_and(Node::is_block) {
-            let exit = up.earlier().find(|earlier| earlier.kind() == "return_statement");
-            test.marks.extend(exit.map(|exit| Mark::at(MarkKind::OutOfReach, exit)));
-        }
+        let exit =
+            first_exits.get(&up.position()).filter(|exit| up.is_block() && exit.bytes().end <= node.bytes().start);
+        test.marks.extend(exit.map(|exit| Mark::at(MarkKind::OutOfReach, *exit)));
     }
 }
 

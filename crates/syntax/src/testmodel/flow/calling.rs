@@ -103,7 +103,7 @@ impl<'t> Walker<'_, 't> {
         }
         if last.name == "forEach" && self.found.assertions.len() > before {
             let table = node.field("object").or_else(|| node.field("function")?.field("object"));
-            self.found.rows.extend(table.and_then(|table| self.scope.rows(table)).unwrap_or_default());
+            self.found.rows.extend(table.and_then(|table| self.rows(table)).unwrap_or_default());
         }
         Flow::Continues
     }
@@ -126,6 +126,10 @@ impl<'t> Walker<'_, 't> {
             [owner, method] if matches!(owner.name, "self" | "this" | "cls" | "Self" | "s" | "suite") => {
                 self.scope.method(method.name, node)
             }
+            // A method of some other object is the file's own only if that one is there to assert.
+            [.., method] if method.arguments.is_some() && matchers::read(node.language(), links).is_empty() => {
+                self.scope.method(method.name, node).filter(|method| method.is_function() && asserts(*method))
+            }
             _ => None,
         }?;
         let has_room = self.stack.len() <= MAX_HELPERS && self.inlined < MAX_INLINED && !self.stack.contains(&found);
@@ -137,21 +141,30 @@ impl<'t> Walker<'_, 't> {
         let is_local = self.stack.iter().any(|outer| outer.contains(function));
         let mut values = if is_local { self.values.clone() } else { HashMap::default() };
         values.extend(parameters.iter().map(|name| (*name, Code::from_tokens([*name]))));
+        let mut arguments = HashMap::default();
         for (position, argument) in call.argument_nodes().enumerate() {
             let (name, value) = match argument.kind() {
                 "keyword_argument" => (Some(argument.field_text("name")), argument.field("value").unwrap_or(argument)),
                 _ => (parameters.get(position).copied(), argument),
             };
+            arguments.extend(name.map(|name| (name, self.arguments.get(value.text()).copied().unwrap_or(value))));
             let code = self.resolve(&Code::of(value), at);
             values.extend(name.filter(|_| code.size() <= MAX_VALUE).map(|name| (name, code)));
         }
         let outer = std::mem::replace(&mut self.values, values);
+        let outer_arguments = std::mem::replace(&mut self.arguments, arguments);
         self.stack.push(function);
         self.inlined += 1;
         self.field(function, "body", context);
         self.stack.pop();
+        self.arguments = outer_arguments;
         self.values = outer;
     }
+}
+
+fn asserts(function: Node) -> bool {
+    let is_assertion = |part: Node| is_call(part) && !matchers::read(part.language(), &chain(part)).is_empty();
+    function.descendants().any(|part| part.kind() == "assert_statement" || is_assertion(part))
 }
 
 fn is_access(node: Node) -> bool {

@@ -68,7 +68,7 @@ impl<'t> Walker<'_, 't> {
     pub(super) fn repeat(&mut self, node: Node<'t>, mut context: Context<'t>) -> Flow<'t> {
         let header = node.child_of_kind("range_clause").unwrap_or(node);
         let over = header.field("right").or_else(|| header.field("value"));
-        let rows = over.and_then(|over| self.scope.rows(over));
+        let rows = over.and_then(|over| self.rows(over));
         let never = node.field("condition").is_some_and(|condition| Code::of(condition).truth() == Some(false))
             || over.is_some_and(|over| {
                 let is_written_out = over.kind() != "identifier";

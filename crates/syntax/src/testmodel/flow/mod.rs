@@ -3,7 +3,7 @@
 mod calling;
 mod control;
 
-use crate::testmodel::calls::{chain, is_call};
+use crate::testmodel::calls::{chain, function_name, is_call};
 use crate::testmodel::claim::{Claim, Form};
 use crate::testmodel::code::{Code, is_name};
 use crate::testmodel::scope::{Scope, assignment};
@@ -46,6 +46,8 @@ pub struct Walker<'s, 't> {
     /// Tests nested in this one, which are read on their own.
     nested: &'s [Node<'t>],
     values: HashMap<&'t str, Code>,
+    /// The arguments of the helper being walked, as they are written.
+    arguments: HashMap<&'t str, Node<'t>>,
     /// The functions being walked, the test first.
     stack: Vec<Node<'t>>,
     inlined: usize,
@@ -58,6 +60,7 @@ impl<'s, 't> Walker<'s, 't> {
             scope,
             nested,
             values: HashMap::default(),
+            arguments: HashMap::default(),
             stack: vec![function],
             inlined: 0,
             found: Findings::default(),
@@ -158,6 +161,12 @@ impl<'s, 't> Walker<'s, 't> {
         }
     }
 
+    /// The rows of a table, which may have been handed to the helper that goes through it.
+    fn rows(&self, table: Node<'t>) -> Option<Vec<Row>> {
+        let handed = table.descendants().take(5).find_map(|name| self.arguments.get(name.text()));
+        handed.and_then(|argument| self.scope.rows(*argument)).or_else(|| self.scope.rows(table))
+    }
+
     fn note_setup(&mut self, statement: Node<'t>) {
         if statement.descendants().any(Node::is_block) {
             return;
@@ -167,7 +176,10 @@ impl<'s, 't> Walker<'s, 't> {
             code.tokens().next(),
             Some("print" | "console" | "println" | "eprintln" | "dbg" | "fmt" | "System")
         );
-        if !prints && !statement.kind().contains("import") && statement.kind() != "use_declaration" {
+        let waits = code.tokens().zip(code.tokens().skip(1)).any(|(name, next)| {
+            next == "(" && one_of!(name => sleep Sleep setTimeout waitForTimeout wait_for_timeout delay)
+        });
+        if !prints && !waits && !statement.kind().contains("import") && statement.kind() != "use_declaration" {
             self.found.setup.extend(&code);
         }
     }
@@ -239,6 +251,7 @@ impl<'s, 't> Walker<'s, 't> {
                         .map(|(defect, cause)| (defect, excerpt(cause)))
                         .or(vacuous.then(|| (Defect::Vacuous, excerpt(node)))),
                     guard: context.guard.map(excerpt),
+                    through: self.stack.get(1).and_then(|helper| function_name(*helper)).map(str::to_owned),
                 });
             }
         }

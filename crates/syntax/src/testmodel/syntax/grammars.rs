@@ -64,6 +64,7 @@ pub(super) struct Kind {
     pub is_comment: bool,
     pub is_string: bool,
     pub is_function: bool,
+    pub is_list: bool,
 }
 
 impl Kind {
@@ -72,6 +73,8 @@ impl Kind {
             name: name.into(),
             is_named,
             is_comment: one_of!(name => comment line_comment block_comment line_continuation),
+            is_list: one_of!(name => block statement_block statement_list class_body declaration_list list array object
+                dictionary literal_value array_expression token_tree),
             is_string: is_named
                 && one_of!(name => string template_string regex string_literal raw_string_literal
                     interpreted_string_literal char_literal character_literal rune_literal),

@@ -111,6 +111,11 @@ impl<'t> Node<'t> {
         std::iter::successors(self.parent(), |node| node.parent())
     }
 
+    /// Tells it from the other nodes of its tree, and orders them.
+    pub fn position(self) -> u32 {
+        self.index
+    }
+
     pub fn contains(self, other: Self) -> bool {
         (self.index..self.entry().after).contains(&other.index)
     }
@@ -128,6 +133,10 @@ impl<'t> Node<'t> {
     }
 
     pub fn field(self, role: &str) -> Option<Self> {
+        // These have no fields, and may have thousands of children.
+        if self.index == 0 || self.entry().kind.is_list {
+            return None;
+        }
         self.all_children().find(|child| child.role() == role)
     }
 
