@@ -11,7 +11,7 @@ use smtw_project::ledger::{Ledger, Record, Turn, Work};
 use smtw_project::tree::ContentId;
 use smtw_supervise::Ledgers;
 use smtw_supervise::guard::{Owner, Owners};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -49,6 +49,8 @@ struct Held {
     /// An identity, `person` or `settled`.
     owner: String,
     why: &'static str,
+    /// The file also holds uncommitted lines of the person's, so not even that session may discard it.
+    holds_persons_lines: bool,
 }
 
 pub fn run(args: Args) -> Result<u8> {
@@ -67,34 +69,52 @@ pub fn run(args: Args) -> Result<u8> {
 }
 
 fn list(project: &Project, chosen: &Chosen, json: bool) -> Result<u8> {
-    let ledgers = Ledgers::new(project, None);
-    let describe = |path: String| {
-        let file = project.root.join(&path);
-        let content = ContentId::of_file(&file);
-        let (owner, why) =
-            match (ledgers.held_by_open_call(&file), content.exists().then(|| ledgers.of(&file, content))?) {
-                (Some(identity), _) => (identity, "it is in a call that is still open"),
-                (_, Owner::Peer { identity, .. }) => {
-                    (identity, "it wrote this, and has not both verified it and ended")
-                }
-                (_, Owner::Person) => ("person".into(), "it holds uncommitted lines that no session wrote"),
-                (_, Owner::Settled | Owner::Mine) => {
-                    ("settled".into(), "verified by a session that ended, or released")
-                }
-            };
-        Some(Held { path, owner, why })
-    };
-    let held: Vec<Held> =
-        uncommitted(project).into_iter().filter(|path| chosen.holds(path)).filter_map(describe).collect();
+    let mut held = holders(project, "", chosen);
+    for (place, worktree) in smtw_supervise::other_worktrees(project) {
+        held.extend(holders(&worktree, &place, chosen));
+    }
     if json {
         print_json(&held)?;
     } else if held.is_empty() {
         outln!("No uncommitted work.");
-    } else {
-        held.iter()
-            .for_each(|held| outln!("{}\t{}\t{}", one_line(&held.path, 500), one_line(&held.owner, 200), held.why));
+    }
+    for held in held.iter().filter(|_| !json) {
+        let owner = one_line(&smtw_supervise::label(&held.owner), 200);
+        let beneath = if held.holds_persons_lines { "; it also holds uncommitted lines of yours" } else { "" };
+        outln!("{}\t{owner}\t{}{beneath}", one_line(&held.path, 500), held.why);
     }
     Ok(0)
+}
+
+/// Who holds each uncommitted file of one checkout, which lies at `place`.
+fn holders(project: &Project, place: &str, chosen: &Chosen) -> Vec<Held> {
+    let for_a_stranger = Ledgers::new(project, None);
+    let sessions: Vec<(Ledger, Turn)> = (Ledger::all(&project.state).into_iter())
+        .filter_map(|ledger| ledger.fold::<Turn>().ok().map(|turn| (ledger, turn.state)))
+        .collect();
+    // What the guard would tell each session. Nothing is read until one of them is asked.
+    let views: HashMap<String, (&Turn, Ledgers)> = (sessions.iter())
+        .filter_map(|(ledger, turn)| {
+            Some((turn.who.as_ref()?.to_string(), (turn, Ledgers::new(project, Some(ledger)))))
+        })
+        .collect();
+    let describe = |name: String| {
+        let path = Some(smtw_base::paths::join(place, &name)).filter(|path| chosen.holds(path))?;
+        let file = smtw_base::paths::on_disk(&project.root, &name);
+        let content = Some(ContentId::of_file(&file)).filter(|content| content.exists())?;
+        let (owner, why) = match (for_a_stranger.held_by_open_call(&file), for_a_stranger.of(&file, content)) {
+            (Some(identity), _) => (identity, "it is changing this now"),
+            (_, Owner::Peer { identity, .. }) if views.get(&identity).is_some_and(|(turn, _)| turn.has_ended()) => {
+                (identity, "it changed this, and ended without verifying it")
+            }
+            (_, Owner::Peer { identity, .. }) => (identity, "it changed this, and is still running"),
+            (_, Owner::Person) => ("person".into(), "it holds uncommitted lines that no session wrote"),
+            (_, Owner::Settled | Owner::Mine) => ("settled".into(), "verified by a session that ended, or released"),
+        };
+        let holds_persons_lines = views.get(&owner).is_some_and(|(_, view)| view.of(&file, content) == Owner::Person);
+        Some(Held { path, owner, why, holds_persons_lines })
+    };
+    uncommitted(project).into_iter().filter_map(describe).collect()
 }
 
 /// Outside git nothing is committed, so there it is the files that sessions have touched.

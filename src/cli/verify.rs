@@ -87,7 +87,7 @@ fn standings(project: &Project, session: Option<&Session>) -> Result<Vec<Standin
 
 fn owed_commands(standings: &[Standing]) -> Vec<String> {
     let mut lines: Vec<String> =
-        standings.iter().flat_map(|standing| &standing.owed).map(|owed| owed.command.clone()).collect();
+        standings.iter().flat_map(|standing| &standing.owed).filter_map(|owed| owed.command.clone()).collect();
     lines.sort();
     lines.dedup();
     lines
@@ -107,9 +107,8 @@ fn remainder(standings: &[Standing], verified: bool) -> Vec<String> {
     let owed = standings.iter().flat_map(|standing| &standing.owed);
     let mut lines: Vec<String> =
         owed.map(|owed| format!("still owed for {}: {}", few(&owed.files, 5), owed.why)).collect();
-    let remotes = standings.iter().flat_map(|standing| &standing.remotes);
-    lines.extend(remotes.map(|host| format!("still owed: a check on {host}, run over ssh")));
-    let uncheckable = few(standings.iter().flat_map(|standing| &standing.uncheckable), 5);
+    let uncheckable =
+        few(standings.iter().flat_map(|standing| standing.uncheckable.iter().chain(&standing.remotes)), 5);
     if !uncheckable.is_empty() {
         lines.push(format!("no check exists for {uncheckable}; declare one as a [[check]] in smtw's config"));
     } else if verified {

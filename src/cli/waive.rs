@@ -33,8 +33,7 @@ pub fn run(args: Args) -> Result<u8> {
     let chosen = Chosen::new(&project, &args.paths)?;
     let mut waived = BTreeSet::new();
     for standing in smtw_supervise::overview(&project)? {
-        let files = standing.owed.iter().flat_map(|owed| &owed.files).chain(&standing.uncheckable).cloned();
-        let debts = files.chain(standing.remotes.iter().map(|host| format!("{host}:")));
+        let debts = standing.owed.iter().flat_map(|owed| owed.files.clone()).chain(standing.unverifiable());
         let paths: BTreeSet<String> = debts.filter(|path| chosen.holds(path)).collect();
         if !paths.is_empty() && args.session.as_ref().is_none_or(|id| standing.identity.contains(id)) {
             let record = Record::Waived { paths: paths.iter().cloned().collect(), reason: redact(&args.reason).into() };

@@ -38,6 +38,27 @@ pub fn why(owed: &Owed, lang: Lang) -> String {
                 "{seen}. 그 뒤의 부분 실행은 이를 다시 실행하지 않았습니다"
             )
         }
+        Why::NotLoaded(run) => {
+            let line = line_of(run);
+            say!(
+                lang,
+                "`{line}` ran without the features or build tags that compile it",
+                "`{line}`은(는) 이 파일을 컴파일하는 feature나 빌드 태그 없이 실행되었습니다"
+            )
+        }
+        Why::UsedBy(user) => {
+            let user = one_line(user, 120);
+            say!(
+                lang,
+                "{user} uses a name that it no longer exports",
+                "{user}이(가) 더 이상 내보내지 않는 이름을 씁니다"
+            )
+        }
+        Why::Merged => say!(
+            lang,
+            "two lines of this session's work were merged, and no run has seen them together",
+            "이 세션의 두 갈래 작업을 병합한 뒤 함께 검사한 적이 없습니다"
+        ),
         Why::MissedOwnTests(run, tests) => {
             let (line, tests) = (line_of(run), few(tests, 2));
             say!(
@@ -49,7 +70,8 @@ pub fn why(owed: &Owed, lang: Lang) -> String {
     }
 }
 
-pub(crate) fn no_pass(run: &Evidence, lang: Lang) -> String {
+/// What a run showed, where that is no pass.
+pub fn no_pass(run: &Evidence, lang: Lang) -> String {
     let (line, failures) = (line_of(run), few(run.failures().map(|test| &test.id), 2));
     if failures.is_empty() {
         let why = run.ran.run.why_not(lang);
@@ -60,5 +82,5 @@ pub(crate) fn no_pass(run: &Evidence, lang: Lang) -> String {
 }
 
 pub(crate) fn line_of(run: &Evidence) -> String {
-    one_line(&run.ran.run.command, 80)
+    one_line(run.ran.run.as_typed().1, 80)
 }

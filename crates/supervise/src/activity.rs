@@ -13,9 +13,8 @@ use smtw_syntax::programs::{self, Effect, Reach};
 use smtw_syntax::shell::{self, Dialect, Step, Unreadable};
 use std::path::{Path, PathBuf};
 
-/// More named files than this are left to the next scan, so that the hook stays quick.
-const MOST_HASHED: usize = 32;
-const LARGEST_HASHED: u64 = 8 << 20;
+/// The scan knows a larger file by its stamp, so it is left to the scan.
+const LARGEST_HASHED: u64 = 256 << 20;
 
 pub struct Line {
     pub steps: Result<Vec<Step>, Unreadable>,
@@ -50,24 +49,15 @@ impl Line {
 
     /// It starts a server or a watcher, which will never report back.
     pub fn serves(&self) -> bool {
-        const SERVING: &[&str] = &[
-            "dev",
-            "serve",
-            "server",
-            "start",
-            "watch",
-            "--watch",
-            "runserver",
-            "http.server",
-            "up",
-            "preview",
-            "uvicorn",
-            "gunicorn",
-            "vite",
-            "nodemon",
-            "-f",
-        ];
-        !self.runs_tests() && (0..self.effects.len()).any(|index| SERVING.iter().any(|word| self.has_word(index, word)))
+        let serves = |index: usize| {
+            let has = |is_listed: fn(&str) -> bool| self.steps()[index].argv.iter().any(|word| is_listed(word.text()));
+            let stays_up = words! {dev serve server start watch "--watch" runserver "http.server" up preview uvicorn
+            gunicorn vite nodemon};
+            let comes_back = has(words! {systemctl service launchctl "-d" "--detach" build})
+                || has(words! {docker podman}) && has(words! {start});
+            has(stays_up) && !comes_back || has(words! {"-f" "-F" "--follow"}) && has(words! {tail journalctl logs})
+        };
+        !self.runs_tests() && (0..self.effects.len()).any(serves)
     }
 
     pub fn has_word(&self, index: usize, word: &str) -> bool {
@@ -81,7 +71,9 @@ impl Line {
     }
 
     fn writes(&self) -> Writes {
-        let mut writes = Writes { anything: self.steps.is_err(), creates: self.runs_tests(), ..Writes::default() };
+        let builds = self.invocations.iter().any(|(_, invocation)| invocation.strength == checks::Strength::Build);
+        let mut writes =
+            Writes { anything: self.steps.is_err(), creates: self.runs_tests(), builds, ..Writes::default() };
         for (index, effect) in self.effects.iter().enumerate() {
             match effect.reach {
                 Reach::Nothing => {}
@@ -146,7 +138,7 @@ impl<'a> Activity<'a> {
             Tool::Shell { line, cwd, .. } => {
                 (call.what, call.dir) = (stored(line, if checks { 4000 } else { 400 }), project.relative(cwd))
             }
-            Tool::Unknown { name } => call.what = stored(name, 100),
+            Tool::Unknown { name, .. } => call.what = stored(name, 100),
             Tool::Edit(_) | Tool::Harmless => call.what = "edit".into(),
         }
         let mut paths: Vec<String> = self.named().into_iter().flat_map(|path| both_names(project, path)).collect();
@@ -155,7 +147,7 @@ impl<'a> Activity<'a> {
         for path in paths {
             let full = paths::on_disk(&project.root, &path);
             let is_heavy = full.symlink_metadata().is_ok_and(|file| file.is_dir() || file.len() > LARGEST_HASHED);
-            if is_heavy || call.named.len() == MOST_HASHED {
+            if is_heavy {
                 call.under.push(path);
             } else {
                 call.named.push((path.clone(), copies::keep(project, &path), tree::changed_at(&full).unwrap_or(0)));

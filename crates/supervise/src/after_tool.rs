@@ -1,7 +1,7 @@
 //! What did this call change, and what did it show?
 
 use super::activity::{Activity, Line, both_names};
-use super::{Session, evidence, working_rules};
+use super::{Session, evidence, merges, working_rules};
 use anyhow::Result;
 use smtw_base::clock::{self, Micros};
 use smtw_base::files;
@@ -9,10 +9,10 @@ use smtw_base::paths;
 use smtw_hosts::{Call, CallResult, FinishedCall, Tool};
 use smtw_project::checks::{self, Shown};
 use smtw_project::ledger::{Author, Change, OpenCall, Ran, Record};
-use smtw_project::tree;
-use smtw_project::tree::ContentId;
+use smtw_project::tree::{self, ContentId, copies};
 use smtw_syntax::programs::Reach;
 use smtw_syntax::shell::Dialect;
+use std::collections::{HashMap, HashSet};
 
 /// Within one line, step `n` is dated `n` microseconds after the call opened. Writes that no step names come after all.
 pub const LAST_STEP: Micros = 400;
@@ -24,8 +24,10 @@ pub fn observe(session: &mut Session, call: &Call, result: &CallResult) -> Resul
     if session.turn.open_call(&call.id).is_none() {
         // Its start went unseen, so it covers the time since the last event, and the next scan finds what it did.
         let mut opening = Activity::of(&session.project, &call.tool).opening(&session.project, &call.id);
-        opening.under.extend(opening.named.drain(..).map(|(path, ..)| path));
         opening.from = opening.from.min(session.turn.last_event);
+        // What its files held before is unknown. Another session's scan may already have passed over the change.
+        opening.under.extend(opening.named.extract_if(.., |(.., at)| *at < opening.from).map(|(path, ..)| path));
+        opening.named.iter_mut().for_each(|(_, before, at)| (*before, *at) = (ContentId::UNKNOWN, 0));
         session.record(Record::CallOpened(opening));
     }
     if result.still_running {
@@ -73,6 +75,9 @@ fn finish(session: &mut Session, id: &str, line: Option<(&str, Dialect)>, result
     }
     let rewrites = runs.iter().any(|(_, run)| run.updates_snapshots);
     session.record(Record::CallClosed { id: id.into(), exit: result.exit, rewrites });
+    if let Some(line) = line.as_ref().filter(|_| open.call.writes.git || open.call.writes.commits) {
+        merges::observe(session, line, &open)?;
+    }
     // A line such as `git stash && pytest && git stash pop` leaves no difference, but its files show that they were written.
     let is_bracketed = runs.iter().any(|(step, _)| order.broad_writers(*step) == (true, true));
     let rewritten = if is_bracketed { rewritten_since(session, open.call.from)? } else { Vec::new() };
@@ -98,8 +103,10 @@ const SSH_FAILED: i32 = 255;
 struct Order<'a> {
     line: Option<&'a Line>,
     open: &'a OpenCall,
-    /// Each named path with a step that names it. Only worked out for a line that runs checks or names files.
-    named: Vec<(String, usize)>,
+    /// The steps that name each path. Only worked out for a line that runs checks or names files.
+    named: HashMap<String, Vec<usize>>,
+    /// The steps that name a folder.
+    naming_folders: HashSet<usize>,
 }
 
 impl<'a> Order<'a> {
@@ -107,13 +114,18 @@ impl<'a> Order<'a> {
         let line = line.filter(|line| !line.invocations.is_empty() || !open.call.named.is_empty());
         let effects = line.iter().flat_map(|line| line.effects.iter().enumerate());
         let paths = effects.flat_map(|(index, effect)| effect.named.iter().map(move |path| (path, index)));
-        let named = paths
-            .flat_map(|(path, index)| both_names(&session.project, path).into_iter().map(move |name| (name, index)));
-        Self { line, open, named: named.collect() }
+        let mut named: HashMap<String, Vec<usize>> = HashMap::new();
+        for (path, index) in paths {
+            both_names(&session.project, path).into_iter().for_each(|name| named.entry(name).or_default().push(index));
+        }
+        let files: HashSet<&String> = open.call.named.iter().map(|named| &named.0).collect();
+        let naming_folders =
+            named.iter().filter(|(path, _)| !files.contains(path)).flat_map(|(_, steps)| steps.clone());
+        Self { line, open, naming_folders: naming_folders.collect(), named }
     }
 
     fn steps_naming(&self, path: &str) -> impl Iterator<Item = usize> {
-        self.named.iter().filter(move |(named, _)| named == path).map(|(_, index)| *index)
+        self.named.get(path).into_iter().flatten().copied()
     }
 
     fn time_of(&self, step: usize) -> Micros {
@@ -124,10 +136,7 @@ impl<'a> Order<'a> {
     fn broad_writers(&self, step: usize) -> (bool, bool) {
         let effects = self.line.map_or(&[][..], |line| &line.effects);
         let is_broad = |index: usize| {
-            let names_folder = self
-                .named
-                .iter()
-                .any(|(path, at)| *at == index && !self.open.call.named.iter().any(|named| named.0 == *path));
+            let names_folder = self.naming_folders.contains(&index);
             index != step && (matches!(effects[index].reach, Reach::Anything | Reach::GitMoves) || names_folder)
         };
         ((0..step).any(is_broad), (step..effects.len()).any(is_broad))
@@ -151,7 +160,8 @@ impl<'a> Order<'a> {
 fn named_changes(session: &Session, order: &Order) -> Vec<Change> {
     let mut changes = Vec::new();
     for (path, before, before_when) in &order.open.call.named {
-        let after = ContentId::of_file(&paths::on_disk(&session.project.root, path));
+        // The copy tells later whether what the person has made of the file still holds this edit.
+        let after = copies::keep(&session.project, path);
         let step = order.steps_naming(path).max();
         let in_line = order.line.zip(step);
         let by = match in_line {
@@ -169,7 +179,7 @@ fn named_changes(session: &Session, order: &Order) -> Vec<Change> {
                 after,
                 by,
                 when,
-                before_when: Some(*before_when),
+                before_when: Some(*before_when).filter(|_| *before != ContentId::UNKNOWN),
                 from: None,
             });
         }
@@ -177,9 +187,8 @@ fn named_changes(session: &Session, order: &Order) -> Vec<Change> {
     super::survey::trace_moves(&mut changes, []);
     // A file that was moved and then edited in the same call still holds what was moved.
     let is_move = order.line.is_none_or(|line| (0..line.effects.len()).any(|index| line.has_word(index, "mv")));
-    let lost = changes
-        .iter()
-        .find(|change| !change.after.exists() && changes.iter().all(|other| other.from.as_ref() != Some(&change.path)));
+    let moved: HashSet<&String> = changes.iter().filter_map(|change| change.from.as_ref()).collect();
+    let lost = changes.iter().find(|change| !change.after.exists() && !moved.contains(&change.path));
     if let Some((from, content)) = lost.filter(|_| is_move).map(|change| (change.path.clone(), change.before))
         && let Some(index) = changes.iter().position(|change| !change.before.exists() && change.from.is_none())
     {

@@ -10,10 +10,13 @@ mod after_tool;
 mod before_tool;
 pub mod discipline;
 mod evidence;
+mod file_standing;
 pub mod guard;
 pub mod integrity;
 mod knowledge;
+mod left_behind;
 mod lifecycle;
+mod merges;
 mod overview;
 mod owners;
 pub mod phases;
@@ -26,8 +29,9 @@ mod survey;
 pub mod working_rules;
 
 pub use evidence::{run_check, verify};
-pub use knowledge::Knowledge;
-pub use overview::{Standing, live_sessions, overview, revisit, session_of_command};
+pub use file_standing::{FileStanding, FileState, file_standings};
+pub use knowledge::{Knowledge, PassStrength};
+pub use overview::{Standing, label, live_sessions, other_worktrees, overview, revisit, session_of_command};
 pub use owners::Ledgers;
 pub use session::Session;
 pub use survey::survey;
@@ -39,6 +43,7 @@ use smtw_project::Project;
 /// An error means that the event could not be judged.
 pub fn handle(event: &Event) -> Result<Answer> {
     let Some(home) = place::home_of(event) else { return Ok(Answer::default()) };
+    place::note_move(event, &home)?;
     let answer = match place::worktree_of_call(event, &home) {
         Some(worktree) => {
             place::note_visit(event, &home, &worktree)?;
@@ -89,7 +94,7 @@ fn handle_in(event: &Event, root: &std::path::Path, given: Option<&Project>) -> 
         session::Opened::Conflict(why) => return Ok((conflict(event, why), Vec::new())),
     };
     match &event.kind {
-        Kind::SessionStart { cleared } => lifecycle::start(&mut session, event, *cleared)?,
+        Kind::SessionStart { cleared, .. } => lifecycle::start(&mut session, event, *cleared)?,
         Kind::Prompt(text) => lifecycle::prompt(&mut session, event, text)?,
         Kind::Finished(calls) => after_tool::finish_detached(&mut session, calls)?,
         Kind::BeforeTool(call) => before_tool::judge(&mut session, event, call),

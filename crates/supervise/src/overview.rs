@@ -1,10 +1,13 @@
 //! Where the sessions stand, for the commands that report on them. They ask the same gates as the hooks do.
 
-use super::{Knowledge, Session, survey};
+use super::knowledge::PassStrength;
+use super::{Knowledge, Session, place, survey};
 use anyhow::Result;
 use serde::Serialize;
 use smtw_base::clock::{self, DAY};
 use smtw_base::lang::Lang;
+use smtw_base::{files, git};
+use smtw_gates::debt::Debt;
 use smtw_gates::wording;
 use smtw_project::Project;
 use smtw_project::ledger::roster::List;
@@ -19,11 +22,17 @@ pub struct Standing {
     pub damaged_lines: u32,
     pub changed: Vec<String>,
     pub owed: Vec<OwedCheck>,
-    /// Changed files for which no check exists.
+    /// Changed code that no check can see.
     pub uncheckable: Vec<String>,
-    /// Hosts changed over `ssh`, with no pass there since.
+    /// Hosts changed over `ssh`, with no pass there since. They have no check either.
     pub remotes: Vec<String>,
+    /// Files that only a command with an unreadable result has seen.
+    pub unconfirmed: Vec<Unconfirmed>,
+    /// New files that do not parse.
+    pub unparsed: Vec<String>,
     pub covered: Vec<Covered>,
+    /// What is red and holds nothing back: excused failures, linters, and tests that no change of the session owes.
+    pub failing: Vec<String>,
     pub last_run: Option<LastRun>,
     #[serde(skip)]
     pub ledger: Ledger,
@@ -36,14 +45,21 @@ pub struct Standing {
 #[derive(Clone, Debug, Serialize)]
 pub struct OwedCheck {
     pub check: String,
-    /// The narrowest line that would clear it.
-    pub command: String,
+    /// The narrowest line that would clear it. `None` for a script that failed, which we never run.
+    pub command: Option<String>,
     pub files: Vec<String>,
     pub why: String,
 }
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Covered {
+    pub file: String,
+    pub by: LastRun,
+    pub strength: PassStrength,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Unconfirmed {
     pub file: String,
     pub by: LastRun,
 }
@@ -58,7 +74,7 @@ pub struct LastRun {
 }
 
 impl LastRun {
-    fn of(evidence: &Evidence) -> Self {
+    pub(crate) fn of(evidence: &Evidence) -> Self {
         let (run, at) = (&evidence.ran.run, clock::timestamp(evidence.recorded));
         Self {
             command: run.command.clone(),
@@ -73,8 +89,45 @@ impl LastRun {
 impl Standing {
     /// It owes something that a check could clear.
     pub fn owes(&self) -> bool {
-        !self.owed.is_empty() || !self.remotes.is_empty()
+        !self.owed.is_empty()
     }
+
+    /// The files and hosts that are not owed, and that nothing has verified either.
+    pub fn unverifiable(&self) -> Vec<String> {
+        let unconfirmed = self.unconfirmed.iter().map(|it| &it.file);
+        let files = self.uncheckable.iter().chain(&self.unparsed).chain(unconfirmed).cloned();
+        files.chain(self.remotes.iter().map(|host| format!("{host}:"))).collect()
+    }
+
+    /// As a person would say it: `Claude Code (5f1c09aa)`.
+    pub fn label(&self) -> String {
+        label(&self.identity)
+    }
+}
+
+/// A session's identity as a person would say it.
+pub fn label(identity: &str) -> String {
+    let mut parts = identity.split(':');
+    match parts.next().and_then(smtw_hosts::Host::named).zip(parts.next()) {
+        Some((host, session)) => format!("{} ({})", host.title(), session.chars().take(8).collect::<String>()),
+        None => identity.to_owned(),
+    }
+}
+
+/// The repository's other checkouts in which a session has worked, each with its path from this one.
+pub fn other_worktrees(project: &Project) -> Vec<(String, Project)> {
+    let main = place::main_checkout(&project.root).unwrap_or_else(|| project.root.clone());
+    let registry = git::common_dir(&git::own_dir(&main)).join("worktrees");
+    let linked = files::names_in(&registry).into_iter().filter_map(|name| {
+        let link = files::read_text(&registry.join(&name).join("gitdir")).ok()?;
+        Some(registry.join(name).join(link.trim()).parent()?.to_owned())
+    });
+    let visited = live_sessions(project).into_iter().flat_map(|(_, turn)| turn.worktrees);
+    let roots = linked.chain(visited.map(|worktree| project.root.join(worktree))).chain([main]);
+    let roots: std::collections::BTreeSet<_> = roots.map(|root| files::resolve(&root)).collect();
+    let opened = roots.into_iter().filter_map(|root| Project::open(&root).ok().filter(|opened| opened.root == root));
+    let used = opened.filter(|other| other.root != project.root && other.state.join("sessions").exists());
+    used.map(|other| (project.relative(&other.root), other)).collect()
 }
 
 /// The sessions that are live or may owe, and the latest one. The most recently active is last.
@@ -86,7 +139,13 @@ pub fn overview(project: &Project) -> Result<Vec<Standing>> {
     all.retain(|ledger| listed.contains(ledger) || live.contains(ledger) || Some(ledger) == latest.as_ref());
     let mut standings = revisit(project, &all.iter().collect::<Vec<_>>(), |knowledge, ledger, work| {
         let turn = ledger.fold::<Turn>()?;
-        Ok(standing(knowledge, ledger, turn.state, turn.damaged, work.state))
+        // The hooks judge a session that rewrote the config by the one from before.
+        let Some(config) = turn.state.config.clone().filter(|_| turn.state.refused_config.is_some()) else {
+            return Ok(standing(knowledge, ledger, turn.state, turn.damaged, work.state));
+        };
+        let project = Project { config: serde_json::from_value(config)?, ..project.clone() };
+        let paths = knowledge.tree.paths();
+        Ok(standing(&Knowledge::new(&project, knowledge.tree, &paths), ledger, turn.state, turn.damaged, work.state))
     })?;
     standings.sort_by_key(|standing| standing.turn.last_event);
     Ok(standings)
@@ -125,6 +184,13 @@ fn standing(knowledge: &Knowledge, ledger: &Ledger, turn: Turn, damaged_lines: u
         files: owned(&owed.files),
         why: wording::why(owed, lang),
     });
+    let covered = debt.covered.iter().map(|&(file, run)| Covered {
+        file: file.to_owned(),
+        by: LastRun::of(run),
+        strength: knowledge.strength(file, &run.ran.run),
+    });
+    let unconfirmed =
+        debt.unconfirmed.iter().map(|&(file, run)| Unconfirmed { file: file.into(), by: LastRun::of(run) });
     Standing {
         identity: turn.who.as_ref().map_or_else(|| ledger.name.clone(), Identity::to_string),
         live: turn.is_live(),
@@ -132,18 +198,24 @@ fn standing(knowledge: &Knowledge, ledger: &Ledger, turn: Turn, damaged_lines: u
         damaged_lines,
         changed: work.changed().map(|(path, _)| path.to_owned()).collect(),
         owed: owed.collect(),
-        uncheckable: owned(&debt.uncheckable),
+        uncheckable: owned(&debt.unchecked_code),
         remotes: owned(&debt.remotes),
-        covered: debt
-            .covered
-            .iter()
-            .map(|(file, run)| Covered { file: (*file).to_owned(), by: LastRun::of(run) })
-            .collect(),
+        unconfirmed: unconfirmed.collect(),
+        unparsed: owned(&debt.unparsed),
+        covered: covered.collect(),
+        failing: failing(&debt, lang),
         last_run: work.runs.last().map(LastRun::of),
         ledger: ledger.clone(),
         turn,
         work,
     }
+}
+
+fn failing(debt: &Debt, lang: Lang) -> Vec<String> {
+    let red = debt.red.filter(|_| debt.owed.is_empty());
+    let runs = red.iter().chain(&debt.excused_runs).chain(&debt.red_linters);
+    let tests = debt.excused.iter().filter(|_| red.is_none()).map(|&test| test.to_owned());
+    runs.map(|run| wording::no_pass(run, lang)).chain(tests).collect()
 }
 
 /// The sessions whose turn is open, the most recently written last. It does not scan.

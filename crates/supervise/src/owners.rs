@@ -7,7 +7,7 @@ use smtw_base::paths;
 use smtw_gates::ownership::{self, Holder};
 use smtw_project::Project;
 use smtw_project::ledger::roster::List;
-use smtw_project::ledger::{Ledger, Turn, Window, Work};
+use smtw_project::ledger::{Ledger, Turn, Work};
 use smtw_project::tree;
 use smtw_project::tree::ContentId;
 use smtw_project::tree::Objects;
@@ -64,10 +64,7 @@ impl<'a> Ledgers<'a> {
         let known = self.known();
         let Some(mine) = known.sessions.iter().find(|peer| Some(&peer.ledger) == self.caller) else { return false };
         let born = file.symlink_metadata().and_then(|file| file.created()).ok().map(clock::micros);
-        let could_make = |window: &Window| {
-            !window.writes.stash && (window.writes.anything || window.writes.creates || window.names(path))
-        };
-        let during_a_call = |time| mine.work.windows.iter().any(|window| window.holds(time) && could_make(window));
+        let during_a_call = |time| mine.work.could_have_made(path, time);
         known.tree.as_ref().is_some_and(|tree| tree.id(path).is_none())
             && mine
                 .work

@@ -55,7 +55,7 @@ fn judge(session: &mut Session, line: &Line, push: usize) -> anyhow::Result<()> 
     owed.iter_mut().for_each(|owed| owed.files.retain(|path| work.files.contains_key(*path) && is_pushed(path)));
     owed.retain(|owed| !owed.files.is_empty());
 
-    let command = owed.first().map(|first| knowledge.command(first, &work)).unwrap_or_default();
+    let command = owed.iter().find_map(|owed| knowledge.command(owed, &work)).unwrap_or("smtw status".into());
     let Some(objection) = smtw_gates::push::objection(&owed, &command, session.lang()) else {
         session.met(GateId::Push);
         return Ok(());

@@ -201,23 +201,21 @@ impl Attribution<'_> {
         let lacking = self.work.files.iter().filter(move |(_, file)| {
             file.start == ContentId::UNKNOWN && file.versions.first().is_some_and(|first| first.when >= since)
         });
-        lacking.filter(|_| !self.scan.cold).map(|(path, file)| {
-            let reported = self.scan.differences.iter().find(|found| found.path == *path).map(|found| found.before);
-            let before = reported.or_else(|| self.scan.tree.id(path)).unwrap_or(ContentId::ABSENT);
-            Change {
-                path: path.clone(),
-                before,
-                after: file.now(),
-                by: Author::Other,
-                when: 0,
-                before_when: None,
-                from: None,
-            }
+        let reported: HashMap<&String, ContentId> =
+            self.scan.differences.iter().map(|it| (&it.path, it.before)).collect();
+        lacking.filter(|_| !self.scan.cold).filter_map(move |(path, file)| {
+            // With no difference to report, the file is as the last scan saw it, unless that scan came after the edit.
+            let as_last_scanned = || self.scan.tree.id(path).unwrap_or(ContentId::ABSENT);
+            let is_lost_edit = file.versions[0].by == Author::Named;
+            let before = reported.get(path).copied().or_else(|| (!is_lost_edit).then(as_last_scanned))?;
+            let by = Author::Other;
+            Some(Change { path: path.clone(), before, after: file.now(), by, when: 0, before_when: None, from: None })
         })
     }
 
     fn author(&self, difference: &Difference) -> (Author, Option<&Window>) {
-        let Some((author, window)) = claim(self.work, difference) else { return (Author::Other, None) };
+        let claimed = claim(self.work, difference).or_else(|| self.as_build_output(difference));
+        let Some((author, window)) = claimed else { return (Author::Other, None) };
         let names_it = |work: &Work| {
             let latest = work.files.get(&difference.path).and_then(|file| file.versions.last());
             let wrote_it = latest.is_some_and(|version| {
@@ -237,6 +235,14 @@ impl Attribution<'_> {
             && !writes.commits
             && self.objects.is_at_head(&difference.path, difference.after);
         (if is_gits { Author::Git } else { author }, Some(window))
+    }
+
+    /// A build also owns the tracked files that say of themselves that they are generated.
+    fn as_build_output(&self, difference: &Difference) -> Option<(Author, &Window)> {
+        let window = self.work.windows.iter().rfind(|window| window.writes.builds && window.holds(difference.at))?;
+        let text = files::read_text(&paths::on_disk(&self.project.root, &difference.path)).ok()?;
+        let is_mark = |line: &str| ["@generated", "do not edit"].iter().any(|mark| line.to_lowercase().contains(mark));
+        text.lines().take(8).any(is_mark).then_some((Author::Check, window))
     }
 }
 

@@ -6,7 +6,7 @@ use smtw_gates::weakened::Finding;
 use smtw_gates::wording;
 use smtw_project::Project;
 use smtw_project::ledger::{Evidence, Ledger, Turn, Work};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub struct Reviewed {
     pub ledger: Ledger,
@@ -14,10 +14,12 @@ pub struct Reviewed {
     pub work: Work,
     pub damaged_lines: u32,
     pub owed: Vec<Owed>,
-    /// Changed files for which no check exists.
+    /// Changed code, and hosts as `host:`, that no check sees or that no readable result confirms.
     pub uncheckable: Vec<String>,
     /// Each covered file, with the index of its run in `work.runs`.
     pub covered: Vec<(String, usize)>,
+    /// How much each of those passes says of its file.
+    pub strengths: Vec<smtw_supervise::PassStrength>,
     /// The latest run of tests, if it is red and nothing has cleared it.
     pub red: Option<usize>,
     /// Weakened tests, and whether a message disclosed each.
@@ -25,7 +27,6 @@ pub struct Reviewed {
 }
 
 pub struct Owed {
-    /// Paths, or `host:` for a change over `ssh`.
     pub files: Vec<String>,
     pub why: String,
     /// The narrowest line that would clear it.
@@ -68,16 +69,15 @@ pub fn review(project: &Project, sessions: &[(Ledger, Turn)], exempt: &[String])
         let local = debt.owed.iter().map(|owed| Owed {
             files: owned(&owed.files),
             why: wording::why(owed, Lang::En),
-            command: Some(knowledge.command(owed, &work)),
+            command: knowledge.command(owed, &work),
         });
-        let remote = debt.remotes.iter().map(|host| Owed {
-            files: vec![format!("{host}:")],
-            why: format!("{host} was changed, and no check has passed there over ssh since"),
-            command: None,
-        });
+        let owed_files: HashSet<&str> = debt.owed.iter().flat_map(|owed| owed.files.iter().copied()).collect();
+        let unverified = debt.paths().into_iter().filter(|path| !owed_files.contains(path.as_str()));
+        let strengths = debt.covered.iter().map(|&(path, run)| knowledge.strength(path, &run.ran.run));
         Ok(Reviewed {
-            owed: local.chain(remote).collect(),
-            uncheckable: owned(&debt.uncheckable),
+            owed: local.collect(),
+            uncheckable: unverified.collect(),
+            strengths: strengths.collect(),
             covered: debt.covered.iter().map(|&(path, run)| (path.to_owned(), index(run))).collect(),
             red: debt.red.map(index),
             findings: smtw_supervise::integrity::findings(knowledge, ledger, &work),

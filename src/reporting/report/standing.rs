@@ -74,11 +74,22 @@ fn coverage_of(review: &Reviewed, session: &str) -> Vec<Coverage> {
     for owed in &review.owed {
         rows.extend(owed.files.iter().map(|path| (path.as_str(), "Owed", Tone::Bad, said(&owed.why))));
     }
-    for (path, run) in &review.covered {
-        rows.push((path, "Covered", Tone::Good, remark(session, &review.work.runs[*run])));
+    for ((path, run), strength) in review.covered.iter().zip(&review.strengths) {
+        let run = remark(session, &review.work.runs[*run]);
+        rows.push((
+            path,
+            "Covered",
+            Tone::Good,
+            Remark { text: format!("{}; {}", run.text, strength.describe()), ..run },
+        ));
     }
     for path in &review.uncheckable {
-        rows.push((path, "No check", Tone::Warn, said("no check exists for it; declare one as a [[check]]")));
+        rows.push((
+            path,
+            "No check",
+            Tone::Warn,
+            said("no check that we can read sees it; declare one as a [[check]]"),
+        ));
     }
     let judged: BTreeSet<&str> = rows.iter().map(|row| row.0).collect();
     for (path, file) in review.work.changed().filter(|(path, _)| !judged.contains(path)) {

@@ -32,8 +32,8 @@ pub struct StopFacts<'a> {
 /// Facts that cost too much to gather before a gate asks. Looking one up changes nothing.
 pub trait Lookups {
     fn tier(&self) -> Tier;
-    /// The narrowest line that would clear this debt.
-    fn command(&self, owed: &Owed) -> String;
+    /// The narrowest line that would clear this debt. `None` for a script, which we never suggest.
+    fn command(&self, owed: &Owed) -> Option<String>;
     /// The weakened checks that no earlier message has disclosed.
     fn weakened(&self) -> weakened::session::Verdict;
     /// Whether the fault was seen and then seen gone, or explained earlier. `None` if the ledger cannot be read.

@@ -87,7 +87,7 @@ fn explained(mut objection: Objection, row: Row, rows: &[(Row, &Owed)], facts: &
     for (row, owed) in rows {
         objection = objection
             .step("changed", few(&owed.files, 12))
-            .step("check", format!("{}: {}", owed.check.name, facts.lookups.command(owed)))
+            .step("check", format!("{}: {}", owed.check.name, facts.lookups.command(owed).unwrap_or_default()))
             .step("runs", why(owed, Lang::En))
             .step("row", row.describe());
     }
@@ -104,7 +104,10 @@ fn unverified(facts: &StopFacts, rows: &[(Row, &Owed)]) -> String {
     for (_, owed) in rows.iter().take(MOST_SPELT_OUT) {
         let files = few(&owed.files, 3);
         let why = why(owed, lang);
-        let command = runnable(facts.lookups.command(owed));
+        let Some(command) = facts.lookups.command(owed).map(runnable) else {
+            lines.push(say!(lang, "{files} is broken: {why}.", "{files}이(가) 동작하지 않습니다: {why}."));
+            continue;
+        };
         let check = if owed.check.declared { format!(" [{}]", one_line(&owed.check.name, 40)) } else { String::new() };
         lines.push(say!(
             lang,

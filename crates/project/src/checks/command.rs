@@ -1,7 +1,7 @@
 //! The line that runs a check, narrowed to some of its tests.
 
 use super::recognise::{Follower, Invocation};
-use super::{Check, Selection, is_test_file};
+use super::{Check, Run, Selection, is_test_file};
 use crate::project::Project;
 use smtw_base::paths::is_within;
 use smtw_base::text::quote;
@@ -27,7 +27,68 @@ fn last_runner(project: &Project, dir: &str, line: &str) -> Option<(Invocation, 
         .map(|runner| (runner, followed.leaves.len() == 1 && steps.len() == 1))
 }
 
+/// Whether a command comes to an end, or waits for files to change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Ending {
+    ByItself,
+    /// It waits unless it is given this flag.
+    With(&'static str),
+    Never,
+}
+
+pub(super) fn ending(command: &str) -> Ending {
+    let words: Vec<&str> = command.split_whitespace().map(smtw_base::paths::name).collect();
+    let has = |listed: fn(&str) -> bool| words.iter().any(|word| listed(word));
+    let is_told_to_end = has(words! {"--run" "--no-watch" "--watch=false" "--watchAll=false" "--single-run" "--ci"})
+        || words.iter().any(|word| word.starts_with("CI="))
+        || words.windows(2).any(|pair| matches!(pair, ["vitest", "run"] | ["--watch", "false"]));
+    let watches = has(words! {"--watch" "--watchAll" "--watch=true" "--looponfail" watch nodemon ptw})
+        || has(words! {vitest mocha tsc ava}) && has(words! {"-w" "--ui" dev});
+    let starts = |program: fn(&str) -> bool| words.windows(2).any(|pair| program(pair[0]) && pair[1] == "test");
+    match () {
+        () if is_told_to_end => Ending::ByItself,
+        () if watches => Ending::Never,
+        () if has(words! {vitest}) => Ending::With("--run"),
+        () if starts(words! {"react-scripts" craco "react-app-rewired"}) => Ending::With("--watchAll=false"),
+        () if starts(words! {ng}) => Ending::With("--watch=false"),
+        () if has(words! {karma}) => Ending::With("--single-run"),
+        () => Ending::ByItself,
+    }
+}
+
 impl Check {
+    /// The same check, started as this run was. That is the spelling which the person has already allowed.
+    pub fn spelt_like(&self, project: &Project, run: &Run) -> Option<Self> {
+        let like = run.as_check();
+        let is_safe = !like.run.contains("[redacted]") && !run.updates_snapshots && !like.run.contains("e2e");
+        let ends = |line: &str| {
+            let runner = last_runner(project, &self.dir, line).map(|(found, _)| found.step.source);
+            [Some(line), runner.as_deref()].into_iter().flatten().all(|line| ending(line) == Ending::ByItself)
+        };
+        if self.declared || like.dir != self.dir || !is_safe || like.is_suite() != self.is_suite() || !like.can_be_run()
+        {
+            return None;
+        }
+        let runner_of_all = |line: &str| {
+            let (invocation, _) = last_runner(project, &self.dir, line)?;
+            let (runner, request) = invocation.runner()?;
+            (request.paths.is_empty() && request.filters.is_empty() && request.dir.is_none()).then_some(runner.name)
+        };
+        let line = if run.selectors.is_empty() {
+            Some(&*like.run).filter(|line| ends(line))?
+        } else {
+            let runner = runner_of_all(&self.run)?;
+            let mut heads = like.run.match_indices(' ').map(|(end, _)| &like.run[..end]);
+            heads.find(|head| runner_of_all(head) == Some(runner) && ends(head))?
+        };
+        Some(Self { run: line.into(), ..self.clone() })
+    }
+
+    /// A script may deploy, so we neither suggest it nor run it.
+    pub fn can_be_run(&self) -> bool {
+        self.kind != super::catalogue::Kind::Script
+    }
+
     /// The line to type at the root, narrowed as far as the runner allows.
     pub fn command(&self, project: &Project, selection: &Selection) -> String {
         let line = self.narrowed(project, selection).unwrap_or_else(|| self.run.clone());

@@ -1,8 +1,9 @@
-//! `[[check]]` tables, and telling when a line runs one.
+//! Telling when a line runs a declared check.
 
 use super::Check;
 use super::call::{Call, is_incidental};
 use super::recognise::{Follower, Invocation, dir_of};
+pub use crate::config::{Declared, When};
 use crate::project::Project;
 use crate::tree::ContentId;
 use serde::{Deserialize, Serialize};
@@ -10,53 +11,6 @@ use smtw_base::glob;
 use smtw_base::paths;
 use smtw_syntax::runners::Request;
 use smtw_syntax::shell::{self, Dialect, Step, listed};
-
-/// A `[[check]]` in the config.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Declared {
-    #[serde(deserialize_with = "not_blank")]
-    pub name: String,
-    #[serde(deserialize_with = "not_blank")]
-    pub run: String,
-    #[serde(default, deserialize_with = "globs")]
-    pub paths: Vec<String>,
-    #[serde(default)]
-    pub when: When,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum When {
-    /// Before the agent may stop, and at settle.
-    #[default]
-    Stop,
-    Settle,
-}
-
-fn not_blank<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    let text = String::deserialize(deserializer)?.trim().to_owned();
-    if text.is_empty() {
-        Err(serde::de::Error::custom("a check's `name` and `run` must not be empty"))
-    } else {
-        Ok(text)
-    }
-}
-
-fn globs<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    let check = |typed: String| {
-        let (negation, glob) = typed.trim().strip_prefix('!').map_or(("", typed.trim()), |glob| ("!", glob));
-        let glob = glob.replace('\\', "/");
-        let glob = glob.trim_start_matches("./").trim_matches('/');
-        let why = match glob::parse(glob) {
-            Err(error) => error.kind().to_string(),
-            Ok(_) if paths::is_outside(glob) => "it leaves the project".into(),
-            Ok(_) => return Ok(format!("{negation}{}", if matches!(glob, "" | ".") { "**" } else { glob })),
-        };
-        Err(serde::de::Error::custom(format!("`{typed}` in `paths` is not a valid glob: {why}")))
-    };
-    Vec::<String>::deserialize(deserializer)?.into_iter().map(check).collect()
-}
 
 /// Whether a list of `paths` takes in this file. A later `!glob` takes files out again.
 pub(super) fn covers(globs: &[String], path: &str) -> bool {
@@ -158,7 +112,11 @@ fn runs_the_same_tests(project: &Project, wanted: &Invocation, seen: &Invocation
 }
 
 fn stands_for(project: &Project, step: &Step, seen: &Invocation) -> bool {
-    let has_variables = |step: &Step| step.env.iter().all(|pair| seen.step.env.contains(pair));
+    // A background line is read again from the ledger, where its secrets are hidden.
+    let is_set = |(name, value): &(String, String)| {
+        seen.step.env.iter().any(|(its, given)| its == name && (given == value || given.contains("[redacted]")))
+    };
+    let has_variables = |step: &Step| step.env.iter().all(is_set);
     let call = Call::of(step);
     let same_place = std::mem::discriminant(&step.place) == std::mem::discriminant(&seen.step.place)
         || step.place == shell::Place::Here && !matches!(seen.step.place, shell::Place::Remote { .. });

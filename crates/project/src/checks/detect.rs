@@ -1,6 +1,8 @@
 //! The suite or build of one package, and the project's own way of starting it.
 
+use super::Strength;
 use super::catalogue::{Check, Kind};
+use super::command::{Ending, ending};
 use super::packages::{self, Package};
 use super::recognise::{self, Follower};
 use crate::project::Project;
@@ -19,6 +21,7 @@ pub struct Folder<'a> {
     pub nested_tests: Vec<&'a str>,
     /// It has a Makefile or a justfile.
     pub is_scripted: bool,
+    pub is_end_to_end: Box<dyn Fn(&str) -> bool + 'a>,
 }
 
 /// Whether a file has a test in it, and is not just named or placed like one.
@@ -51,6 +54,18 @@ fn check(dir: &str, run: String, kind: Kind) -> Check {
         .skip_while(|word| word.contains("python") || matches!(*word, "-m" | "uv" | "run" | "poetry" | "npx"));
     let name = words.take_while(|word| word.starts_with(char::is_alphabetic)).collect::<Vec<_>>().join(" ");
     Check { name: if name.is_empty() { run.clone() } else { name }, run, dir: dir.into(), declared: false, kind }
+}
+
+/// The files that a check's own command lines name, such as the script that it starts or a config that it is given.
+pub fn inputs(project: &Project, check: &Check) -> Vec<String> {
+    let found = follow(project, &check.dir, &check.run).map_or(Vec::new(), |followed| followed.found);
+    let place =
+        |dir: &str, word: &str| project.relative(&project.root.join(dir).join(word.rsplit('=').next().unwrap_or(word)));
+    let named = found.iter().flat_map(|found| {
+        let dir = found.dir.as_deref().unwrap_or(&check.dir);
+        found.call.file.iter().chain(&found.call.args).map(move |word| place(dir, word))
+    });
+    named.collect()
 }
 
 /// The `test` target of a Makefile or justfile, for a folder in which no language has a suite.
@@ -118,15 +133,7 @@ pub fn build(folder: &Folder) -> Option<Check> {
             validators.into_iter().find(|(tool, _)| is_set_up(tool)).map(|(_, line)| line.into())
         }
         Language::Go => Some("go vet ./...".into()),
-        Language::JavaScript => {
-            let package = folder.package()?;
-            let script =
-                ["typecheck", "type-check", "build", "lint"].into_iter().find(|name| package.script(name).is_some());
-            let has_compiler = folder.has("tsconfig.json") && package.depends_on("typescript");
-            script
-                .map(|name| format!("{} run {name}", folder.package_manager()))
-                .or_else(|| has_compiler.then(|| "npx tsc --noEmit".into()))
-        }
+        Language::JavaScript => folder.javascript_build(),
         Language::Jvm => {
             folder.jvm().map(|tool| format!("{tool} {}", if tool.contains("mvn") { "compile" } else { "classes" }))
         }
@@ -134,7 +141,9 @@ pub fn build(folder: &Folder) -> Option<Check> {
         Language::C => Some("cmake -B build && cmake --build build".into()),
         _ => None,
     };
-    Some(check(folder.dir, run?, Kind::Build(Some(folder.language))))
+    let run: String = run?;
+    let kind = if run.ends_with(" lint") || run.starts_with("ruff") { Kind::Lint } else { Kind::Build };
+    Some(check(folder.dir, run, kind(Some(folder.language))))
 }
 
 impl Folder<'_> {
@@ -179,10 +188,12 @@ impl Folder<'_> {
 
     fn python(&self) -> Option<String> {
         let managers = [("uv.lock", "uv"), ("poetry.lock", "poetry"), ("pdm.lock", "pdm"), ("Pipfile.lock", "pipenv")];
-        let manager = managers.iter().find(|(lock, tool)| self.above(lock).is_some() && which::which(tool).is_ok());
         let interpreters = [".venv/bin/python", "venv/bin/python", ".venv/Scripts/python.exe"];
+        let environment = interpreters.iter().find_map(|file| self.above(file));
+        let is_usable = |tool: &str| environment.is_none() || which::which(tool).is_ok();
+        let manager = managers.iter().find(|(lock, tool)| self.above(lock).is_some() && is_usable(tool));
         let python = (manager.map(|(_, tool)| format!("{tool} run python")))
-            .or_else(|| interpreters.iter().find_map(|file| self.above(file)))
+            .or(environment)
             .unwrap_or_else(|| if cfg!(windows) { "python" } else { "python3" }.into());
         let configs = ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt", "Pipfile"];
         let is_configured = self.has("pytest.ini") || self.has("conftest.py") || self.has("tests/conftest.py");
@@ -258,44 +269,99 @@ impl Folder<'_> {
         let is_used = |(lock, tool): &(&str, &str)| {
             declared.as_ref().map_or_else(|| self.above(lock).is_some(), |name| name.starts_with(tool))
         };
-        locks.into_iter().find(is_used).map(|(_, tool)| tool).filter(|tool| which::which(tool).is_ok()).unwrap_or("npm")
+        locks.into_iter().find(is_used).map_or("npm", |(_, tool)| tool)
+    }
+
+    /// The line that runs one of the package's scripts, so that it ends by itself. `None` if it cannot be made to.
+    fn script_line(&self, package: &Package, name: &str) -> Option<String> {
+        let manager = self.package_manager();
+        let line = if name == "test" && manager != "bun" {
+            format!("{manager} test")
+        } else {
+            format!("{manager} run {name}")
+        };
+        let called = |name: &str| -> Vec<String> {
+            let words: Vec<&str> = package.script(name).unwrap_or_default().split(' ').collect();
+            let starts_a_script = words! {run npm pnpm yarn "run-s" "run-p" "npm-run-all"};
+            let named = words.iter().skip_while(|word| !starts_a_script(word));
+            named.filter(|word| package.script(word).is_some()).map(|&word| word.into()).collect()
+        };
+        let own = package.script(name)?;
+        let scripts = packages::closure(&[name.into()], called);
+        let commands = scripts.iter().flat_map(|name| package.script(name).unwrap_or_default().split(['&', ';']));
+        let mut waiting =
+            commands.map(|command| (command, ending(command))).filter(|(_, end)| *end != Ending::ByItself);
+        match waiting.next() {
+            None => Some(line),
+            Some((_, Ending::ByItself | Ending::Never)) => None,
+            Some((command, Ending::With(flag))) if own.ends_with(command) && waiting.next().is_none() => {
+                Some(format!("{line}{} {flag}", if manager == "npm" { " --" } else { "" }))
+            }
+            Some((_, Ending::With(_))) => Some(format!("CI=true {line}")),
+        }
+    }
+
+    /// How the package's manager starts a program that the package has installed.
+    fn launcher(&self) -> &'static str {
+        match self.package_manager() {
+            "pnpm" => "pnpm exec",
+            "yarn" => "yarn",
+            "bun" => "bunx",
+            _ => "npx",
+        }
+    }
+
+    fn javascript_build(&self) -> Option<String> {
+        let package = self.package()?;
+        let builds = |line: &String| {
+            let found = follow(self.project, self.dir, line).map_or(Vec::new(), |followed| followed.found);
+            found.iter().any(|found| found.strength == Strength::Build)
+        };
+        let names =
+            ["typecheck", "type-check", "check-types", "check:types", "types", "tsc", "tsc:check", "build", "compile"];
+        let has_compiler = || self.has("tsconfig.json") && self.uses("typescript");
+        (names.iter().filter_map(|name| self.script_line(&package, name)).find(builds))
+            .or_else(|| has_compiler().then(|| format!("{} tsc --noEmit", self.launcher())))
+            .or_else(|| self.script_line(&package, "lint").filter(|_| !self.mentions("package.json", "--fix")))
+    }
+
+    fn uses(&self, dependency: &str) -> bool {
+        let mut above = upward(self.dir).filter_map(|dir| packages::npm_package(self.project, dir, "package.json"));
+        above.any(|package| package.depends_on(dependency))
     }
 
     fn javascript(&self) -> Option<String> {
         let (manager, package) = (self.package_manager(), self.package());
-        let has_tests = !self.tests.is_empty() || !self.nested_tests.is_empty();
-        let passes = |line: &String| {
-            follow(self.project, self.dir, line).is_some_and(|followed| can_pass(self.project, &followed, has_tests))
+        let has_own_tests = self.tests.iter().any(|file| !(self.is_end_to_end)(file));
+        let has_tests = has_own_tests || self.nested_tests.iter().any(|file| !(self.is_end_to_end)(file));
+        let drives_a_browser = |found: &recognise::Invocation| {
+            let definition =
+                if let recognise::Kind::TestScript { task, .. } = &found.kind { &task.definition[..] } else { &[] };
+            let mut words = [&found.call.program].into_iter().chain(definition).flat_map(|text| text.split([' ', '"']));
+            words.any(words! {playwright cypress wdio nightwatch testcafe})
         };
-        let scripts = ["test", "test:unit"]
-            .into_iter()
-            .filter(|name| package.as_ref().is_some_and(|package| package.script(name).is_some()));
-        let mut lines = scripts.map(|name| {
-            if name == "test" && manager != "bun" { format!("{manager} test") } else { format!("{manager} run {name}") }
-        });
+        let passes = |line: &String| {
+            follow(self.project, self.dir, line).is_some_and(|followed| {
+                can_pass(self.project, &followed, has_tests) && !followed.found.iter().any(drives_a_browser)
+            })
+        };
+        let names = ["test", "test:unit", "test:run", "test:once", "unit"];
+        let mut lines = names.iter().filter_map(|name| self.script_line(package.as_ref()?, name));
         if let Some(line) = lines.find(passes) {
             return Some(line);
         }
-        if self.tests.is_empty() {
+        if !has_own_tests {
             let is_workspace = self.has("pnpm-workspace.yaml")
                 || package.is_some_and(|package| package.manifest.get("workspaces").is_some());
             let all = if manager == "pnpm" { "pnpm -r test" } else { "npm test --workspaces --if-present" };
             return Some(all.to_owned()).filter(|line| is_workspace && passes(line));
         }
-        let uses = |name: &str| {
-            upward(self.dir)
-                .filter_map(|dir| packages::npm_package(self.project, dir, "package.json"))
-                .any(|package| package.depends_on(name))
-        };
         let by_import = [("node:test", "node --test"), ("bun:test", "bun test"), ("Deno.test", "deno test")];
-        let by_package = [
-            ("vitest", "npx vitest run"),
-            ("jest", "npx jest"),
-            ("mocha", "npx mocha"),
-            ("@playwright/test", "npx playwright test"),
-        ];
-        let imported = by_import.into_iter().find(|(module, _)| self.tests_mention(module));
-        imported.or_else(|| by_package.into_iter().find(|(name, _)| uses(name))).map(|(_, line)| line.into())
+        let by_package = [("vitest", "vitest run"), ("jest", "jest"), ("mocha", "mocha")];
+        let imported =
+            by_import.into_iter().find(|(module, _)| self.tests_mention(module)).map(|(_, line)| line.into());
+        let installed = || by_package.into_iter().find(|(name, _)| self.uses(name));
+        imported.or_else(|| installed().map(|(_, line)| format!("{} {line}", self.launcher())))
     }
 
     fn jvm(&self) -> Option<&'static str> {

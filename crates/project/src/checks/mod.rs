@@ -15,14 +15,13 @@ mod packages;
 mod recognise;
 mod run;
 mod scope;
-mod serves;
 mod tasks;
 #[cfg(test)]
 mod tests;
 mod tools;
 mod unfollowed;
 
-pub use catalogue::{Catalogue, Check};
+pub use catalogue::{Catalogue, Check, Role, Sight, is_build_output, is_code};
 pub use container::builds_image;
 pub use declared::Declared;
 pub use execute::execute;

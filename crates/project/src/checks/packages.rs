@@ -4,6 +4,7 @@ use crate::project::Project;
 use serde_json::Value;
 use smtw_base::files;
 use smtw_base::paths::{self, is_outside, is_within, join, upward};
+use smtw_syntax::formats::{ini, yaml};
 use smtw_syntax::runners::{Language, Request};
 
 #[derive(Clone, Debug)]
@@ -26,7 +27,7 @@ fn toml(project: &Project, dir: &str, file: &str) -> Option<Value> {
     toml::from_str(&text(project, dir, file)?).ok()
 }
 
-fn strings(list: &Value) -> Vec<String> {
+pub fn strings(list: &Value) -> Vec<String> {
     list.as_array().into_iter().flatten().filter_map(Value::as_str).map(String::from).collect()
 }
 
@@ -104,10 +105,7 @@ pub fn pytest_paths(project: &Project, home: &str) -> Vec<String> {
     };
     let from_ini = |file: &str| {
         let text = text(project, home, file)?;
-        let mut lines = text.split_once("\ntestpaths")?.1.trim_start_matches([' ', '=', ':']).lines();
-        let first = lines.next();
-        let lines = first.into_iter().chain(lines.take_while(|line| line.starts_with([' ', '\t'])));
-        Some(lines.flat_map(str::split_whitespace).map(String::from).collect())
+        Some(ini::find(&text, &["pytest", "tool:pytest"], "testpaths")?.words().map(String::from).collect())
     };
     let listed: Option<Vec<String>> =
         from_ini("pytest.ini").or_else(from_toml).or_else(|| from_ini("tox.ini")).or_else(|| from_ini("setup.cfg"));
@@ -118,15 +116,8 @@ pub fn pytest_paths(project: &Project, home: &str) -> Vec<String> {
 /// The root of the JavaScript workspace that holds `dir`, and its packages.
 pub fn npm_workspace<'a>(project: &Project, dir: &'a str) -> Option<(&'a str, Vec<Package>)> {
     let globs_in = |dir: &str| {
-        let listed = text(project, dir, "pnpm-workspace.yaml").map(|yaml| {
-            let lines = yaml.lines().skip_while(|line| !line.starts_with("packages:")).enumerate();
-            let lines = lines.take_while(|(index, line)| *index == 0 || !line.starts_with(char::is_alphabetic));
-            let items = lines.flat_map(|(_, line)| {
-                line.split('#').next().unwrap_or(line).trim_start_matches("packages:").split(',')
-            });
-            let items = items.map(|item| item.trim_matches([' ', '-', '"', '\'', '[', ']']).to_owned());
-            items.filter(|item| !item.is_empty()).collect::<Vec<_>>()
-        });
+        let listed =
+            text(project, dir, "pnpm-workspace.yaml").and_then(|text| Some(strings(&yaml::read(&text)?["packages"])));
         listed.filter(|globs| !globs.is_empty()).or_else(|| {
             let manifest = json(project, dir, "package.json")?;
             let workspaces = manifest.get("workspaces")?;
@@ -166,10 +157,11 @@ pub fn npm_dependencies(members: &[Package], dir: &str) -> Vec<String> {
         .collect()
 }
 
-pub fn npm_uses(project: &Project, home: &str) -> Vec<String> {
-    let members =
-        (!home.is_empty()).then(|| npm_workspace(project, home)).flatten().map_or(Vec::new(), |(_, members)| members);
-    closure(&[home.into()], |dir| npm_dependencies(&members, dir)).split_off(1)
+/// Whether another member of its workspace depends on the package in `home`.
+pub fn npm_has_dependents(project: &Project, home: &str) -> bool {
+    let members = npm_workspace(project, home).map_or(Vec::new(), |(_, members)| members);
+    let own = members.iter().find(|member| member.dir == home);
+    own.is_some_and(|own| members.iter().any(|member| member.depends_on(&own.name)))
 }
 
 pub fn cargo_manifest(project: &Project, dir: &str) -> Option<Value> {

@@ -1,17 +1,18 @@
 //! The person's settings. `docs/configuration.md` describes every key.
 
+mod checks;
 mod levels;
 mod policy;
 pub mod settle;
 mod sources;
 mod user;
 
+pub use checks::{Declared, When};
 pub use levels::{Gate, Level, Profile, Tier};
 pub use policy::PolicySettings;
 pub use sources::{Found, Source, is_present, load};
 pub use user::{in_force, load_user, user_file};
 
-use crate::checks;
 use serde::{Deserialize, Serialize};
 use smtw_base::lang::Lang;
 
@@ -27,7 +28,7 @@ pub struct Config {
     #[serde(default)]
     pub language: Option<Lang>,
     #[serde(default, rename = "check")]
-    pub checks: Vec<checks::Declared>,
+    pub checks: Vec<Declared>,
     #[serde(default)]
     pub policy: PolicySettings,
     #[serde(default)]

@@ -17,5 +17,5 @@ pub use identity::Identity;
 pub use log::Ledger;
 pub use record::{Author, Call, Change, Entry, Ran, Record, Step, Writes};
 pub use turn::{OpenCall, Turn};
-pub use versions::{FileHistory, Version};
+pub use versions::{FileHistory, Merge, Version};
 pub use work::{Evidence, Window, Work};

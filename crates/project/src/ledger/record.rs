@@ -113,6 +113,23 @@ pub enum Record {
         /// The length of the message as the host gave it, for hosts that join a turn's replies.
         heard: usize,
     },
+    /// What a stop found covered. Positions count the session's changes and runs.
+    Covered {
+        through: u64,
+        /// Each run, by its position, with the files that it covers.
+        runs: Vec<(u64, Vec<String>)>,
+        /// Nothing else was owed.
+        all: bool,
+    },
+    /// The session joined two lines of its own work. These are their files, as that left them.
+    Merged {
+        files: Vec<(String, ContentId)>,
+        when: Micros,
+    },
+    /// The session, or a subagent, committed these contents in another worktree.
+    CommittedElsewhere {
+        contents: Vec<ContentId>,
+    },
     /// A person wrote off the debt on these files.
     Waived {
         paths: Vec<String>,
@@ -191,6 +208,9 @@ pub struct Writes {
     pub commits: bool,
     #[serde(skip_serializing_if = "is_false")]
     pub creates: bool,
+    /// It also rewrites its tracked output.
+    #[serde(skip_serializing_if = "is_false")]
+    pub builds: bool,
 }
 
 impl Writes {

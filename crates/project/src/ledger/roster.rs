@@ -1,12 +1,15 @@
 //! Which sessions still matter, kept as empty files so that old sessions cost a hook nothing. It is a cache.
 
-use super::Ledger;
+use super::{Ledger, Turn};
 use smtw_base::clock::{self, DAY, Micros};
 use smtw_base::files;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 /// Ledgers older than this are pruned.
 pub const KEPT_FOR: Micros = 30 * DAY;
+/// Past this many bytes of ledgers and their caches, the oldest go sooner.
+const MOST_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Copy)]
 pub enum List {
@@ -58,19 +61,45 @@ fn rebuild_if_lost(state: &Path) {
     }
 }
 
-/// Removes old ledgers with their caches, at most once a day.
-pub fn prune(state: &Path) {
-    let age = |path: &Path| {
-        path.metadata().and_then(|file| file.modified()).map_or(Micros::MAX, |time| clock::now() - clock::micros(time))
-    };
+fn age(path: &Path) -> Micros {
+    path.metadata().and_then(|file| file.modified()).map_or(Micros::MAX, |time| clock::now() - clock::micros(time))
+}
+
+/// The sessions that are too old to keep, or that no longer fit. It looks at most once a day, and otherwise gives `None`.
+pub fn due_for_pruning(state: &Path) -> Option<Vec<Ledger>> {
     let stamp = state.join("cache/pruned");
     if (0..DAY).contains(&age(&stamp)) || files::write_cache(&stamp, b"").is_err() {
-        return;
+        return None;
     }
-    for ledger in Ledger::all(state).into_iter().filter(|ledger| age(&ledger.path()) > KEPT_FOR) {
+    // Others write into an old ledger, so its file's time does not tell when the session was last active.
+    let dated = |ledger: Ledger| {
+        let turn = ledger.fold::<Turn>().map(|folded| folded.state).unwrap_or_default();
+        let idle = if turn.last_event == 0 { age(&ledger.path()) } else { clock::now() - turn.last_event };
+        (idle, ledger, turn.continues)
+    };
+    let mut sessions: Vec<_> = Ledger::all(state).into_iter().map(dated).collect();
+    sessions.sort_by_key(|(idle, ..)| *idle);
+    let mut carried_on = HashSet::new();
+    let mut bytes = 0;
+    let mut due = Vec::new();
+    for (idle, ledger, continues) in sessions {
+        let caches = files::names_in(&ledger.cache_folder()).into_iter().map(|name| ledger.cache_folder().join(name));
+        bytes += caches.chain([ledger.path()]).filter_map(|file| Some(file.metadata().ok()?.len())).sum::<u64>();
+        if (idle > KEPT_FOR || idle > DAY && bytes > MOST_BYTES) && !carried_on.contains(&ledger.name) {
+            due.push(ledger);
+        } else {
+            carried_on.extend(continues);
+        }
+    }
+    Some(due)
+}
+
+/// Removes these ledgers with their caches.
+pub fn prune(state: &Path, due: &[Ledger]) {
+    for ledger in due {
         let _ = std::fs::remove_file(ledger.path());
         let _ = std::fs::remove_dir_all(ledger.cache_folder());
-        [List::Pending, List::Owing].into_iter().for_each(|list| list.remove(&ledger));
+        [List::Pending, List::Owing].into_iter().for_each(|list| list.remove(ledger));
     }
     let cache = state.join("cache");
     let abandoned =

@@ -11,7 +11,8 @@ use smtw_base::process;
 use smtw_syntax::prose::Request;
 use std::collections::{BTreeMap, BTreeSet};
 
-const OPEN_CALLS: usize = 32;
+/// Calls that were refused get no answer, and pile up. Background calls and checks are kept past this.
+const OPEN_CALLS: usize = 64;
 const PAST_TURNS: usize = 16;
 const NOTICES: usize = 32;
 
@@ -21,6 +22,9 @@ pub struct Turn {
     pub who: Option<Identity>,
     pub pid: Option<u32>,
     pub ended: bool,
+    /// The ledger of the session whose work it carries on.
+    #[serde(default)]
+    pub continues: Option<String>,
     pub last_event: Micros,
     pub config: Option<Value>,
     pub refused_config: Option<Value>,
@@ -77,12 +81,18 @@ impl Fold for Turn {
                 (self.pid, self.ended) = (*pid, false);
             }
             Record::Ended | Record::Succeeded => (self.ended, self.open_calls) = (true, Vec::new()),
+            Record::Continues { ledger } => self.continues = Some(ledger.clone()),
             Record::Policy { config } => (self.config, self.refused_config) = (Some(config.clone()), None),
             Record::PolicyRefused { config } => self.refused_config = Some(config.clone()),
             Record::Prompt { turn, request, .. } => self.begin(entry, turn, request),
             Record::CallOpened(call) => {
                 let open = OpenCall { call: call.clone(), agent: agent.clone(), opened: entry.at, detached: false };
-                push_bounded(&mut self.open_calls, open, OPEN_CALLS);
+                self.open_calls.push(open);
+                let spare = self.open_calls.iter().position(|open| !open.detached && !open.call.checks);
+                // Should its answer still come, it is handled as a call whose start went unseen.
+                if let Some(spare) = spare.filter(|_| self.open_calls.len() > OPEN_CALLS) {
+                    self.open_calls.remove(spare);
+                }
                 (self.at_rest, self.after_edit) = (false, false);
             }
             Record::CallDetached { id } => {
@@ -116,7 +126,9 @@ impl Fold for Turn {
             // Others write these into a session's ledger, so they are no sign of life.
             _ => return,
         }
-        self.last_event = entry.at;
+        if !agent.is_empty() {
+            self.last_event = entry.at;
+        }
     }
 
     fn inherit(&mut self, predecessor: Self) {

@@ -6,8 +6,6 @@ use crate::tree::ContentId;
 use serde::{Deserialize, Serialize};
 use smtw_base::clock::Micros;
 
-const VERSIONS: usize = 48;
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FileHistory {
     /// Before the first version.
@@ -18,6 +16,27 @@ pub struct FileHistory {
     pub waived: u64,
     /// A person settled the versions up to this position.
     pub released: u64,
+    #[serde(default)]
+    pub finished: Finished,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub merged: Option<Merge>,
+}
+
+/// The last stop at which the file was covered. It is owed again only if it changes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Finished {
+    /// The position of that stop, or 0.
+    pub through: u64,
+    /// The positions of the runs that covered it.
+    pub runs: Vec<u64>,
+}
+
+/// The session's latest merge of two lines of its own work, of which this file was part.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Merge {
+    pub position: u64,
+    pub when: Micros,
+    pub content: ContentId,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,7 +54,7 @@ pub struct Version {
 
 impl FileHistory {
     pub fn new(start: ContentId) -> Self {
-        Self { start, versions: Vec::new(), waived: 0, released: 0 }
+        Self { start, versions: Vec::new(), waived: 0, released: 0, finished: Finished::default(), merged: None }
     }
 
     pub fn now(&self) -> ContentId {
@@ -75,18 +94,8 @@ impl FileHistory {
         }
     }
 
-    /// Adds a version. A long history forgets those that lie inside a series of the session's own edits, unseen by any run.
-    pub(super) fn push(&mut self, version: Version, runs: &[Evidence]) {
-        self.versions.push(version);
-        if self.versions.len() <= VERSIONS {
-            return;
-        }
-        let is_spare = |three: &[Version]| {
-            let alike = three.iter().all(|version| version.by == three[0].by && version.agent == three[0].agent);
-            alike && three[1].from.is_none() && runs.iter().all(|run| run.saw(&three[1]) == run.saw(&three[2]))
-        };
-        if let Some(index) = self.versions.windows(3).position(is_spare) {
-            self.versions.remove(index + 1);
-        }
+    /// How many of the versions there were at a position.
+    pub fn count_through(&self, position: u64) -> usize {
+        self.versions.partition_point(|version| version.position <= position)
     }
 }

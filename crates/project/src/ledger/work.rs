@@ -2,18 +2,18 @@
 
 use super::Fold;
 use super::record::{Author, Change, Entry, Ran, Record, Writes};
-use super::turn::push_bounded;
-use super::versions::{FileHistory, Version};
-use crate::checks::{Strength, Verdict};
+use super::versions::{FileHistory, Finished, Merge, Version};
+use crate::checks::{self, Strength, Verdict};
 use crate::tree::ContentId;
 use serde::{Deserialize, Serialize};
 use smtw_base::clock::{Micros, SECOND};
 use smtw_base::paths;
-use smtw_syntax::runners::{Outcome, TestResult};
+use smtw_syntax::runners::{Counts, Outcome, TestResult};
 use std::collections::{BTreeMap, BTreeSet};
 
-const RUNS: usize = 24;
+/// Older windows can claim no change any more, and shrink to a `PastCall`.
 const SCANNED_WINDOWS: usize = 64;
+/// Of the prompts from before the last stop that left nothing owed.
 const PROMPTS: usize = 8;
 /// How long after an edit a formatter hook can still be rewriting its file.
 const HOOK_GRACE: Micros = 60 * SECOND;
@@ -30,7 +30,16 @@ pub struct Work {
     pub windows: Vec<Window>,
     /// The windows that have not ended, or whose grace has not, start at this index or later.
     first_open: usize,
+    past_calls: Vec<PastCall>,
     pub prompts: Vec<String>,
+    /// The position of the last stop that left nothing owed.
+    pub all_finished: u64,
+    /// What the latest stop found covered. It counts once the stop is allowed or the person speaks.
+    last_stop: Option<Box<Entry>>,
+    /// The positions of red type checks and builds that a message has admitted to.
+    pub admitted_runs: BTreeSet<u64>,
+    /// What the session and its subagents committed in other worktrees.
+    pub committed_elsewhere: BTreeSet<ContentId>,
     /// The ids of failing tests that a message has admitted to.
     pub admitted: BTreeSet<String>,
     /// The position of the latest change on each remote host.
@@ -47,6 +56,10 @@ pub struct Evidence {
     pub agent: String,
 }
 
+/// From when to when a call ran, and the paths that it could create: any, if none is listed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct PastCall(Micros, Micros, Vec<String>);
+
 /// The time in which a call may have written.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Window {
@@ -58,8 +71,10 @@ pub struct Window {
     /// The session's next event after the call.
     pub grace_until: Option<Micros>,
     pub writes: Writes,
-    /// The files and folders that it named.
+    /// The files and folders that it named, sorted.
     pub paths: Vec<String>,
+    /// It is an edit tool's, which writes nothing but those files.
+    is_edit: bool,
     pub detached: bool,
     pub scanned: bool,
 }
@@ -80,6 +95,13 @@ impl Evidence {
             && matches!(self.ran.run.strength, Strength::Tests | Strength::TestScript)
     }
 
+    /// It is red, and the output names every test that failed, among others that passed.
+    pub fn names_its_failures(&self) -> bool {
+        let named = self.failures().count();
+        let is_all = |counts: Counts| counts.failed as usize <= named && counts.passed > 0;
+        self.is_red() && named > 0 && self.ran.run.counts.is_some_and(is_all)
+    }
+
     pub fn failures(&self) -> impl Iterator<Item = &TestResult> {
         self.ran.run.tests.iter().filter(|test| test.outcome == Outcome::Failed)
     }
@@ -96,7 +118,15 @@ impl Window {
     }
 
     pub fn names(&self, path: &str) -> bool {
-        self.paths.iter().any(|named| paths::is_within(path, named))
+        paths::upward(path).any(|named| self.names_exactly(named) && paths::is_within(path, named))
+    }
+
+    fn names_exactly(&self, path: &str) -> bool {
+        self.paths.binary_search_by(|named| named.as_str().cmp(path)).is_ok()
+    }
+
+    fn may_create_anything(&self) -> bool {
+        !self.writes.stash && (self.writes.anything || self.writes.creates)
     }
 
     /// Who a change at `time` is put down to, if this call can have made it.
@@ -105,11 +135,12 @@ impl Window {
             let in_grace = self.until.is_some_and(|until| {
                 until < time && time <= self.grace_until.unwrap_or(Micros::MAX).min(until + HOOK_GRACE)
             });
-            return (in_grace && self.paths.iter().any(|named| named == path)).then_some(Author::Window);
+            return (in_grace && self.names_exactly(path)).then_some(Author::Window);
         }
-        let Writes { anything, git, stash, formats, commits, creates } = self.writes;
+        let Writes { anything, git, stash, formats, commits, creates, builds } = self.writes;
         let candidates = [
             (self.names(path), Author::Named),
+            (builds && checks::is_build_output(path), Author::Check),
             (anything, Author::Window),
             (stash, Author::Stash),
             (git, Author::Git),
@@ -129,35 +160,52 @@ impl Fold for Work {
             Record::Prompt { text, .. } => {
                 self.close(at, |window| !window.detached && window.agent == entry.agent);
                 self.turn_began = self.position;
-                push_bounded(&mut self.prompts, text.clone(), PROMPTS);
+                self.finish_work();
+                self.prompts.push(text.clone());
             }
             Record::Stopped { admits, refusal, .. } => {
                 self.close(at, |window| !window.detached && window.agent == entry.agent);
                 if *admits && refusal.is_none() {
                     let latest = self.runs.iter().rfind(|run| run.is_red());
                     self.admitted.extend(latest.into_iter().flat_map(Evidence::failures).map(|test| test.id.clone()));
+                    let is_red_build = |run: &&Evidence| run.ran.run.verdict == Verdict::Failed && !run.is_red();
+                    self.admitted_runs.extend(self.runs.iter().filter(is_red_build).map(|run| run.position));
                 }
+                if refusal.is_none() && self.last_stop.as_ref().is_some_and(|stop| stop.agent == entry.agent) {
+                    self.finish_work();
+                }
+            }
+            Record::Covered { .. } => self.last_stop = Some(entry.clone().into()),
+            Record::CommittedElsewhere { contents } => self.committed_elsewhere.extend(contents),
+            Record::Merged { files, when } => {
+                let position = self.next();
+                for (path, content) in files {
+                    let file = self.files.entry(path.clone()).or_insert_with(|| FileHistory::new(*content));
+                    file.merged = Some(Merge { position, when: *when, content: *content });
+                }
+                self.last_stop = None;
             }
             Record::Ended => self.close(at, |_| true),
             Record::Succeeded => self.succeeded = true,
             Record::Looked | Record::Denied { .. } | Record::Blocked { .. } => self.close(at, |_| false),
             Record::CallOpened(call) => {
                 self.close(at, |_| false);
-                let paths: Vec<String> = call.named.iter().map(|named| &named.0).chain(&call.under).cloned().collect();
+                let mut paths: Vec<String> =
+                    call.named.iter().map(|named| &named.0).chain(&call.under).cloned().collect();
+                paths.sort();
                 if !call.writes.is_none() || !paths.is_empty() {
-                    let (id, agent, writes) = (call.id.clone(), entry.agent.clone(), call.writes);
-                    let (until, grace_until, detached, scanned) = (None, None, false, false);
                     self.windows.push(Window {
-                        id,
-                        agent,
+                        id: call.id.clone(),
+                        agent: entry.agent.clone(),
                         from: call.from,
                         opened: at,
-                        until,
-                        grace_until,
-                        writes,
+                        until: None,
+                        grace_until: None,
+                        writes: call.writes,
                         paths,
-                        detached,
-                        scanned,
+                        is_edit: call.what == "edit",
+                        detached: false,
+                        scanned: false,
                     });
                 }
             }
@@ -200,6 +248,37 @@ impl Work {
         self.position
     }
 
+    /// What the latest stop found covered is not owed again until it changes.
+    fn finish_work(&mut self) {
+        let Some(Record::Covered { through, runs, all }) = self.last_stop.take().map(|stop| stop.record) else {
+            return;
+        };
+        for (run, path) in runs.iter().flat_map(|(run, paths)| paths.iter().map(move |path| (*run, path))) {
+            let Some(file) = self.files.get_mut(path) else { continue };
+            if file.finished.through != through {
+                file.finished = Finished { through, runs: Vec::new() };
+            }
+            file.finished.runs.push(run);
+        }
+        if all {
+            self.all_finished = through;
+            self.prompts.drain(..self.prompts.len().saturating_sub(PROMPTS));
+        }
+    }
+
+    pub fn run_at(&self, position: u64) -> Option<&Evidence> {
+        self.runs.binary_search_by_key(&position, |run| run.position).ok().map(|index| &self.runs[index])
+    }
+
+    /// Whether one of the session's calls was running then, and could have created the file.
+    pub fn could_have_made(&self, path: &str, time: Micros) -> bool {
+        let could = |window: &Window| window.may_create_anything() || !window.writes.stash && window.names(path);
+        let could_then = |PastCall(from, until, named): &PastCall| {
+            (*from..=*until).contains(&time) && (named.is_empty() || named.iter().any(|it| paths::is_within(path, it)))
+        };
+        self.windows.iter().any(|window| window.holds(time) && could(window)) || self.past_calls.iter().any(could_then)
+    }
+
     fn open_window(&mut self, id: &str) -> Option<&mut Window> {
         self.windows[self.first_open..].iter_mut().rfind(|window| window.id == id && window.until.is_none())
     }
@@ -222,11 +301,19 @@ impl Work {
                 && window.until.is_some_and(|until| until <= through || until < window.from);
         }
         let mut spare = self.windows.iter().filter(|window| window.scanned).count().saturating_sub(SCANNED_WINDOWS);
-        self.windows.retain(|window| {
-            let forgotten = spare > 0 && window.scanned;
-            spare -= usize::from(forgotten);
-            !forgotten
-        });
+        let is_spare = |window: &mut Window| {
+            let is_spare = spare > 0 && window.scanned;
+            spare -= usize::from(is_spare);
+            is_spare
+        };
+        for window in self.windows.extract_if(.., is_spare) {
+            let until = window.until.unwrap_or(window.from);
+            if window.may_create_anything() {
+                self.past_calls.push(PastCall(window.from, until, Vec::new()));
+            } else if !window.is_edit && !window.paths.is_empty() {
+                self.past_calls.push(PastCall(window.from, until, window.paths));
+            }
+        }
         self.first_open = 0;
     }
 
@@ -237,6 +324,7 @@ impl Work {
     }
 
     fn change(&mut self, change: &Change, agent: &str) {
+        self.last_stop.take_if(|_| change.by.is_owed());
         let known = self.files.get(&change.path).map(FileHistory::now);
         let mut versions = Vec::new();
         let mut start = change.before;
@@ -244,11 +332,8 @@ impl Work {
         if let Some(when) = change.before_when.filter(|_| known != Some(change.before) && known != Some(change.after)) {
             let this_call =
                 self.windows.iter().rposition(|window| window.names(&change.path)).unwrap_or(self.windows.len());
-            let earlier = self.windows[..this_call]
-                .iter()
-                .rev()
-                .take_while(|window| !window.scanned || known.is_some())
-                .take(SCANNED_WINDOWS * 4);
+            let earlier =
+                self.windows[..this_call].iter().rev().take_while(|window| !window.scanned || known.is_some());
             let claim =
                 earlier.filter_map(|window| Some((window.author(&change.path, when, false)?, &window.agent))).min();
             let (by, agent) =
@@ -268,12 +353,11 @@ impl Work {
             self.position += 1;
             match file.versions.last_mut() {
                 Some(last) if last.id == id => last.by = last.by.min(by),
-                _ => file.push(Version { position: self.position, when, id, by, agent, from }, &self.runs),
+                _ => file.versions.push(Version { position: self.position, when, id, by, agent, from }),
             }
         }
     }
 
-    /// A long list forgets its oldest run that a later one repeats. The first stays: it shows what failed before any change.
     fn ran(&mut self, ran: &Ran, entry: &Entry) {
         if paths::is_outside(&ran.run.dir) && ran.run.remote.is_none() {
             return;
@@ -284,19 +368,7 @@ impl Work {
         }
         let position = self.next();
         self.runs.push(Evidence { ran, position, recorded: entry.at, agent: entry.agent.clone() });
-        if self.runs.len() > RUNS {
-            let key = |evidence: &Evidence| {
-                (evidence.ran.run.command.clone(), evidence.ran.run.dir.clone(), evidence.ran.run.verdict)
-            };
-            let is_repeated =
-                |index: &usize| self.runs[index + 1..].iter().any(|later| key(later) == key(&self.runs[*index]));
-            let is_minor = |index: &usize| {
-                let run = &self.runs[*index];
-                !run.is_red() && (!run.passed() || !run.ran.run.selectors.is_empty())
-            };
-            let spare = (1..RUNS).find(is_repeated).or_else(|| (1..RUNS / 2).find(is_minor));
-            self.runs.remove(spare.unwrap_or(1));
-        }
+        self.last_stop = None;
     }
 
     /// The files whose content the session has changed and not put back.

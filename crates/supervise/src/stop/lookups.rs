@@ -28,7 +28,7 @@ impl Lookups for SessionLookups<'_, '_> {
         *self.tier.get_or_init(|| self.knowledge.tier(self.work).0)
     }
 
-    fn command(&self, owed: &Owed) -> String {
+    fn command(&self, owed: &Owed) -> Option<String> {
         self.knowledge.command(owed, self.work)
     }
 

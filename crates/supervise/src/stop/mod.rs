@@ -51,6 +51,7 @@ pub fn judge(session: &mut Session, event: &Event, stop: &Stop) -> Result<()> {
                 Stopping { event, stop, text, message: &message, knowledge: &knowledge, work: &work, debt: &debt };
             let verdict = ask(session, &stopping);
             apply(session, verdict);
+            debt.to_remember().into_iter().for_each(|record| session.record(record));
             match (event.is_subagent, debt.is_clear()) {
                 (true, _) => {}
                 (false, true) => List::Owing.remove(&session.ledger),

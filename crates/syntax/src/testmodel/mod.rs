@@ -24,7 +24,7 @@ mod versions;
 pub use claim::{Claim, Form};
 pub use code::{Code, is_literal, is_name};
 pub use definitions::{Definition, definitions};
-pub use imports::{Import, imports};
+pub use imports::*;
 pub use inline::graft_inline_tests;
 pub use layout::same_code;
 pub use mutate::{Mutant, mutants};

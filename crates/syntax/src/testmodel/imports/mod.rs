@@ -1,5 +1,11 @@
 //! What a file imports, and whether that is a given file of the project.
 
+mod skim;
+mod surface;
+
+pub use skim::{named_files, skim};
+pub use surface::{acts_when_loaded, exports, has_syntax_error, mentions_any, starts_itself};
+
 use super::calls::{chain, dotted};
 use super::code::string_content;
 use super::scope::assignment;
@@ -83,7 +89,59 @@ fn joined(folder: &str, relative: &str) -> String {
     files::normalize(&Path::new(folder).join(relative)).to_string_lossy().replace('\\', "/")
 }
 
+/// A JavaScript module without the extension and the `/index` that an import may leave out.
+fn bare(module: &str) -> &str {
+    let module = if Language::of(module).is_some() { stem(module) } else { module };
+    if module == "index" { "" } else { module.trim_end_matches("/index") }
+}
+
+/// What follows an alias for a folder of the project, such as `@/` or `@app/`.
+fn after_alias(module: &str) -> Option<&str> {
+    let aliased = module.split_once('/').filter(|(alias, _)| alias.starts_with(['@', '~', '$', '#']));
+    aliased.map(|(_, tail)| tail).or(module.strip_prefix('#')).or(module.contains('/').then_some(module))
+}
+
+/// The keys under which to look for the imports that may load a file. See [`Import::keys`].
+pub fn import_keys(path: &str) -> Vec<String> {
+    let modules = match Language::of(path) {
+        Some(Language::Python) => vec![stem(path).trim_end_matches("/__init__")],
+        Some(Language::Rust) => vec![stem(path).trim_end_matches("/mod")],
+        Some(Language::Java) => vec![stem(path), paths::parent(path)],
+        _ => vec![bare(path)],
+    };
+    let tails = |module: &str| -> Vec<String> {
+        let starts = [0].into_iter().chain(module.match_indices('/').map(|(slash, _)| slash + 1));
+        starts.map(|start| module[start..].to_owned()).collect()
+    };
+    modules.into_iter().flat_map(tails).collect()
+}
+
 impl Import {
+    /// If it loads a file, one of these is among that file's [`import_keys`]. A package's name is a key too.
+    pub fn keys(&self, from: &str) -> Vec<String> {
+        let module = self.module.as_str();
+        match Language::of(from) {
+            Some(Language::Python) => {
+                let dots = module.len() - module.trim_start_matches('.').len();
+                let base = module[dots..].replace('.', "/");
+                let base =
+                    if dots == 0 { base } else { joined(paths::parent(from), &("../".repeat(dots - 1) + &base)) };
+                let members = self.names.iter().map(|name| paths::join(&base, name));
+                members.chain([base.clone()]).collect()
+            }
+            Some(Language::JavaScript) if module.starts_with('.') => {
+                vec![bare(&joined(paths::parent(from), module)).into()]
+            }
+            Some(Language::JavaScript) => {
+                let package: Vec<&str> = module.split('/').take(if module.starts_with('@') { 2 } else { 1 }).collect();
+                after_alias(module).map(|tail| bare(tail).into()).into_iter().chain([package.join("/")]).collect()
+            }
+            Some(Language::Rust) => self.names.clone(),
+            Some(Language::Java) => vec![module.replace('.', "/"), paths::parent(&module.replace('.', "/")).into()],
+            Some(Language::Go) | None => vec![module.into()],
+        }
+    }
+
     /// Whether this import, in the file at `from`, loads the file at `path`.
     pub fn loads(&self, from: &str, path: &str) -> bool {
         let (module, language) = (self.module.as_str(), Language::of(from));
@@ -115,9 +173,8 @@ impl Import {
                     return targets.contains(&wanted.as_str())
                         || Language::of(&wanted) == language && stem(&wanted) == stem(path);
                 }
-                let aliased = ["@/", "~/", "#"].iter().find_map(|alias| module.strip_prefix(alias));
-                let tail = aliased.or(module.contains('/').then_some(module));
-                tail.is_some_and(|tail| targets.iter().any(|target| before(target, tail).is_some()))
+                let ends_with = |tail: &str| targets.iter().any(|target| before(target, tail).is_some());
+                after_alias(module).is_some_and(|tail| ends_with(tail) || ends_with(bare(tail)))
             }
             Some(Language::Rust) => {
                 let target = stem(path).trim_end_matches("/mod");
