@@ -7,7 +7,6 @@ use smtw_base::{files, git};
 use smtw_hosts::{Host, Payload};
 use smtw_project::Project;
 use smtw_project::checks;
-use smtw_project::tree::ContentId;
 use smtw_supervise::guard;
 use smtw_syntax::programs;
 use smtw_syntax::prose;
@@ -161,7 +160,7 @@ fn shell_lines() {
             let each = steps.iter().take(50).map(|step| {
                 (
                     programs::effect(step).reach as u8,
-                    programs::risk(step).is_some(),
+                    programs::risks(step).len(),
                     checks::recognise(&project, step).len(),
                 )
             });
@@ -173,11 +172,7 @@ fn shell_lines() {
 /// Every file is the person's, so the guard has most to say.
 struct Person;
 
-impl guard::Owners for Person {
-    fn of(&self, _: &Path, _: ContentId) -> guard::Owner {
-        guard::Owner::Person
-    }
-
+impl guard::Sessions for Person {
     fn held_by_open_call(&self, _: &Path) -> Option<String> {
         None
     }
@@ -197,15 +192,19 @@ fn guarded_lines() {
     let lines = [fixtures("fuzz/lines.txt").concat(), fixtures("fuzz/destructive.txt").concat()].join("\n----\n");
     fuzz_within(SLOWEST_RULING, "guarded lines", lines.split("\n----\n").map(str::to_owned).collect(), |text| {
         let beside = Some(project.root.join("build"));
-        let (text, cwd) = (text.into(), project.root.clone());
-        let steps = shell::Line { text, dialect: Dialect::Posix, cwd, home: beside.clone(), tmpdir: beside }.read();
+        let mut line = shell::Line::new(text, Dialect::Posix, &project.root);
+        line.home.clone_from(&beside);
+        line.tmpdir = beside;
+        let steps = line.read();
         // Weighing the rest of the disk would take all the time.
         let leaves = |step: &shell::Step| {
             step.argv.iter().any(|word| step.path(word).is_some_and(|path| !path.starts_with(&project.root)))
         };
-        let ruling =
-            (!steps.iter().flatten().any(leaves)).then(|| guard::judge_shell(&project, &steps, &Person, Lang::En));
-        let code = if let Some(guard::Ruling::Deny(denial)) = ruling { denial.code } else { "" };
+        let mut assessment = guard::Assessment::of_line(&project, &steps, &Person);
+        if !steps.iter().flatten().any(leaves) {
+            assessment.dry_run(&project, &Person);
+        }
+        let code = assessment.verdict(&Default::default(), Lang::En).objection().map(|finding| finding.row.code());
         (code, steps.iter().flatten().take(6).map(|step| step.args().len().min(5)).collect::<Vec<_>>())
     });
 }

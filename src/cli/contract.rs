@@ -35,7 +35,7 @@ enum Action {
         /// A command that you ran or a file that you read, and what it showed (repeatable)
         #[arg(long, required = true, value_name = "TEXT")]
         evidence: Vec<String>,
-        /// The first words of a command that it covers, or a kind of risk (repeatable)
+        /// A command that it covers, with its target, or a kind of risk (repeatable)
         #[arg(long, value_name = "COMMAND")]
         action: Vec<String>,
         /// A file, folder or glob that it covers (repeatable)
@@ -56,6 +56,11 @@ pub fn run(args: Args) -> Result<u8> {
     let Action::Set { goal, acceptance, evidence, action, path } = args.action else {
         let own = store.read::<Contracts>()?;
         let stored = if own.is_some() { own } else { contract::store(&project.state, None).read()? };
+        if stored.as_ref().is_some_and(|stored| stored.is_old_format) {
+            eprintln!(
+                "smtw: this contract was written by hand, so it does not count. Record it with `smtw contract set`."
+            );
+        }
         return show(stored.map(|stored| stored.value), args.json);
     };
     let clean = |texts: Vec<String>| texts.iter().map(|text| redact(text.trim()).into_owned()).collect();
@@ -63,7 +68,7 @@ pub fn run(args: Args) -> Result<u8> {
         restated_goal: redact(goal.trim()).into_owned(),
         acceptance: clean(acceptance),
         evidence: clean(evidence),
-        covers: Coverage { actions: clean(action), paths: path.iter().map(|path| from_root(&project, path)).collect() },
+        covers: Coverage::given(&action, path.iter().map(|path| from_root(&project, path)).collect(), &project.root),
         shared_at: None,
     };
     // A person is taken at their word.
@@ -93,7 +98,11 @@ fn show(contracts: Option<Contracts>, json: bool) -> Result<u8> {
         Some(Contracts { latest, earlier }) => {
             for contract in earlier.iter().chain([&latest]) {
                 let covers = [&contract.covers.actions[..], &contract.covers.paths].concat().join(", ");
-                let covers = if covers.is_empty() { "the next high-risk action" } else { &covers };
+                let covers = match &covers[..] {
+                    "" if contract.covers.is_empty() => "the next high-risk action",
+                    "" => "a command that was denied",
+                    named => named,
+                };
                 outln!("Contract for {}\n  goal: {}", printable(covers), printable(&contract.restated_goal));
                 contract.acceptance.iter().for_each(|item| outln!("  acceptance: {}", printable(item)));
                 contract.evidence.iter().for_each(|item| outln!("  evidence: {}", printable(item)));

@@ -10,7 +10,7 @@ use smtw_project::Project;
 use smtw_project::ledger::{Ledger, Record, Turn, Work};
 use smtw_project::tree::ContentId;
 use smtw_supervise::Ledgers;
-use smtw_supervise::guard::{Owner, Owners};
+use smtw_supervise::guard::Owner;
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 

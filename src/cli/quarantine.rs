@@ -83,7 +83,9 @@ pub fn run(args: Args) -> Result<u8> {
                 print_json(&Listed::new(&project, &record, record.command.clone()))?;
             } else {
                 warn_if_partial(&record);
-                outln!("Allowed once, within the next 24 hours:\n  {}", one_line(&record.command, 2000));
+                let folder = if record.folder.is_empty() { "the project's root" } else { &record.folder };
+                let command = one_line(&record.command, 2000);
+                outln!("Allowed once, in {}, within the next 24 hours:\n  {command}", printable(folder));
                 outln!("Nothing has run. Tell the agent to try exactly that command again.");
             }
         }

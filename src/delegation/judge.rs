@@ -13,7 +13,7 @@ use smtw_project::Project;
 use smtw_project::checks::{Catalogue, Selection, Verdict};
 use smtw_project::ledger::Identity;
 use smtw_project::policy::{self, Gate, Level, Tier};
-use smtw_supervise::discipline::contract::{self, Contracts, Subject};
+use smtw_supervise::discipline::contract::{self, Subject};
 use smtw_supervise::discipline::{Scope, intent};
 use std::collections::BTreeSet;
 
@@ -165,13 +165,8 @@ impl Judge<'_> {
         let main = session.turn.who.clone().unwrap_or_default();
         let writers =
             session.work.files[path].owed().map(|version| Identity { agent: version.agent.clone(), ..main.clone() });
-        !writers.map(Some).chain([Some(main.clone()), None]).any(|who| {
-            let stored = contract::store(&self.project.state, who.as_ref()).read::<Contracts>().ok().flatten();
-            // One in the Python tool's format does not say what it is for.
-            stored.is_some_and(|it| {
-                it.value.cover(&subject) || it.value.latest.covers.is_empty() && it.value.latest.check().is_ok()
-            })
-        })
+        let mut all = writers.map(Some).chain([Some(main.clone()), None]);
+        !all.any(|who| contract::covers_afterwards(self.project, who.as_ref(), &subject))
     }
 
     /// True if the card's command was run just now, and passed.

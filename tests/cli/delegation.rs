@@ -123,10 +123,7 @@ fn a_risk_path_that_a_script_changed_needs_a_contract() {
     agent.tool("mcp__files__patch", json!({}), || project.put("auth/login.py", "a = 2\n"));
     agent.run("sh check.sh");
     assert_eq!(findings(&project, ""), ["contract_missing"]);
-    project.put(
-        ".smtw/contract.json",
-        r#"{"restated_goal": "Raise a", "acceptance": ["a is 2"], "evidence": ["read auth/login.py"]}"#,
-    );
+    agent.run("smtw contract set --path auth --goal 'Raise a' --acceptance 'a is 2' --evidence 'read auth/login.py'");
     assert_eq!(findings(&project, ""), GREEN);
 }
 

@@ -1,4 +1,4 @@
-//! Contracts, goals, intent, investigation, design and scope, through the real hook.
+//! Goals, intent, investigation, design and scope, through the real hook.
 
 use crate::agent::{Agent, Reply, SH_PROJECT};
 use crate::support::Scratch;
@@ -6,8 +6,6 @@ use serde_json::{Value, json};
 
 const STRICT: &str = "profile = \"strict\"\n";
 const BUG: &str = "The totals are wrong since yesterday. Debug it.";
-const OLD_CONTRACT: &str =
-    r#"{"restated_goal": "Drop the column", "acceptance": ["the app boots"], "evidence": ["no reader is left"]}"#;
 
 fn world(settings: &str) -> Scratch {
     let config = SH_PROJECT[0].1.replace("\n\n", &format!("\n{settings}\n"));
@@ -18,84 +16,9 @@ fn attempt_write(agent: &Agent, name: &str) -> Reply {
     agent.begin("Write", json!({"file_path": agent.world.root.join(name), "content": "x\n"})).1
 }
 
-/// The command that a denial ends with, its placeholders filled in.
-fn filled_in(denial: &Reply, evidence: &str) -> String {
-    let line = denial.refusal.as_ref().unwrap().lines().last().unwrap();
-    let start = line.split(" --goal").next().unwrap();
-    format!("{start} --goal 'Retire staging' --acceptance 'It is gone' --evidence '{evidence}'")
-}
-
 fn json_of(agent: &Agent, line: &str) -> (i32, Value) {
     let ran = agent.run(line);
     (ran.code, serde_json::from_str(&ran.output).unwrap_or_else(|_| panic!("{}", ran.output)))
-}
-
-#[test]
-fn a_contract_covers_its_action_for_its_session_and_nothing_else() {
-    let world = world("");
-    let agent = world.agent();
-    let denial = agent.attempt("terraform destroy -auto-approve");
-    (0..3).for_each(|_| agent.attempt("terraform destroy").blocked("smtw contract set --action 'terraform destroy'"));
-    agent.run("ls");
-    assert_eq!(agent.run(&filled_in(&denial, "ls shows no other stack")).code, 0);
-    agent.attempt("terraform destroy -auto-approve").silent();
-    agent.attempt("terraform apply").blocked("contract");
-
-    let denial = attempt_write(&agent, "db/migrations/2.sql");
-    assert_eq!(agent.run(&filled_in(&denial, "a.src:1 has no reader")).code, 0);
-    agent.prompt("Carry on with the ticket");
-    agent.write("db/migrations/3.sql", "x\n").silent();
-    agent.child().attempt("terraform destroy").silent();
-    agent.attempt("echo x > src/auth/login.py").blocked("--path src/auth");
-    world.agent().attempt("terraform destroy").blocked("contract");
-    let shown = agent.run("smtw contract show").output;
-    assert!(shown.contains("for terraform destroy") && shown.contains("for db/migrations"), "{shown}");
-}
-
-#[test]
-fn evidence_must_be_of_something_seen() {
-    let world = world("");
-    let agent = world.agent();
-    let denial = agent.attempt("npm publish");
-    for evidence in ["pytest: 12 passed", "it is safe", "a.src should pass", "<what you saw>"] {
-        let ran = agent.run(&filled_in(&denial, evidence));
-        assert!(ran.code == 1 && ran.output.contains("evidence"), "{evidence}: {ran:?}");
-    }
-    agent.attempt("npm publish").blocked("contract");
-}
-
-#[test]
-fn a_contract_in_the_old_format_is_for_what_was_denied() {
-    let world = world("");
-    let agent = world.agent();
-    agent.attempt("alembic upgrade head").blocked("contract");
-    agent.write(".smtw/contract.json", &OLD_CONTRACT.replace("no reader is left", "assumed fine"));
-    agent.attempt("alembic upgrade head").blocked("guess");
-    agent.write(".smtw/contract.json", OLD_CONTRACT);
-    agent.attempt("npm publish").blocked("contract");
-    agent.attempt("alembic upgrade head").silent();
-    agent.end();
-    world.agent().attempt("alembic upgrade head").blocked("contract");
-    assert_eq!(world.read(".smtw/contract.json"), OLD_CONTRACT);
-}
-
-#[test]
-fn risk_paths_follow_the_profile_and_risky_commands_do_not() {
-    let light = world("profile = \"light\"\n");
-    let agent = light.agent();
-    attempt_write(&agent, "auth/login.py").silent();
-    agent.attempt("git push --force origin main").blocked("contract");
-
-    let standard = world("");
-    standard.put("migrations/1.sql", "x\n");
-    standard.person("git add -A && git commit -qm migration");
-    let agent = standard.agent();
-    agent.attempt("rm -r migrations").blocked("--path migrations ");
-    for harmless in
-        ["cat migrations/1.sql", "echo x > auth.log", "echo x > tests/auth/test_a.py", "echo x >> docs/auth.md"]
-    {
-        agent.attempt(harmless).silent();
-    }
 }
 
 #[test]

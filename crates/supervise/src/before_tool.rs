@@ -1,20 +1,22 @@
 //! May this call run?
 
-use super::activity::{Activity, Line};
+use super::activity::Activity;
+use super::guard_answer::{self, Decision, GuardAnswer};
 use super::session::stored;
-use super::{Ledgers, Session, working_rules};
-use crate::guard::{self, Denial, Ruling};
-use smtw_base::parallel;
+use super::{Session, working_rules};
+use crate::discipline::contract::{Check, Signer, WANTED};
+use crate::guard::{Finding, Row};
 use smtw_base::text::few;
 use smtw_gates::{GateId, Objection};
 use smtw_hosts::{Call, Event, Tool};
-use smtw_project::ledger::Record;
+use smtw_project::ledger::{Record, Step};
 use smtw_project::stores::{quarantine, undo};
-use std::path::PathBuf;
-use std::time::Duration;
+use smtw_syntax::programs::Git;
+use smtw_syntax::shell::{self, Dialect};
+use std::path::{Path, PathBuf};
 
-/// The guard keeps its own time between steps. This is for one step that does not end, such as a read of a dead mount.
-const LONGEST_RULING: Duration = Duration::from_secs(10);
+/// How many of a refusal's findings the ledger keeps, the strictest first.
+const STEPS_KEPT: usize = 30;
 
 /// It cannot fail: the guard rules even when nothing can be recorded.
 pub fn judge(session: &mut Session, event: &Event, call: &Call) {
@@ -34,44 +36,84 @@ pub fn judge(session: &mut Session, event: &Event, call: &Call) {
         return session.refuse(Objection::block(GateId::StaleMutation, text));
     }
 
-    let owners = Ledgers::new(&session.project, Some(&session.ledger));
-    let ruling = match (&call.tool, &activity.line) {
-        (Tool::Edit(edits), _) => guard::judge_edit(&session.project, edits, &owners, session.lang()),
-        (_, Some(line)) => judge_line(session, line, &owners),
-        _ => Ruling::Allow { save: Vec::new() },
-    };
-    drop(owners);
-    let command = if let Tool::Shell { line, .. } = &call.tool { Some(line.as_str()) } else { None };
-    let (save, question) = match ruling {
-        Ruling::Allow { save } => (save, None),
-        Ruling::Deny(denial) if command.is_some_and(|line| quarantine::take_approval(&session.project, line)) => {
-            (denial.save, None)
-        }
-        Ruling::Deny(denial) if denial.askable && event.can_ask => (denial.save.clone(), Some(denial)),
-        Ruling::Deny(denial) => return deny(session, denial, command, false),
-    };
-    working_rules::before_tool(session, &activity);
+    let command = if let Tool::Shell { line, cwd, .. } = &call.tool { Some((&line[..], &**cwd)) } else { None };
+    let mut answer = guard_answer::answer(&session.project, Some(session), &activity, event.can_ask);
+    let Some(contracts) = answer.contracts.take() else { return deny(session, answer, command) };
+    use_contracts(session, &contracts, &answer, command);
+    if session.answer.refusal.is_none() {
+        working_rules::before_tool(session, &activity);
+    }
     if session.answer.refusal.is_some() {
         return;
     }
-    if let Some(denial) = question {
-        deny(session, denial, command, true);
+    let is_approved = answer.findings.iter().any(|finding| finding.row == Row::Approved);
+    if command.is_some_and(|(line, cwd)| is_approved && !quarantine::take_approval(&session.project, line, cwd)) {
+        // Another call has used it meanwhile.
+        answer = guard_answer::answer(&session.project, Some(session), &activity, false);
+        if answer.decision == Decision::Deny {
+            return deny(session, answer, command);
+        }
     }
-    keep_copies(session, command.unwrap_or("a whole-file write"), &save);
+    keep_copies(session, command.map_or("a whole-file write", |(line, _)| line), &answer.save);
+    if answer.decision == Decision::Ask {
+        deny(session, answer, command);
+    }
     let opening = activity.opening(&session.project, &call.id);
     session.record(Record::CallOpened(opening));
 }
 
-/// A host gives up on a slow hook and runs the command, so a ruling that does not come is a denial.
-fn judge_line(session: &Session, line: &Line, owners: &Ledgers) -> Ruling {
-    if line.steps.as_ref().is_ok_and(|steps| guard::is_plainly_safe(&session.project, steps, owners)) {
-        return Ruling::Allow { save: Vec::new() };
+impl Session {
+    /// Most hosts give a subagent's shell the main agent's identity, so its contracts count too.
+    pub(crate) fn signer(&self) -> Signer {
+        let main = self.turn.who.clone().filter(|main| *main != self.who);
+        let wanted = self.turn.notes.get(WANTED).and_then(|note| serde_json::from_value(note.clone()).ok());
+        Signer { identities: [self.who.clone()].into_iter().chain(main).collect(), wanted: wanted.unwrap_or_default() }
     }
-    let (project, ledger) = (session.project.clone(), session.ledger.clone());
-    let (steps, lang) = (line.steps.clone(), session.lang());
-    let judge = move || guard::judge_shell(&project, &steps, &Ledgers::new(&project, Some(&ledger)), lang);
-    parallel::within(LONGEST_RULING, judge)
-        .unwrap_or_else(|| guard::unreadable("it could not be followed in time", lang))
+}
+
+fn use_contracts(session: &mut Session, contracts: &Check, answer: &GuardAnswer, command: Option<(&str, &Path)>) {
+    if contracts.covered.is_empty() && contracts.missing.is_empty() {
+        return;
+    }
+    if let Err(error) = contracts.bind(&session.project.state) {
+        session.notice(format!("{error:#}"));
+    }
+    if session.signer().wanted != contracts.wanted {
+        session.record(Record::Note { topic: WANTED.into(), value: serde_json::json!(contracts.wanted), for_turn: true });
+    }
+    if contracts.missing.is_empty() {
+        return session.met(GateId::Contract);
+    }
+    let mut objection = Objection::block(GateId::Contract, answer.message.clone());
+    objection.steps = steps(session, &answer.findings, command);
+    session.refuse(objection);
+}
+
+/// How a refusal came about, for `smtw why`. The `rule` is the `command` of a `[[rule]]` that would allow it.
+fn steps(session: &Session, findings: &[Finding], command: Option<(&str, &Path)>) -> Vec<Step> {
+    let mut steps = Vec::new();
+    if let Some((line, cwd)) = command {
+        steps.push(Step::new("command", stored(line, 600)));
+        steps.push(Step::new("folder", session.project.relative(cwd)));
+    }
+    for Finding { row, target, .. } in findings.iter().take(STEPS_KEPT) {
+        let topic = if row.allows() { "allowed" } else { "denied" };
+        steps.push(Step::new(topic, stored(&format!("{target}: {}", row.reason(session.lang())), 600)));
+    }
+    let worst = findings.first().filter(|worst| worst.row.yields_to_a_rule() && !worst.command.is_empty());
+    steps.extend(worst.and_then(first_words).map(|words| Step::new("rule", stored(&words, 600))));
+    steps
+}
+
+fn first_words(finding: &Finding) -> Option<String> {
+    if matches!(finding.row, Row::NoContract(_) | Row::Wipe | Row::AskRule(_) | Row::DenyRule(_)) {
+        return Some(finding.target.clone());
+    }
+    let step = shell::read(&finding.command, Dialect::Posix, Path::new("/dev/null")).ok()?.pop()?;
+    let known: Vec<&str> = step.argv.iter().map_while(shell::Word::known).collect();
+    // A rule does not reach a redirection, and one for all of git or of `rm` would allow far too much.
+    let is_enough = known.len() > 1 + usize::from(Git::of(&step).is_some() && known.len() < step.argv.len());
+    (step.redirects.is_empty() && is_enough).then(|| known.join(" "))
 }
 
 /// Subagents and background work outlive their prompt, but not their session.
@@ -81,27 +123,30 @@ fn is_stale(session: &Session, event: &Event) -> bool {
     superseded && !event.is_subagent || turn.ended && (superseded || event.turn == turn.id)
 }
 
-fn deny(session: &mut Session, denial: Denial, command: Option<&str>, asked: bool) {
-    let Denial { code, target, peer, mut reason, .. } = denial;
-    let add = |line: &str| quarantine::add(&session.project, &session.who, code, &target, line).ok();
+/// Refuses the call, or puts it to the person.
+fn deny(session: &mut Session, answer: GuardAnswer, command: Option<(&str, &Path)>) {
+    let GuardAnswer { decision, mut message, findings, .. } = answer;
+    let (Finding { row, target, .. }, asked) = (&findings[0], decision == Decision::Ask);
+    let add = |(line, cwd)| quarantine::add(&session.project, &session.who, row.code(), target, line, cwd).ok();
     let quarantine = command.filter(|_| !asked).and_then(add);
     if let Some(id) = quarantine.as_deref().map(quarantine::short_id) {
-        reason += &say!(
+        message += &say!(
             session.lang(),
             " A person can let it through once: smtw quarantine allow {id}",
             " 사람이 한 번 허용할 수 있습니다: smtw quarantine allow {id}"
         );
     }
-    let command = stored(command.unwrap_or("edit"), 400);
     session.record(Record::Denied {
-        code: code.into(),
-        command,
-        target: stored(&target, 400),
-        peer,
+        code: row.code().into(),
+        command: stored(command.map_or("edit", |(line, _)| line), 400),
+        target: stored(target, 400),
+        peer: row.peer().map(String::from),
         quarantine,
         asked,
+        steps: steps(session, &findings, command),
     });
-    (session.answer.refusal, session.answer.ask) = (Some(reason), asked);
+    session.answer.refusal = Some(message);
+    session.answer.ask = asked;
 }
 
 fn keep_copies(session: &mut Session, command: &str, paths: &[PathBuf]) {

@@ -12,6 +12,7 @@ pub mod discipline;
 mod evidence;
 mod file_standing;
 pub mod guard;
+mod guard_answer;
 pub mod integrity;
 mod knowledge;
 mod left_behind;
@@ -30,6 +31,7 @@ pub mod working_rules;
 
 pub use evidence::{run_check, verify};
 pub use file_standing::{FileStanding, FileState, file_standings};
+pub use guard_answer::{Decision, GuardAnswer, guard_answer};
 pub use knowledge::{Knowledge, PassStrength};
 pub use overview::{Standing, label, live_sessions, other_worktrees, overview, revisit, session_of_command};
 pub use owners::Ledgers;

@@ -1,31 +1,27 @@
-//! Answering the guard's questions from the ledgers.
+//! Whose bytes are these, as far as the ledgers know?
 
 use super::{Knowledge, survey};
-use crate::guard::{Owner, Owners};
-use smtw_base::clock::{self, SECOND};
-use smtw_base::paths;
+use crate::guard::git::query;
+use crate::guard::{FromLedgers, Owner, Question, Sessions, places};
+use smtw_base::{clock, git, paths};
 use smtw_gates::ownership::{self, Holder};
 use smtw_project::Project;
-use smtw_project::ledger::roster::List;
 use smtw_project::ledger::{Ledger, Turn, Work};
-use smtw_project::tree;
+use smtw_project::{state, tree};
 use smtw_project::tree::ContentId;
 use smtw_project::tree::Objects;
 use smtw_project::tree::Tree;
-use smtw_project::tree::copies;
-use std::cell::OnceCell;
-use std::collections::BTreeSet;
-use std::path::Path;
-
-/// A call that has had no answer for this long was most likely refused, and no longer holds its files.
-const HOLD: clock::Micros = 30 * 60 * SECOND;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
 
 pub struct Ledgers<'a> {
     project: &'a Project,
     caller: Option<&'a Ledger>,
-    objects: Objects,
+    /// For the project, and for each submodule or repository in it.
+    objects: RefCell<HashMap<PathBuf, Objects>>,
     known: OnceCell<Known>,
-    peers: OnceCell<Vec<Turn>>,
+    open_calls: FromLedgers<'a>,
 }
 
 struct Known {
@@ -42,7 +38,48 @@ struct Peer {
 
 impl<'a> Ledgers<'a> {
     pub fn new(project: &'a Project, caller: Option<&'a Ledger>) -> Self {
-        Self { project, caller, objects: Objects::new(&project.root), known: OnceCell::new(), peers: OnceCell::new() }
+        let open_calls = FromLedgers::new(project, caller);
+        Self { project, caller, objects: RefCell::default(), known: OnceCell::new(), open_calls }
+    }
+
+    /// A linked worktree keeps its own ledgers, so those answer for its files.
+    pub fn answer(&self, questions: BTreeSet<Question>) -> BTreeMap<Question, Owner> {
+        let mut by_worktree: BTreeMap<Option<PathBuf>, Vec<Question>> = BTreeMap::new();
+        let mut worktrees = HashMap::new();
+        for question in questions {
+            let folder = question.path.parent().unwrap_or(&question.path).to_owned();
+            let worktree = worktrees.entry(folder).or_insert_with_key(|folder| self.other_worktree(folder));
+            by_worktree.entry(worktree.clone()).or_default().push(question);
+        }
+        let mut owners = BTreeMap::new();
+        for (worktree, questions) in by_worktree {
+            let there = worktree.map(|top| Project::at(top.clone(), top.join(state::NATIVE)));
+            let there = there.map(|there| Project { config: self.project.config.clone(), ..there });
+            let caller = there.as_ref().zip(self.caller).map(|(there, own)| Ledger::named(&there.state, &own.name));
+            let caller = caller.filter(|ledger| ledger.path().exists());
+            let ledgers = there.as_ref().map(|there| Ledgers::new(there, caller.as_ref()));
+            for question in questions {
+                let owner = match ledgers.as_ref().map(|ledgers| ledgers.owner(&question)) {
+                    None | Some(Owner::Person) => self.owner(&question),
+                    Some(owner) => owner,
+                };
+                owners.insert(question, owner);
+            }
+        }
+        owners
+    }
+
+    fn other_worktree(&self, folder: &Path) -> Option<PathBuf> {
+        let top = places::worktree_of(folder).filter(|top| *top != self.project.root)?;
+        (git::is_linked_worktree(top) && top.join(state::NATIVE).is_dir()).then(|| top.to_owned())
+    }
+
+    fn owner(&self, Question { path: file, content }: &Question) -> Owner {
+        // A file that no ledger names need not be read, however large it is.
+        let path = self.project.relative(file);
+        let is_named = self.known().sessions.iter().any(|peer| peer.work.files.contains_key(&path));
+        let on_disk = || if is_named { ContentId::of_file(file) } else { ContentId::UNKNOWN };
+        self.of(file, content.unwrap_or_else(on_disk))
     }
 
     /// What cannot be read gives nobody a claim, so those bytes are guarded as the person's.
@@ -74,10 +111,9 @@ impl<'a> Ledgers<'a> {
             && born.is_some_and(during_a_call)
             && tree::changed_at(file).is_some_and(during_a_call)
     }
-}
 
-impl Owners for Ledgers<'_> {
-    fn of(&self, file: &Path, content: ContentId) -> Owner {
+    /// Who owns `content`, which is or was in this file: in the tree, in git's index or in a stash.
+    pub fn of(&self, file: &Path, content: ContentId) -> Owner {
         let path = self.project.relative(file);
         let involved: Vec<Holder> = (self.known().sessions.iter())
             .map(|peer| Holder {
@@ -90,41 +126,24 @@ impl Owners for Ledgers<'_> {
         ownership::owner(&involved, self, &path, content).unwrap_or_else(by_birth)
     }
 
-    fn held_by_open_call(&self, file: &Path) -> Option<String> {
-        let peers = self.peers.get_or_init(|| {
-            let others =
-                List::Pending.ledgers(&self.project.state).into_iter().filter(|ledger| Some(ledger) != self.caller);
-            others
-                .filter_map(|ledger| Some(ledger.fold::<Turn>().ok()?.state))
-                .filter(|turn| !turn.has_ended())
-                .collect()
-        });
-        let path = self.project.relative(file);
-        let holds = |turn: &&Turn| {
-            let recent = turn.open_calls.iter().filter(|open| clock::now() - open.opened < HOLD);
-            recent.flat_map(|open| &open.call.named).any(|(named, ..)| paths::is_within(named, &path))
-        };
-        peers.iter().find(holds)?.who.as_ref().map(ToString::to_string)
-    }
-
-    fn before_my_changes(&self, file: &Path) -> Option<Vec<u8>> {
-        let path = self.project.relative(file);
-        let start = self
-            .caller?
-            .fold::<Work>()
-            .ok()?
-            .state
-            .files
-            .get(&path)
-            .filter(|file| file.owed().next().is_some())?
-            .baseline();
-        Some(copies::read(self.project, &self.objects, &path, start).unwrap_or_default())
+    pub fn held_by_open_call(&self, file: &Path) -> Option<String> {
+        self.open_calls.held_by_open_call(file)
     }
 }
 
 impl ownership::Knowledge for Ledgers<'_> {
     fn is_committed(&self, path: &str, content: ContentId) -> bool {
-        self.objects.is_committed(path, content)
+        let (root, file) = (&self.project.root, paths::on_disk(&self.project.root, path));
+        let top = places::worktree_of(&file).filter(|top| top.starts_with(root) && !paths::is_outside(path)).unwrap_or(root);
+        let name = path.strip_prefix(&format!("{}/", self.project.relative(top))).unwrap_or(path);
+        let mut objects = self.objects.borrow_mut();
+        let objects = objects.entry(top.to_owned()).or_insert_with(|| Objects::new(top));
+        let is_converted = || {
+            file.ancestors().take_while(|dir| dir.starts_with(top)).any(|dir| dir.join(".gitattributes").exists())
+                && !objects.is_at_head(name, ContentId::ABSENT)
+                && query::as_checked_out(top, name).is_ok_and(|bytes| ContentId::of_bytes(&bytes) == content)
+        };
+        objects.is_committed(name, content) || is_converted()
     }
 
     fn is_verified_and_ended(&self, holder: usize, path: &str) -> bool {

@@ -1,8 +1,8 @@
 //! goals, intent, investigation, design and scope, on the events that concern them.
 
-use super::activity::{Activity, Line, both_names};
+use super::activity::{Activity, Line};
 use super::{Knowledge, Session};
-use crate::discipline::contract::{self, Coverage, Subject};
+use crate::guard_answer;
 use crate::discipline::goals::{self, Freshness, Goals, Story};
 use crate::discipline::{Scope, caller, design, intent, investigation, wording};
 use smtw_base::paths;
@@ -10,23 +10,14 @@ use smtw_gates::stop::{Stories, StoryState, VOUCHED_AT};
 use smtw_gates::{GateId, Objection};
 use smtw_project::ledger::{Identity, Record, Work};
 use smtw_project::policy::{self, Gate, Level, Tier};
-use smtw_project::state;
-use smtw_syntax::programs::{self, Reach};
+use smtw_syntax::programs::Reach;
 use smtw_syntax::shell::Dialect;
 
-/// The note of what was denied in this turn for want of a contract.
-const WANTED: &str = "contract.wanted";
 const DRIFT_ADVISED: &str = "scope.advised";
 
 /// Until a change has a size, it is taken to be a standard one.
 fn level_beforehand(session: &Session, gate: Gate) -> Level {
     policy::level(&session.project.config, gate, Tier::Standard)
-}
-
-/// The caller, then its main agent. Most hosts give a subagent's shell the main agent's identity.
-fn identities(session: &Session) -> Vec<Identity> {
-    let main = session.turn.who.clone().filter(|main| *main != session.who);
-    [session.who.clone()].into_iter().chain(main).collect()
 }
 
 pub fn at_prompt(session: &mut Session) {
@@ -60,17 +51,10 @@ fn is_vague(session: &Session) -> bool {
 
 /// The guard has allowed the call.
 pub fn before_tool(session: &mut Session, activity: &Activity) {
-    let edited = edited_paths(session, activity);
-    let steps = activity.line.iter().flat_map(Line::steps);
-    let mut subjects: Vec<Subject> = steps.filter_map(programs::risk).map(Subject::Command).collect();
-    subjects.extend(edited.iter().filter_map(|path| risky_edit(session, path)));
-    if !subjects.is_empty() {
-        require_contract(session, subjects);
-    }
-    if let Some(line) = activity.line.as_ref().filter(|_| session.answer.refusal.is_none()) {
+    if let Some(line) = &activity.line {
         crate::push::before_push(session, line);
     }
-    if edited.is_empty() || session.answer.refusal.is_some() {
+    if session.answer.refusal.is_some() || guard_answer::edited_paths(&session.project, activity, |_| false).is_empty() {
         return;
     }
     if session.turn.request.separate_changes && level_beforehand(session, Gate::Goals) == Level::Block {
@@ -88,65 +72,10 @@ fn require(session: &mut Session, is_met: bool, objection: Objection) {
     if is_met { session.met(objection.gate) } else { session.refuse_up_to_cap(objection) }
 }
 
-/// The project's files that a call sets out to change. A formatter's work and a check's saved output are no edits.
-fn edited_paths(session: &Session, activity: &Activity) -> Vec<String> {
-    let named = match &activity.line {
-        Some(line) => {
-            let effects = line.effects.iter().enumerate();
-            let edits =
-                effects.filter(|(index, effect)| effect.reach != Reach::Formats && !line.is_check_output(*index));
-            edits.flat_map(|(_, effect)| &effect.named).collect()
-        }
-        None => activity.named(),
-    };
-    let is_state = |path: &str| [state::NATIVE, state::LEGACY].iter().any(|folder| paths::is_within(path, folder));
-    let paths = named.into_iter().flat_map(|path| both_names(&session.project, path));
-    paths.filter(|path| !paths::is_outside(path) && !is_state(path)).collect()
-}
-
-fn risky_edit(session: &Session, path: &str) -> Option<Subject> {
-    // Removing or moving a folder is an edit of the files in it.
-    let is_folder = paths::on_disk(&session.project.root, path).is_dir();
-    let inside = paths::join(path, "*");
-    Subject::of_edit(&session.project.config, if is_folder { &inside } else { path })
-        .filter(|_| !policy::is_generated(&inside))
-}
-
-fn require_contract(session: &mut Session, mut subjects: Vec<Subject>) {
-    let (identities, project) = (identities(session), &session.project);
-    contract::drop_covered(&project.state, &identities, &mut subjects);
-    if subjects.is_empty() {
-        if session.turn.unmet.contains(GateId::Contract.code()) {
-            session.record(Record::Note { topic: WANTED.into(), value: serde_json::Value::Null, for_turn: true });
-        }
-        return session.met(GateId::Contract);
-    }
-    let noted = session.turn.notes.get(WANTED).and_then(|note| serde_json::from_value(note.clone()).ok());
-    let mut wanted: Coverage = noted.unwrap_or_default();
-    let purpose = if wanted.is_empty() { Coverage::of(&subjects) } else { wanted.clone() };
-    let bound = contract::bind_open(project, &identities, &purpose);
-    if matches!(bound, Ok(true)) {
-        contract::drop_covered(&project.state, &identities, &mut subjects);
-        wanted = Coverage::default();
-    }
-    subjects.iter().for_each(|subject| wanted.add(subject));
-    session.record(Record::Note { topic: WANTED.into(), value: serde_json::json!(wanted), for_turn: true });
-    if subjects.is_empty() {
-        return session.met(GateId::Contract);
-    }
-    // A linked worktree has a state folder of its own, and the agent's shell may stand elsewhere.
-    let root = smtw_base::git::is_linked_worktree(&session.project.root).then_some(session.project.root.as_path());
-    let rejected = bound.err().map(|why| format!("{why:#}"));
-    session.refuse(Objection::block(
-        GateId::Contract,
-        wording::contract_missing(&subjects, rejected, root, session.lang()),
-    ));
-}
-
 /// The session's own stories. Without any, those of the shared file that a person has planned and nobody has finished.
 fn goals_in_force(session: &Session) -> anyhow::Result<Vec<Story>> {
     let read = |who: Option<&Identity>| goals::store(&session.project.state, who).read::<Goals>();
-    for who in identities(session) {
+    for who in session.signer().identities {
         if let Some(own) = read(Some(&who))? {
             return Ok(own.value.stories);
         }

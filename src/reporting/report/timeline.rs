@@ -87,7 +87,7 @@ impl Story {
                 let unmet = self.gave_way.iter_mut().rev().filter(|it| it.gate == *gate).take_while(|it| !it.met_later);
                 unmet.for_each(|it| it.met_later = true);
             }
-            Record::Denied { code, command, target, peer, quarantine, asked } => self.denials.push(Denial {
+            Record::Denied { code, command, target, peer, quarantine, asked, .. } => self.denials.push(Denial {
                 session: name.into(),
                 at,
                 why: words::denial(code),

@@ -3,6 +3,7 @@
 mod checks;
 mod levels;
 mod policy;
+mod rule;
 pub mod settle;
 mod sources;
 mod user;
@@ -10,6 +11,7 @@ mod user;
 pub use checks::{Declared, When};
 pub use levels::{Gate, Level, Profile, Tier};
 pub use policy::PolicySettings;
+pub use rule::{Rule, RuleAnswer};
 pub use sources::{Found, Source, is_present, load};
 pub use user::{in_force, load_user, user_file};
 
@@ -27,6 +29,8 @@ pub struct Config {
     /// Without it, messages follow the prompt.
     #[serde(default)]
     pub language: Option<Lang>,
+    #[serde(default, rename = "rule", skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<Rule>,
     #[serde(default, rename = "check")]
     pub checks: Vec<Declared>,
     #[serde(default)]

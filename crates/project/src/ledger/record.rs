@@ -87,6 +87,9 @@ pub enum Record {
         peer: Option<String>,
         quarantine: Option<String>,
         asked: bool,
+        /// The command, and each target with its row.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        steps: Vec<Step>,
     },
     /// A gate that had blocked twice in the turn let the agent through.
     GaveWay {

@@ -3,19 +3,27 @@
 use super::store::{Store, Stored, is_unfilled};
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use smtw_base::clock::{self, DAY, Micros};
-use smtw_base::files;
+use smtw_base::glob::PathPattern;
+use smtw_base::language::Language;
 use smtw_base::redact::redact;
+use smtw_base::{files, paths};
 use smtw_project::Project;
 use smtw_project::config::Config;
 use smtw_project::ledger::{Identity, Ledger, Record};
-use smtw_project::policy::{self, Gate, Level, PathPattern, Touched};
+use smtw_project::policy::{self, Gate, Level, Profile, Touched};
 use smtw_syntax::programs::Risk;
+use smtw_syntax::shell::listed;
 use std::path::Path;
 
 const FOLDER: &str = "contracts";
-/// The words of a command that name its action. The rest may vary.
-const ACTION_WORDS: usize = 8;
+/// The note of what was denied in this turn for want of a contract.
+pub const WANTED: &str = "contract.wanted";
+const LONGEST_ACTION: usize = 200;
+/// Schemas, and code in the languages whose runners we do not know.
+const OTHER_CODE: &str = "sql prisma graphql gql proto rego cedar hcl tf sh bash swift m mm dart ex exs erl hs clj \
+    lua zig sol astro r jl ml";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -34,9 +42,12 @@ pub struct Contract {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Coverage {
-    /// The first words of commands, or kinds of risk.
+    /// Commands, or kinds of risk.
     pub actions: Vec<String>,
     pub paths: Vec<String>,
+    /// Stand for commands whose text cannot be kept, since it holds a secret or its input matters.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub digests: Vec<String>,
 }
 
 /// One identity's file. The latest contract is at the top, where the Python tool kept its only one.
@@ -59,14 +70,34 @@ pub enum Subject {
     },
 }
 
+/// Whose contracts count for a call.
+#[derive(Clone, Debug, Default)]
+pub struct Signer {
+    /// The caller, then its main agent.
+    pub identities: Vec<Identity>,
+    /// What has been denied in this turn.
+    pub wanted: Coverage,
+}
+
+/// How a call stands with the contracts on record.
+#[derive(Debug, Default)]
+pub struct Check {
+    pub covered: Vec<Subject>,
+    pub missing: Vec<Subject>,
+    /// Why a contract that is there does not count.
+    pub rejected: Option<String>,
+    /// What will have been denied in this turn, with this call.
+    pub wanted: Coverage,
+    /// The file as it will be once a contract that did not say what it is for has been put to this use.
+    binding: Option<(Identity, Contracts)>,
+}
+
 pub fn store(state: &Path, who: Option<&Identity>) -> Store {
     Store::of(state, FOLDER, "contract.json", who)
 }
 
-/// A command without its flags, quotes and secrets, so that a retry with `--yes` is the same action.
-fn action_words(command: &str) -> Vec<String> {
-    let plain = redact(command).replace("\\n", " ").replace(['\'', '"', ';'], " ");
-    plain.split_whitespace().filter(|word| !word.starts_with('-')).map(str::to_owned).collect()
+fn digest(risk: &Risk, root: &Path) -> String {
+    hex::encode(&Sha256::digest(risk.identity(root))[..16])
 }
 
 impl Subject {
@@ -75,41 +106,69 @@ impl Subject {
         let area = policy::risk_area(config, path)?;
         let (tier, _) = policy::tier(config, &[Touched { path: path.into(), lines: 0 }]);
         let is_wanted = policy::level(config, Gate::RiskPaths, tier) == Level::Block;
-        is_wanted.then(|| Self::Edit { path: path.into(), area: area.into() })
+        let is_configured = config.policy.risk_paths.iter().any(|pattern| pattern.matches(path));
+        (is_wanted && (is_configured || is_code_or_schema(path))).then(|| Self::Edit { path: path.into(), area: area.into() })
+    }
+
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Command(risk) if risk.kind.is_empty() => "rule",
+            Self::Command(risk) => risk.kind,
+            Self::Edit { .. } => "risk-path",
+        }
+    }
+
+    /// The option and value of `smtw contract set` that cover it, if they can be shown.
+    pub fn as_option(&self, root: &Path) -> Option<(&'static str, String)> {
+        let can_be_shown = |line: &String| line.len() <= LONGEST_ACTION && !line.contains('\n') && redact(line) == *line;
+        match self {
+            Self::Command(risk) => Some(("--action", risk.action(root).filter(can_be_shown)?)),
+            Self::Edit { area, .. } => Some(("--path", area.clone())),
+        }
     }
 }
 
+/// A whole folder is given as `folder/*`.
+fn is_code_or_schema(path: &str) -> bool {
+    let extension = paths::extension(path).to_ascii_lowercase();
+    let is_a_change_set = listed("xml yml yaml", &extension) && path.to_ascii_lowercase().contains("migrat");
+    Language::of_source(path).is_some() || listed(OTHER_CODE, &extension) || is_a_change_set || path.ends_with('*')
+}
+
 impl Coverage {
-    pub fn of<'a>(subjects: impl IntoIterator<Item = &'a Subject>) -> Self {
-        let mut coverage = Self::default();
-        subjects.into_iter().for_each(|subject| coverage.add(subject));
+    /// What `smtw contract set` was given. A secret in an action is not kept, and its command is still covered.
+    pub fn given(actions: &[String], paths: Vec<String>, root: &Path) -> Self {
+        let mut coverage = Self { paths, ..Self::default() };
+        for action in actions.iter().map(|action| action.trim()) {
+            let clean = redact(action);
+            if clean != action {
+                coverage.digests.extend(Risk::in_action(action, root).iter().map(|risk| digest(risk, root)));
+            }
+            coverage.actions.push(clean.into_owned());
+        }
         coverage
     }
 
-    pub fn add(&mut self, subject: &Subject) {
-        match subject {
-            _ if self.includes(subject) => {}
-            Subject::Command(risk) => {
-                let words: Vec<String> = action_words(&risk.command).into_iter().take(ACTION_WORDS).collect();
-                self.actions.push(words.join(" "));
-            }
-            Subject::Edit { area, .. } => self.paths.push(area.clone()),
+    fn add(&mut self, subject: &Subject, root: &Path) {
+        match (subject, subject.as_option(root)) {
+            _ if self.includes(subject, root) => {}
+            (Subject::Command(_), Some((_, action))) => self.actions.push(action),
+            (Subject::Command(risk), None) => self.digests.push(digest(risk, root)),
+            (Subject::Edit { area, .. }, _) => self.paths.push(area.clone()),
         }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.actions.is_empty() && self.paths.is_empty()
+        self.actions.is_empty() && self.paths.is_empty() && self.digests.is_empty()
     }
 
-    pub fn includes(&self, subject: &Subject) -> bool {
+    fn includes(&self, subject: &Subject, root: &Path) -> bool {
         match subject {
             Subject::Command(risk) => {
-                let command = action_words(&risk.command.to_lowercase());
-                let leads = |action: Vec<String>| !action.is_empty() && command.starts_with(&action);
-                self.actions.iter().any(|action| action == risk.kind || leads(action_words(&action.to_lowercase())))
+                self.digests.contains(&digest(risk, root)) || self.actions.iter().any(|it| risk.is_covered_by(it, root))
             }
             Subject::Edit { path, .. } => {
-                self.paths.iter().flat_map(|text| PathPattern::new(text)).any(|p| p.matches(path))
+                self.paths.iter().flat_map(|text| PathPattern::new(text)).any(|pattern| pattern.matches(path))
             }
         }
     }
@@ -174,22 +233,70 @@ impl Contracts {
         self.earlier.extend((!last.covers.is_empty()).then_some(last));
     }
 
-    pub fn cover(&self, subject: &Subject) -> bool {
-        let mut all = self.earlier.iter().chain([&self.latest]);
-        all.any(|contract| contract.covers.includes(subject) && contract.check().is_ok())
+    /// Short of `strict`, a session's one contract for a risk path serves for all the others.
+    fn cover(&self, project: &Project, subject: &Subject) -> bool {
+        let any_path_will_do = matches!(subject, Subject::Edit { .. }) && project.config.profile != Profile::Strict;
+        let fits = |covers: &Coverage| any_path_will_do && !covers.paths.is_empty() || covers.includes(subject, &project.root);
+        self.earlier.iter().chain([&self.latest]).any(|contract| fits(&contract.covers) && contract.check().is_ok())
     }
 }
 
-/// Takes out the subjects that a contract of one of these identities covers.
-pub fn drop_covered(state: &Path, identities: &[Identity], subjects: &mut Vec<Subject>) {
-    for file in identities.iter().filter_map(|who| store(state, Some(who)).read::<Contracts>().ok()?) {
-        subjects.retain(|subject| !file.value.cover(subject));
+/// What `smtw contract set` has recorded. A file that anything else wrote has met none of its checks.
+fn read(store: &Store) -> Result<Option<Stored<Contracts>>> {
+    let stored = store.read::<Contracts>()?;
+    ensure!(stored.as_ref().is_none_or(|it| !it.is_old_format), "{} was written by hand, and does not count", store.name);
+    Ok(stored)
+}
+
+/// Whether this identity has a contract for a file that has been changed already, or one that is still open.
+pub fn covers_afterwards(project: &Project, who: Option<&Identity>, subject: &Subject) -> bool {
+    let covers = |it: Stored<Contracts>| it.value.cover(project, subject) || it.value.latest.covers.is_empty();
+    read(&store(&project.state, who)).ok().flatten().is_some_and(covers)
+}
+
+pub fn check(project: &Project, signer: Signer, subjects: Vec<Subject>) -> Check {
+    let Signer { identities, mut wanted } = signer;
+    let mut check = Check { missing: subjects, ..Check::default() };
+    if check.missing.is_empty() {
+        return check;
+    }
+    for file in identities.iter().filter_map(|who| read(&store(&project.state, Some(who))).ok()?) {
+        check.take_covered(project, &file.value);
+    }
+    if check.missing.is_empty() {
+        return check;
+    }
+    // A wipe has to be named, or to have been denied: a contract that was waiting may have meant anything.
+    let mut purpose = wanted.clone();
+    let first_use = check.missing.iter().filter(|it| wanted.is_empty() && !matches!(it, Subject::Command(risk) if risk.is_wipe()));
+    first_use.for_each(|subject| purpose.add(subject, &project.root));
+    match open_contract(project, &identities, purpose) {
+        Ok(Some((who, contracts))) => {
+            check.take_covered(project, &contracts);
+            check.binding = Some((who, contracts));
+            wanted = Coverage::default();
+        }
+        Ok(None) => {}
+        Err(why) => check.rejected = Some(format!("{why:#}")),
+    }
+    check.missing.iter().for_each(|subject| wanted.add(subject, &project.root));
+    Check { wanted, ..check }
+}
+
+impl Check {
+    fn take_covered(&mut self, project: &Project, contracts: &Contracts) {
+        self.covered.extend(self.missing.extract_if(.., |subject| contracts.cover(project, subject)));
+    }
+
+    /// Records what an open contract has now been used for.
+    pub fn bind(&self, state: &Path) -> Result<()> {
+        self.binding.as_ref().map_or(Ok(()), |(who, contracts)| store(state, Some(who)).write(contracts))
     }
 }
 
 /// Adds a contract to a file. A damaged file gives way, or the session could never be let through again.
 pub fn record(store: &Store, contract: Contract) -> Result<()> {
-    if store.read::<Contracts>().is_err() {
+    if read(store).is_err() {
         store.remove()?;
     }
     let add = |contracts: &mut Contracts| {
@@ -199,37 +306,28 @@ pub fn record(store: &Store, contract: Contract) -> Result<()> {
     store.update(add).map(drop)
 }
 
-/// Lets a contract that does not say what it is for, such as one in the Python tool's format, cover `wanted`.
-/// `Ok(false)`: there is none. An error says why the one that is there does not count.
-pub fn bind_open(project: &Project, identities: &[Identity], wanted: &Coverage) -> Result<bool> {
-    for own in identities.iter().map(|who| store(&project.state, Some(who))) {
-        if let Some(stored) = own.read::<Contracts>()?.filter(|stored| stored.value.latest.covers.is_empty()) {
-            stored.value.latest.check().map_err(|why| why.context(own.name.clone()))?;
-            own.update(|contracts: &mut Contracts| {
-                contracts.latest.covers = wanted.clone();
-                Ok(())
-            })?;
-            return Ok(true);
+/// A contract that does not say what it is for, or one that a person left for the next session, put to this purpose.
+fn open_contract(project: &Project, identities: &[Identity], purpose: Coverage) -> Result<Option<(Identity, Contracts)>> {
+    let mut own = Contracts::default();
+    for who in identities {
+        let Some(Stored { value, .. }) = read(&store(&project.state, Some(who)))? else { continue };
+        if value.latest.covers.is_empty() && !purpose.is_empty() {
+            return Ok(Some((who.clone(), Contracts { latest: Contract { covers: purpose, ..value.latest }, ..value })));
+        }
+        if Some(who) == identities.last() {
+            own = value;
         }
     }
     let shared = store(&project.state, None);
-    let (Some(who), Some(Stored { value, written, .. })) = (identities.last(), shared.read::<Contracts>()?) else {
-        return Ok(false);
-    };
-    if clock::now() - written > DAY || is_taken(&project.state, written) {
-        return Ok(false);
+    let (Some(who), Some(Stored { value, written, .. })) = (identities.last(), read(&shared)?) else { return Ok(None) };
+    let covers = if value.latest.covers.is_empty() { purpose } else { value.latest.covers.clone() };
+    if covers.is_empty() || clock::now() - written > DAY || is_taken(&project.state, written) {
+        return Ok(None);
     }
-    let mut contract = Contract { shared_at: Some(written), ..value.latest };
-    contract.check().map_err(|why| why.context(shared.name.clone()))?;
     ensure!(super::caller::is_alone(project, who), "{} is shared, and another session is live", shared.name);
-    if contract.covers.is_empty() {
-        contract.covers = wanted.clone();
-    }
-    let adopt = |contracts: &mut Contracts| {
-        value.earlier.into_iter().chain([contract]).for_each(|contract| contracts.add(contract));
-        Ok(())
-    };
-    store(&project.state, Some(who)).update(adopt).map(|_| true)
+    let latest = Contract { shared_at: Some(written), covers, ..value.latest };
+    value.earlier.into_iter().chain([latest]).for_each(|contract| own.add(contract));
+    Ok(Some((who.clone(), own)))
 }
 
 fn is_taken(state: &Path, shared_at: Micros) -> bool {
@@ -242,27 +340,6 @@ fn is_taken(state: &Path, shared_at: Micros) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn command(line: &str) -> Subject {
-        Subject::Command(Risk { kind: "infrastructure", command: line.into() })
-    }
-
-    #[test]
-    fn a_contract_covers_the_action_it_was_written_for() {
-        for (written_for, attempted, covered) in [
-            ("terraform destroy", "terraform destroy -auto-approve", true),
-            ("terraform apply", "terraform destroy", false),
-            ("psql -c 'DROP TABLE users'", "psql -q -c \"drop table users;\"", true),
-            ("psql -c 'DROP TABLE users'", "psql -c 'DROP TABLE orders'", false),
-            ("git push --force origin main", "git push -f origin main", true),
-            ("git push --force origin topic", "git push --force origin main", false),
-        ] {
-            assert_eq!(Coverage::of([&command(written_for)]).includes(&command(attempted)), covered, "{attempted}");
-        }
-        let with = |action: &str| Coverage { actions: vec![action.into()], paths: Vec::new() };
-        assert!(with("infrastructure").includes(&command("helm upgrade web")));
-        assert!(!with("--force").includes(&command("helm upgrade web")));
-    }
 
     #[test]
     fn blanks_placeholders_and_guesses_are_no_contract() {

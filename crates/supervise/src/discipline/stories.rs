@@ -1,8 +1,8 @@
 //! Running a story's command, and reporting how fresh each story is.
 
 use super::goals::{Goals, Story, StoryRun};
-use crate::guard::{self, Ruling};
-use crate::{Ledgers, Session};
+use crate::guard::{Finding, Row};
+use crate::{Decision, Session, guard_answer};
 use anyhow::{Result, bail, ensure};
 use serde_json::Value;
 use smtw_base::lang::Lang;
@@ -11,8 +11,6 @@ use smtw_base::{clock, redact::redact};
 use smtw_project::Project;
 use smtw_project::checks::Verdict;
 use smtw_project::tree::Tree;
-use smtw_syntax::programs;
-use smtw_syntax::shell::{self, Dialect};
 use std::time::Duration;
 
 const SHOWN_OUTPUT: usize = 3000;
@@ -57,13 +55,11 @@ pub fn run(project: &Project, story: &Story, timeout: Duration) -> Result<(Story
 
 /// The hooks saw only `smtw goals verify`, so the command inside has not met the guard yet.
 fn refuse_what_a_hook_would(session: &Session, line: &str) -> Result<()> {
-    let steps = shell::read(line, Dialect::Posix, &session.project.root);
-    if let Some(risk) = steps.iter().flatten().find_map(programs::risk) {
-        bail!("`{}` has a high-risk effect ({}), so it cannot be a story's check", risk.command, risk.kind);
+    let answer = guard_answer(&session.project, Some(session), line, &session.project.root);
+    let is_risky = |finding: &&Finding| matches!(finding.row, Row::Contract(_) | Row::NoContract(_));
+    if let Some(risky) = answer.findings.iter().find(is_risky).filter(|risky| !risky.command.is_empty()) {
+        bail!("`{}` has a high-risk effect, so it cannot be a story's check", redact(&risky.command));
     }
-    let owners = Ledgers::new(&session.project, Some(&session.ledger));
-    match guard::judge_shell(&session.project, &steps, &owners, session.lang()) {
-        Ruling::Deny(denial) => bail!(denial.reason),
-        Ruling::Allow { .. } => Ok(()),
-    }
+    ensure!(answer.decision == Decision::Allow, answer.message);
+    Ok(())
 }

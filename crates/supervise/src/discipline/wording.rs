@@ -1,14 +1,15 @@
 //! What the discipline gates say: what was seen, why it does not count, and the next command.
 
-use super::contract::{Coverage, Subject};
+use super::contract::{Check, Subject};
 use smtw_base::lang::Lang;
 use smtw_base::text::{few, one_line, quote};
-use std::path::Path;
+use smtw_project::Project;
 
-pub fn contract_missing(subjects: &[Subject], rejected: Option<String>, root: Option<&Path>, lang: Lang) -> String {
-    let seen = match &subjects[0] {
-        Subject::Command(risk) => {
-            let (command, kind) = (one_line(&smtw_base::redact::redact(&risk.command), 100), risk.kind);
+pub fn contract_missing(project: &Project, check: &Check, lang: Lang) -> String {
+    let seen = match &check.missing[0] {
+        subject @ Subject::Command(risk) => {
+            let command = one_line(&smtw_base::redact::redact(&risk.command), 100);
+            let kind = if risk.reason.is_empty() { subject.kind().into() } else { one_line(&risk.reason, 200) };
             say!(lang, "`{command}` is high-risk ({kind})", "`{command}`은(는) 고위험 작업({kind})이며")
         }
         Subject::Edit { path, .. } => {
@@ -16,12 +17,13 @@ pub fn contract_missing(subjects: &[Subject], rejected: Option<String>, root: Op
             say!(lang, "{path} is a risk path", "{path}은(는) 위험 경로이며")
         }
     };
-    let covers = Coverage::of(subjects);
-    let actions = covers.actions.iter().map(|action| format!(" --action {}", quote(action)));
-    let root = root.map(|root| format!(" --root {}", quote(&root.to_string_lossy())));
-    let flags: String =
-        actions.chain(covers.paths.iter().map(|path| format!(" --path {}", quote(path)))).take(4).chain(root).collect();
-    let rejected = rejected.map(|why| format!(" ({})", one_line(&why, 200))).unwrap_or_default();
+    // Without these options a contract is for all that has been denied, so they are given whole or not at all.
+    let options: Option<std::collections::BTreeSet<_>> = check.missing.iter().map(|it| it.as_option(&project.root)).collect();
+    let options = options.filter(|options| options.len() <= 3).into_iter().flatten();
+    // A linked worktree has a state folder of its own, and the agent's shell may stand elsewhere.
+    let root = smtw_base::git::is_linked_worktree(&project.root).then(|| ("--root", project.root.display().to_string()));
+    let flags: String = options.chain(root).map(|(name, value)| format!(" {name} {}", quote(&value))).collect();
+    let rejected = check.rejected.as_ref().map(|why| format!(" ({})", one_line(why, 200))).unwrap_or_default();
     say!(
         lang,
         "{seen}, and no contract of this session covers it{rejected}. Look at what it will affect, run this by itself, then retry:\n\

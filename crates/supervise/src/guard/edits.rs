@@ -2,18 +2,22 @@
 
 use super::overlay::{Made, Node, small_text};
 use super::protected::{Outcome, may_be_protected};
-use super::rehearsal::Rehearsal;
-use super::{Owners, Ruling};
+use super::dry_run::DryRun;
+use super::Sessions;
 use smtw_base::files;
-use smtw_base::lang::Lang;
 use smtw_hosts::{Change, FileEdit, Replacement};
 use smtw_project::Project;
 use smtw_syntax::shell::{Dialect, Line};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-pub fn judge_edit(project: &Project, edits: &[FileEdit], owners: &dyn Owners, lang: Lang) -> Ruling {
-    let (mut save, mut rehearsal) = (Vec::new(), None);
+/// The files to copy first, and a dry run of the edits that need one.
+pub fn play<'a>(
+    project: &'a Project,
+    edits: &[FileEdit],
+    sessions: &'a dyn Sessions,
+) -> (Vec<PathBuf>, Option<DryRun<'a>>) {
+    let (mut save, mut dry_run) = (Vec::new(), None);
     for edit in edits {
         let (declared, real) = (files::normalize(&edit.path), files::resolve(&edit.path));
         let is_rewritten =
@@ -24,58 +28,37 @@ pub fn judge_edit(project: &Project, edits: &[FileEdit], owners: &dyn Owners, la
         let destroys = matches!(edit.change, Change::Delete | Change::MoveTo(_)) && !is_rewritten();
         let mut protected = [&real, &declared].into_iter().filter(|path| may_be_protected(project, path)).peekable();
         if !destroys
-            && (protected.peek().is_none() || is_contract(project, &real) || matches!(edit.change, Change::Delete))
+            && (protected.peek().is_none() || matches!(edit.change, Change::Delete))
         {
             continue;
         }
-        let start = || Rehearsal::new(project, &Line::new("", Dialect::Posix, &project.root), owners);
-        let rehearsal = rehearsal.get_or_insert_with(start);
-        let path = rehearsal.files.resolve(&edit.path, false);
+        let start = || DryRun::new(project, &Line::new("", Dialect::Posix, &project.root), sessions);
+        let dry_run = dry_run.get_or_insert_with(start);
+        let path = dry_run.files.resolve(&edit.path, false);
         match &edit.change {
-            Change::Delete => _ = rehearsal.remove(&path, false),
+            Change::Delete => _ = dry_run.remove(&path, false),
             Change::MoveTo(to) => {
-                let to = rehearsal.files.resolve(to, false);
-                if to != path && rehearsal.protect(&path, &Outcome::Gone) {
-                    rehearsal.overwrite(&to, rehearsal.files.at(&path));
+                let to = dry_run.files.resolve(to, false);
+                if to != path && dry_run.protect(&path, &Outcome::Gone) {
+                    dry_run.overwrite(&to, dry_run.files.at(&path));
                 }
             }
             change => {
                 let made = Made {
-                    text: result(&real, change),
+                    text: text_after(&real, change),
                     sources: vec![real.clone(), declared.clone()],
                     ..Made::default()
                 };
                 let new = [Node::Made(Rc::new(made))];
-                protected.all(|path| rehearsal.protect(path, &Outcome::Replaced(&new)));
+                protected.all(|path| dry_run.protect(path, &Outcome::Replaced(&new)));
             }
         }
     }
-    match rehearsal {
-        Some(mut rehearsal) => {
-            rehearsal.save.extend(save);
-            rehearsal.rule(lang)
-        }
-        None => Ruling::Allow { save },
-    }
-}
-
-/// The Python tool had agents write their contracts into its state folder.
-fn is_contract(project: &Project, path: &Path) -> bool {
-    let folders = [
-        project.state.clone(),
-        project.root.join(smtw_project::state::NATIVE),
-        project.root.join(smtw_project::state::LEGACY),
-    ];
-    let holds = |folder: &PathBuf| {
-        path == folder.join("contract.json")
-            || path.parent() == Some(&folder.join("contracts"))
-                && path.extension().is_some_and(|extension| extension == "json")
-    };
-    folders.iter().any(holds)
+    (save, dry_run)
 }
 
 /// The file's text after the edit.
-fn result(path: &Path, change: &Change) -> Option<String> {
+pub fn text_after(path: &Path, change: &Change) -> Option<String> {
     match change {
         Change::Write(text) => Some(text.trim_start_matches('\u{feff}').into()),
         Change::Replace(replacements) => {

@@ -1,7 +1,7 @@
 //! Works out what a `find` command will match, over the files as they will stand.
 
 use super::overlay::{Node, Shape};
-use super::rehearsal::Rehearsal;
+use super::dry_run::DryRun;
 use smtw_syntax::shell::{Step, Word, compile_pattern, listed};
 use std::cmp::Ordering;
 use std::fs::Metadata;
@@ -84,7 +84,7 @@ pub fn starting_points(step: &Step) -> Vec<Word> {
 }
 
 /// The paths that reach the action at this place in the arguments, or with `None` the paths that are printed.
-pub fn search(rehearsal: &Rehearsal, step: &Step, wanted: Option<usize>) -> Option<Found> {
+pub fn search(dry_run: &DryRun, step: &Step, wanted: Option<usize>) -> Option<Found> {
     let (args, at) = (step.args(), leading_options(step) + given_points(step).len());
     let mut parser = Parser { args, at, wanted, depths: (0, usize::MAX), has_action: false };
     let mut expression = parser.any(0).filter(|_| parser.at >= args.len())?;
@@ -92,10 +92,10 @@ pub fn search(rehearsal: &Rehearsal, step: &Step, wanted: Option<usize>) -> Opti
         expression = Expression::All(vec![expression, Expression::Action { wanted: true, outcome: Some(true) }]);
     }
     let has = |names| args.iter().any(|arg| listed(names, arg.text()));
-    let (follows_links, can_prune, files) = (has("-L -follow"), !has("-delete -depth -d"), &rehearsal.files);
+    let (follows_links, can_prune, files) = (has("-L -follow"), !has("-delete -depth -d"), &dry_run.files);
     let mut found = Found { paths: Vec::new(), exact: !has("-quit") };
     for point in starting_points(step) {
-        let path = rehearsal.path(step, &point, has("-H -L"))?;
+        let path = dry_run.path(step, &point, has("-H -L"))?;
         let Some(shape) = files.at(&path).iter().map(Node::shape).find(|shape| *shape != Shape::Absent) else {
             continue;
         };
@@ -119,7 +119,11 @@ pub fn search(rehearsal: &Rehearsal, step: &Step, wanted: Option<usize>) -> Opti
                 expression.test(&mut visit, true);
             }
             if shape == Shape::Folder && depth < parser.depths.1 && !(visit.pruned && can_prune) {
-                for (child, shape) in rehearsal.entries(&path)?.into_iter().rev() {
+                // With more rights than ours, it finds what we cannot see.
+                if step.wrappers.iter().any(|name| listed("sudo doas", name)) && path.is_dir() {
+                    path.read_dir().ok()?;
+                }
+                for (child, shape) in dry_run.entries(&path)?.into_iter().rev() {
                     let name = child.file_name().unwrap_or_default().to_string_lossy();
                     todo.push((
                         format!("{}/{name}", shown.strip_suffix('/').unwrap_or(&shown)),

@@ -3,14 +3,18 @@
 //! In a pipe, a list that holds too many names is safe: more is judged than will be destroyed. In a substitution the
 //! text may be used as one word, so it has to be exact.
 
-use super::overlay::Shape;
-use super::rehearsal::Rehearsal;
+use super::overlay::{Node, Shape};
+use super::dry_run::DryRun;
 use super::{find, sed};
 use smtw_base::git;
 use smtw_syntax::programs::Git;
-use smtw_syntax::shell::{Options, Step, UNKNOWN, Word};
+use smtw_syntax::shell::{Options, Step, UNKNOWN, Word, matches_name};
+use std::path::Path;
 
-impl Rehearsal<'_> {
+const SEARCH_BUDGET: usize = 8_000_000;
+const GREP_VALUED: &str = "-e --include --exclude --exclude-dir";
+
+impl DryRun<'_> {
     pub fn listing(&self, step: &Step) -> Option<String> {
         if step.argv.iter().any(|word| word.known().is_none()) {
             return None;
@@ -42,7 +46,7 @@ impl Rehearsal<'_> {
                     true,
                 )
             }
-            "grep" | "egrep" if Options::parse(step.args(), "-e").has("-l -L --files-with-matches") => {
+            "grep" | "egrep" if Options::parse(step.args(), GREP_VALUED).has("-l --files-with-matches") => {
                 (self.grep_files(step)?, false)
             }
             _ => filter(step)?,
@@ -75,18 +79,33 @@ impl Rehearsal<'_> {
 
     /// Every file that `grep -l` could name: those that it searches, less those that surely do not fit.
     fn grep_files(&self, step: &Step) -> Option<String> {
-        let options = Options::parse(step.args(), "-e");
-        let (pattern, places) =
-            options.operands.split_first().filter(|_| options.only("-l -r -R -E --files-with-matches"))?;
-        let pattern = sed::regex(pattern.text(), options.has("-E") || step.program() == "egrep")?;
-        let argv =
-            ["find".into()].into_iter().chain(places.iter().cloned()).chain(["-type".into(), "f".into()]).collect();
-        let mut paths = find::search(self, &Step { argv, ..step.clone() }, None).filter(|_| !places.is_empty())?.paths;
+        const UNDERSTOOD: &str = "-l --files-with-matches -r -R --recursive -E -F -i -I -w -s -Z --null";
+        let options = Options::parse(step.args(), GREP_VALUED);
+        let mut words = options.values("-e").chain(&options.operands);
+        let is_plain = options.only(&format!("{UNDERSTOOD} {GREP_VALUED}")) && options.count("-e") < 2;
+        let pattern = grep_pattern(step, &options, words.next().filter(|_| is_plain)?)?;
+        let search = ["find".into()].into_iter().chain(words.cloned()).chain(["-type".into(), "f".into()]);
+        let mut paths = find::search(self, &Step { argv: search.collect(), ..step.clone() }, None)?.paths;
+        let fits = |flag, name: &str| options.values(flag).any(|it| matches_name(it.text(), name) == Some(true));
         paths.retain(|file| {
-            let text = self.path(step, &file[..].into(), true).and_then(|path| self.files.text(&path));
-            self.is_out_of_time() || text.is_none_or(|text| text.lines().any(|line| pattern.is_match(line)))
+            let (folders, name) = file.rsplit_once('/').unwrap_or(("", file));
+            let is_included = !options.has("--include") || fits("--include", name);
+            is_included && !fits("--exclude", name) && !folders.split('/').any(|it| it != "." && fits("--exclude-dir", it))
         });
-        Some(paths.iter().flat_map(|path| [path, "\n"]).collect())
+        paths.retain(|file| {
+            let text = self.path(step, &file[..].into(), true).and_then(|path| self.searchable_text(&path));
+            text.is_none_or(|text| text.lines().any(|line| pattern.is_match(line)))
+        });
+        let end = if options.has("-Z --null") { "\0" } else { "\n" };
+        Some(paths.iter().flat_map(|path| [path, end]).collect())
+    }
+
+    fn searchable_text(&self, path: &Path) -> Option<String> {
+        let [Node::Disk { path, .. }] = &self.files.at(path)[..] else { return self.files.text(path) };
+        // Searching must not use up the budget: a file that is not searched is taken to match.
+        let cost = usize::try_from(path.metadata().ok()?.len() / 16).ok()?;
+        (self.files.spend(0) + cost < SEARCH_BUDGET).then(|| self.files.spend(cost))?;
+        smtw_base::files::read_text(path).ok()
     }
 
     /// Asks git itself, but only with options that are known to read and to start no other program.
@@ -108,7 +127,9 @@ impl Rehearsal<'_> {
             return None;
         }
         let args = step.args().iter().map(Word::text).skip_while(|arg| *arg != git.subcommand);
-        String::from_utf8(git::bytes(git.cwd.as_deref()?, args).ok()?).ok()
+        let cwd = git.cwd.as_deref()?;
+        let plain = if lists_files { super::git::query::without_filters(cwd).ok()? } else { Vec::new() };
+        String::from_utf8(git::bytes(cwd, plain.iter().map(String::as_str).chain(args)).ok()?).ok()
     }
 }
 
@@ -121,15 +142,17 @@ fn filter(step: &Step) -> Option<(String, bool)> {
         ("head" | "tail", []) if !options.has("-c") => Some((input.into(), input.lines().count() < 2)),
         ("tr", [from, to]) if from.text() == "\\n" && to.text() == "\\0" => Some((input.replace('\n', "\0"), true)),
         ("grep" | "egrep", [pattern]) if options.only("-v -E -F -i") => {
-            let literal = regex_lite::escape(pattern.text());
-            let pattern = if options.has("-F") { &literal } else { pattern.text() };
-            let extended = options.has("-E -F") || step.program() == "egrep";
-            let pattern = sed::regex(pattern, extended)?;
-            let pattern =
-                regex_lite::RegexBuilder::new(pattern.as_str()).case_insensitive(options.has("-i")).build().ok()?;
+            let pattern = grep_pattern(step, &options, pattern)?;
             let kept = input.lines().filter(|line| pattern.is_match(line) != options.has("-v"));
             Some((kept.flat_map(|line| [line, "\n"]).collect(), true))
         }
         _ => None,
     }
+}
+
+fn grep_pattern(step: &Step, options: &Options, pattern: &Word) -> Option<regex_lite::Regex> {
+    let literal = regex_lite::escape(pattern.text());
+    let pattern = if options.has("-F") { &literal } else { pattern.text() };
+    let pattern = sed::regex(pattern, options.has("-E -F") || step.program() == "egrep")?;
+    regex_lite::RegexBuilder::new(pattern.as_str()).case_insensitive(options.has("-i")).build().ok()
 }

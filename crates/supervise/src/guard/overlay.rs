@@ -6,6 +6,7 @@
 use smtw_base::files;
 use smtw_project::tree::ContentId;
 use smtw_syntax::shell::StepSet;
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::ops::Bound;
@@ -62,6 +63,9 @@ struct Change {
 pub struct Overlay {
     changes: BTreeMap<PathBuf, Vec<Change>>,
     count: usize,
+    has_copies: bool,
+    /// The work done so far, in units of about a quarter of a microsecond.
+    spent: Cell<usize>,
     /// The step that is running, whose own changes hold.
     pub step: Option<usize>,
     pub succeeded: StepSet,
@@ -69,7 +73,7 @@ pub struct Overlay {
 
 impl Node {
     fn on_disk(path: PathBuf, spare: bool) -> Self {
-        if path.symlink_metadata().is_ok() { Self::Disk { path, spare } } else { Self::Absent }
+        if shape_on_disk(&path) == Shape::Absent { Self::Absent } else { Self::Disk { path, spare } }
     }
 
     pub fn shape(&self) -> Shape {
@@ -78,7 +82,7 @@ impl Node {
             Self::Folder => Shape::Folder,
             Self::Link(_) => Shape::Link,
             Self::Blob { .. } | Self::Made(_) => Shape::File,
-            Self::Disk { path, .. } => path.symlink_metadata().map_or(Shape::Absent, |file| file.file_type().into()),
+            Self::Disk { path, .. } => shape_on_disk(path),
         }
     }
 
@@ -113,12 +117,27 @@ impl From<fs::FileType> for Shape {
     }
 }
 
+/// What we may not look at is not absent: the command may run as someone who can.
+fn shape_on_disk(path: &Path) -> Shape {
+    match path.symlink_metadata() {
+        Ok(file) => file.file_type().into(),
+        Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => Shape::File,
+        Err(_) => Shape::Absent,
+    }
+}
+
 pub fn small_text(path: &Path) -> Option<String> {
     path.metadata().ok().filter(|file| file.is_file() && file.len() <= LARGEST_TEXT)?;
     files::read_text(path).ok()
 }
 
 impl Overlay {
+    /// Counts some work, and returns the total.
+    pub fn spend(&self, work: usize) -> usize {
+        self.spent.update(|spent| spent + work);
+        self.spent.get()
+    }
+
     pub fn holds(&self, step: usize) -> bool {
         self.succeeded.contains(step) || self.step == Some(step)
     }
@@ -129,6 +148,7 @@ impl Overlay {
 
     fn record(&mut self, path: PathBuf, step: usize, nodes: Vec<Node>) {
         self.count += 1;
+        self.has_copies |= matches!(&nodes[..], [Node::Disk { path: source, spare: true }] if *source != path);
         self.changes.entry(path).or_default().push(Change { order: self.count, step, nodes });
     }
 
@@ -155,6 +175,8 @@ impl Overlay {
             let rest = path.strip_prefix(above).ok().filter(|_| above != path);
             changes.extend(made.iter().map(|change| (change, rest)));
         }
+        let depth = path.iter().count();
+        self.spend(8 + depth + depth * depth / 8 + changes.len() * 4);
         changes.sort_unstable_by_key(|(change, _)| std::cmp::Reverse(change.order));
         let mut nodes = Vec::new();
         let mut add = |node: Node| nodes.extend((!nodes.contains(&node)).then_some(node));
@@ -172,6 +194,19 @@ impl Overlay {
         }
         add(Node::on_disk(path.to_owned(), false));
         nodes
+    }
+
+    /// The paths at which the line has surely left a copy of the file that is at `origin` now.
+    pub fn copies_of<'a>(&'a self, origin: &'a Path) -> impl Iterator<Item = PathBuf> {
+        let within = move |(path, changes): (&PathBuf, &Vec<Change>)| match &changes.last()?.nodes[..] {
+            [Node::Disk { path: source, spare: true }] if source != path => {
+                origin.strip_prefix(source).ok().map(|rest| path.iter().chain(rest).collect::<PathBuf>())
+            }
+            _ => None,
+        };
+        self.spend(if self.has_copies { self.changes.len() } else { 0 });
+        let copy = [Node::Disk { path: origin.to_owned(), spare: true }];
+        self.changes.iter().take_while(|_| self.has_copies).filter_map(within).filter(move |path| self.at(path) == copy)
     }
 
     /// Its shape, if that is sure.
@@ -211,6 +246,7 @@ impl Overlay {
         }
         entries.sort_unstable_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
         entries.dedup();
+        self.spend(40 + entries.len() * 8);
         entries
     }
 

@@ -12,9 +12,10 @@ pub fn only_for_people(project: &Project, step: &Step) -> Option<String> {
     let flag = |flags: &'static str| flags.split(' ').find(|flag| options.has(flag));
     let detail = match (command, verb) {
         _ if options.has("--help -h") => return None,
-        ("waive" | "uninstall", _) => "",
+        ("waive" | "uninstall" | "pause", _) => "",
         ("quarantine", "allow" | "clear") | ("owners", "release") => verb,
         ("draft", "approve") if project.config.profile == Profile::Strict => verb,
+        ("init", _) => flag("--observe")?,
         ("settle", _) => flag("--waive --verdict")?,
         ("sim", "run") if options.has("--live") => "run --live",
         _ => return None,

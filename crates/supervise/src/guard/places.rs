@@ -100,3 +100,14 @@ pub fn is_compiled_file(path: &Path) -> bool {
 pub fn worktree_of(path: &Path) -> Option<&Path> {
     path.ancestors().find(|dir| dir.join(".git").exists())
 }
+
+/// The folder at or above this path in which a version control system keeps its history.
+pub fn history_folder(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|above| matches!(name(above), ".git" | ".jj" | ".hg" | ".svn" | ".sl"))
+}
+
+pub fn holds_secrets(path: &Path) -> bool {
+    let name = name(path);
+    let is_example = ["example", "sample", "template"].iter().any(|word| name.contains(word));
+    !is_example && (name.starts_with(".env") || [".env", ".pem", ".key"].iter().any(|end| name.ends_with(end)))
+}

@@ -1,13 +1,15 @@
 //! What no agent may change: smtw's records, its config, its hook entries and git's own folder.
 
-use super::fault::Kind;
+use super::verdict::Row;
 use super::overlay::{Node, Shape, small_text};
-use super::rehearsal::Rehearsal;
+use super::places;
+use super::dry_run::DryRun;
+use smtw_base::files;
 use smtw_project::Project;
-use smtw_project::config::Source;
+use smtw_project::config::{self, Source};
 use smtw_project::state;
 use smtw_project::tree::{ContentId, Objects};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// What becomes of a path.
 pub enum Outcome<'a> {
@@ -18,59 +20,98 @@ pub enum Outcome<'a> {
 /// Where the result of an edit cannot be worked out, these words in its command show that it aims at our part.
 const SIGNS: [&str; 5] = ["smtw", "supervision", "hooks", "Hooks", "enabledPlugins"];
 
-/// A test by name alone, for the fast path.
+/// A quick test, for the fast path.
 pub fn may_be_protected(project: &Project, path: &Path) -> bool {
     is_record(project, path)
-        || path.iter().any(|name| name == ".git")
+        || places::history_folder(path).is_some()
         || config_source(project, path).is_some()
         || smtw_hosts::is_settings_file(path)
+        || link_to(project, path).is_some()
+}
+
+/// The config or settings file of the project that is a link to this path.
+fn link_to(project: &Project, path: &Path) -> Option<PathBuf> {
+    let is_settings = path.extension().is_some_and(|end| end == "json" || end == "jsonc" || end == "toml");
+    let settings = smtw_hosts::Host::ALL.into_iter().flat_map(smtw_hosts::settings::project_files);
+    let all = settings.chain(Source::ALL.map(Source::file)).filter(|_| is_settings);
+    all.map(|name| project.root.join(name)).find(|file| file != path && file.is_file() && files::resolve(file) == path)
+}
+
+/// Whether a path in a folder that cannot be worked out would be protected if that were the project.
+pub fn looks_protected(project: &Project, tail: &str) -> bool {
+    let path = project.root.join(tail.trim_start_matches('/'));
+    may_be_protected(project, &path) && !is_git_hook(&path) && config_source(project, &path) != Some(Source::Pyproject)
+}
+
+fn is_git_hook(path: &Path) -> bool {
+    path.parent().is_some_and(|folder| folder.ends_with(".git/hooks"))
 }
 
 fn is_record(project: &Project, path: &Path) -> bool {
     let top = path.strip_prefix(&project.root).ok().and_then(|inside| inside.iter().next()?.to_str());
     path.starts_with(&project.state)
+        || project.store.parent().is_some_and(|copies| path.starts_with(copies))
         || top
             .is_some_and(|top| [state::NATIVE, state::LEGACY].contains(&top) || top.starts_with(state::STAGING_PREFIX))
 }
 
 fn config_source(project: &Project, path: &Path) -> Option<Source> {
+    let is_users = |file: PathBuf| file == path || files::resolve(&file) == path;
+    if path.extension().is_some_and(|extension| extension == "toml") && config::user_file().is_some_and(is_users) {
+        return Some(Source::User);
+    }
     let inside = path.strip_prefix(&project.root).ok()?;
     Source::ALL.into_iter().find(|source| inside == Path::new(source.file()))
 }
 
-impl Rehearsal<'_> {
-    /// Notes a fault and returns false if this may not happen to `path`.
+impl DryRun<'_> {
+    /// Notes the row, and returns false, if it does not matter whose bytes are at `path`.
     pub fn protect(&mut self, path: &Path, outcome: &Outcome) -> bool {
-        let kind = match outcome {
-            Outcome::Gone if self.places.is_vital(path) => Some(Kind::Vital),
-            Outcome::Gone if is_stale_lock(path) => return false,
-            _ if let Some(source) = config_source(self.project, path) => {
-                self.changes_config(source, path, outcome).then_some(Kind::Config)
+        let shown = self.shown(path);
+        let link = link_to(self.project, path);
+        let path = link.as_deref().unwrap_or(path);
+        let row = match outcome {
+            Outcome::Gone if self.places.is_vital(path) => Some(Row::Vital),
+            Outcome::Gone if is_stale_lock(path) => Some(Row::StaleLock),
+            Outcome::Gone if self.holds_our_copies(path) => Some(Row::State),
+            Outcome::Gone if config::user_file().is_some_and(|file| file.starts_with(path) && file.exists()) => {
+                Some(Row::Config)
             }
-            _ => self.record_kind(path).or_else(|| self.disturbs_hooks(path, outcome).then_some(Kind::Hooks)),
+            _ if is_git_hook(path) => {
+                self.save.extend(path.is_file().then(|| path.to_owned()));
+                Some(Row::GitHook)
+            }
+            _ if let Some(source) = config_source(self.project, path) => {
+                self.changes_config(source, path, outcome).then_some(Row::Config)
+            }
+            _ => self.record_row(path).or_else(|| self.disturbs_hooks(path, outcome).then_some(Row::Hooks)),
         };
-        kind.map(|kind| self.fault(kind, self.shown(path))).is_none()
+        row.map(|row| self.note(row, shown)).is_none()
+    }
+
+    fn holds_our_copies(&self, path: &Path) -> bool {
+        self.project.store.starts_with(path) && self.project.store.exists()
     }
 
     /// The same for a change that concerns only the state folders and `.git`.
     pub fn protect_records(&mut self, path: &Path) {
-        if let Some(kind) = self.record_kind(path) {
-            self.fault(kind, self.shown(path));
+        if let Some(row) = self.record_row(path) {
+            self.note(row, self.shown(path));
         }
     }
 
-    fn record_kind(&self, path: &Path) -> Option<Kind> {
+    fn record_row(&self, path: &Path) -> Option<Row> {
         if is_record(self.project, path) {
-            return Some(Kind::State);
+            return Some(Row::State);
         }
-        let folder = path.ancestors().find(|above| above.ends_with(".git"))?;
+        let folder = places::history_folder(path)?;
         let is_meant_for_editing =
-            ["info/exclude", "COMMIT_EDITMSG", "MERGE_MSG"].iter().any(|name| path.ends_with(name));
-        // Another repository is weighed like any file: this session may have made it.
+            ["info/exclude", "COMMIT_EDITMSG", "MERGE_MSG"].iter().any(|name| path.ends_with(name)) || is_git_hook(path);
+        // Another repository is judged like any file: this session may have made it.
         let is_ours = folder.parent().is_some_and(|top| self.project.root.starts_with(top))
             || small_text(&self.project.root.join(".git"))
                 .is_some_and(|link| link.contains(&*folder.to_string_lossy()));
-        (is_ours && !is_meant_for_editing).then_some(Kind::Repository)
+        (is_ours && !is_meant_for_editing).then_some(Row::Repository)
     }
 
     fn changes_config(&self, source: Source, path: &Path, outcome: &Outcome) -> bool {

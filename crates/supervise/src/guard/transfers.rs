@@ -1,23 +1,31 @@
-//! Rehearsing `cp`, `mv`, `ln` and `rsync`.
+//! A dry run of `cp`, `mv`, `ln` and `rsync`.
 
-use super::fault::{How, Kind};
+use super::losses::How;
+use super::verdict::Row;
 use super::overlay::{Made, Node, Shape};
 use super::protected::Outcome;
-use super::rehearsal::Rehearsal;
+use super::dry_run::DryRun;
 use smtw_syntax::programs::{Transfer, TransferKind, remote_host};
 use smtw_syntax::shell::{Step, Word, matches_name};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-/// How many files of a folder are saved for `smtw undo` when it is moved among things that get thrown away.
-const MOST_SAVED: usize = 1_000;
-
-impl Rehearsal<'_> {
+impl DryRun<'_> {
     /// Returns whether it is sure to succeed.
     pub fn transfer(&mut self, step: &Step, transfer: &Transfer) -> bool {
         let Some(destination) = self.path(step, &transfer.destination, true) else {
             // What is moved somewhere unknown is not destroyed, but what was there may be.
-            if transfer.overwrites && !transfer.destination.text().is_empty() {
+            let is_one_file = transfer.kind == TransferKind::Copy && !transfer.recursive && transfer.sources.len() == 1;
+            let mut outline = step.outline(&transfer.destination);
+            if !transfer.overwrites || outline.is_empty() {
+                return false;
+            }
+            if let Some(source) = transfer.sources.first().and_then(Word::known).filter(|_| is_one_file) {
+                if outline.ends_with('/') || transfer.inside == Some(true) {
+                    outline = format!("{}/{}", outline.trim_end_matches('/'), smtw_base::paths::name(source));
+                }
+                self.replace_unknown(step, &transfer.destination, &outline);
+            } else {
                 self.target(step, &transfer.destination, true);
             }
             return false;
@@ -33,7 +41,7 @@ impl Rehearsal<'_> {
         }
         let mut sure = shapes.len() == 1 && transfer.overwrites;
         for source in &transfer.sources {
-            if self.is_out_of_time() {
+            if self.is_over_budget() {
                 return false;
             }
             let mut landings: Vec<Word> =
@@ -74,7 +82,7 @@ impl Rehearsal<'_> {
                 && !self.places.is_disposable(&folder.join("any"))
                 && !self.files.list(folder).is_empty()
             {
-                self.fault(Kind::UnknownTarget, landing.text().into());
+                self.note(Row::UnknownTarget, landing.text().into());
             }
             return None;
         };
@@ -125,6 +133,7 @@ impl Rehearsal<'_> {
         if !self.protect(from, &Outcome::Gone) {
             return false;
         }
+        self.change_ignore_rules(from, |_| None);
         let is_free = self.files.shape(to) == Some(Shape::Absent);
         if to == Path::new("/dev/null") {
             self.lose(from, How::Removed, from);
@@ -145,7 +154,7 @@ impl Rehearsal<'_> {
         }
         if self.places.is_disposable(to) && !self.places.is_disposable(&from.join("any")) {
             let files = walkdir::WalkDir::new(from).into_iter().flatten().filter(|entry| !entry.file_type().is_dir());
-            self.save.extend(files.take(MOST_SAVED).map(walkdir::DirEntry::into_path));
+            self.save.extend(files.map(walkdir::DirEntry::into_path));
         }
         true
     }
@@ -167,7 +176,7 @@ impl Rehearsal<'_> {
             }
             return;
         }
-        if !transfer.recursive || self.is_out_of_time() {
+        if !transfer.recursive || self.is_over_budget() {
             return;
         }
         if is_free {

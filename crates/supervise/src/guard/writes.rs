@@ -1,15 +1,16 @@
-//! Rehearsing the removal, replacement or edit of one file.
+//! A dry run of the removal, replacement or edit of one file.
 
-use super::fault::{How, Kind};
+use super::losses::How;
+use super::verdict::Row;
 use super::overlay::{Made, Node, Shape};
-use super::protected::Outcome;
-use super::rehearsal::Rehearsal;
+use super::protected::{Outcome, looks_protected};
+use super::dry_run::DryRun;
 use super::sed;
 use smtw_syntax::shell::{Options, Place, Step, UNKNOWN, Word, listed};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-impl Rehearsal<'_> {
+impl DryRun<'_> {
     /// Returns whether there is surely something there that it can remove.
     pub fn remove(&mut self, path: &Path, recursive: bool) -> bool {
         let shape = self.files.shape(path);
@@ -17,6 +18,7 @@ impl Rehearsal<'_> {
             return false;
         }
         self.check_open_calls(path);
+        self.change_ignore_rules(path, |_| None);
         if shape != Some(Shape::Absent) {
             if self.protect(path, &Outcome::Gone) {
                 self.lose(path, How::Removed, path);
@@ -24,9 +26,11 @@ impl Rehearsal<'_> {
         } else if let Some(folder) = path.parent() {
             // Nothing is there, but the command aims at a folder in which something may be at any moment.
             if path.ends_with("*") && Some(folder) == self.places.home.as_deref() {
-                self.fault(Kind::Vital, self.shown(path));
+                self.note(Row::Vital, self.shown(path));
             } else if folder.starts_with(&self.project.state) {
                 self.protect_records(path);
+            } else {
+                self.note(Row::Absent, self.shown(path));
             }
         }
         self.files.put(path, vec![Node::Absent]);
@@ -40,11 +44,8 @@ impl Rehearsal<'_> {
         for redirect in step.redirects.iter().filter(|redirect| redirect.here) {
             let is_stdout = inherited.take_if(|file| step.path(&redirect.target).as_ref() == Some(file)).is_some();
             let text = if is_stdout { printed } else { None };
-            opens &= match &redirect.within {
-                _ if redirect.keeps => self.edit(step, &redirect.target, text),
-                Some((folder, start)) if self.replace_any(step, folder, start) => false,
-                _ => self.replace(step, &redirect.target, text),
-            };
+            let target = &redirect.target;
+            opens &= if redirect.keeps { self.edit(step, target, text) } else { self.replace(step, target, text) };
         }
         if let Some(file) = inherited.filter(|_| step.place == Place::Here) {
             self.edit(step, &Word::Known(file.to_string_lossy().into()), printed);
@@ -52,22 +53,38 @@ impl Rehearsal<'_> {
         opens
     }
 
-    /// For a target such as `run-$n.log`: replaces each file that it could be. Returns false if it could be any.
-    fn replace_any(&mut self, step: &Step, folder: &Path, start: &str) -> bool {
-        let folder = self.files.resolve(folder, true);
-        if start.is_empty() {
-            return self.places.is_disposable(&folder.join("any"));
+    /// One file is written at a path of which only this outline is known.
+    pub fn replace_unknown(&mut self, step: &Step, target: &Word, outline: &str) {
+        let (folder, name) = outline.split_at(outline.rfind('/').map_or(0, |slash| slash + 1));
+        let start = name.split(UNKNOWN).next().unwrap_or("");
+        let end = name.rsplit(UNKNOWN).next().unwrap_or("");
+        let tail = outline.rsplit(UNKNOWN).next().unwrap_or("");
+        let only_destroys = listed("shred truncate", step.program());
+        let could_be_anything = folder.is_empty() && start.is_empty() && end.is_empty();
+        if only_destroys || could_be_anything {
+            self.target(step, target, true);
+        } else if let Some(folder) = self.path(step, &format!("{folder}.")[..].into(), true) {
+            // For `run-$n.log`, each file that it could be.
+            let fits = |name: &str| name.starts_with(start) && name.ends_with(end);
+            let mut files = if self.places.is_disposable(&folder.join("any")) { Vec::new() } else { self.files.list(&folder) };
+            files.retain(|(path, _)| path.file_name().is_some_and(|name| fits(&name.to_string_lossy())));
+            self.protect_records(&folder);
+            for (path, _) in files {
+                self.replace(step, &Word::Known(path.to_string_lossy().into()), None);
+            }
+        } else if looks_protected(self.project, tail) {
+            self.target(step, target, true);
+        } else {
+            self.note(Row::UnknownFolder, target.text().into());
         }
-        let fits = |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(start));
-        for (path, _) in self.files.list(&folder).into_iter().filter(|(path, _)| fits(path)) {
-            self.replace(step, &Word::Known(path.to_string_lossy().into()), None);
-        }
-        true
     }
 
     /// Returns whether the write is sure to succeed.
     pub fn replace(&mut self, step: &Step, target: &Word, text: Option<&str>) -> bool {
-        let Some(path) = self.target(step, target, true) else { return false };
+        let Some(path) = self.path(step, target, true) else {
+            self.replace_unknown(step, target, &step.outline(target));
+            return false;
+        };
         let mut made = self.made_by(step, text.map(String::from));
         // A redirection empties the file before the program can read it.
         if !listed("echo printf sponge", step.program()) && !self.was_read_earlier(step, &path) {
@@ -85,7 +102,7 @@ impl Rehearsal<'_> {
         if path.starts_with("/dev") && !path.starts_with("/dev/shm") {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             if ["sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk"].iter().any(|disk| name.starts_with(disk)) {
-                self.fault(Kind::Vital, self.shown(path));
+                self.note(Row::Vital, self.shown(path));
             }
             return;
         }
@@ -93,14 +110,22 @@ impl Rehearsal<'_> {
             return;
         }
         self.check_open_calls(path);
+        self.change_ignore_rules(path, |_| new.first()?.text());
         if self.protect(path, &Outcome::Replaced(&new)) {
             for old in self.files.at(path) {
                 match old {
                     Node::Disk { path: origin, .. } if origin.symlink_metadata().is_ok_and(|file| file.len() == 0) => {}
                     Node::Disk { path: origin, spare: false } if self.is_transform(&new, path, &origin) => {
+                        self.note(Row::Edited, self.shown(&origin));
                         self.save.extend((!self.places.is_temporary(&origin)).then_some(origin));
                     }
-                    old => self.lose_node(old, How::Replaced, path),
+                    Node::Absent => self.note(Row::Absent, self.shown(path)),
+                    old => {
+                        let draft = self.draft_of(&new, &old);
+                        let start = self.losses.len();
+                        self.lose_node(old, How::Replaced, path);
+                        self.losses[start..].iter_mut().for_each(|loss| loss.draft.clone_from(&draft));
+                    }
                 }
             }
         }
@@ -111,27 +136,35 @@ impl Rehearsal<'_> {
     fn is_transform(&self, new: &[Node], path: &Path, origin: &Path) -> bool {
         new.iter().any(|node| match node {
             Node::Made(made) => made.sources.iter().any(|source| source == path || source == origin),
-            Node::Disk { path: source, .. } => source == origin || self.is_own_draft_of(source, origin),
+            Node::Disk { path: source, .. } => {
+source == origin || self.places.is_temporary(source) && self.is_draft_of(source, origin)
+}
             _ => false,
         })
     }
 
-    /// Whether an earlier call wrote `draft` from `original`, to judge by the lines that they share.
-    fn is_own_draft_of(&self, draft: &Path, original: &Path) -> bool {
+    /// The file that arrives, if it looks like a new version of the one that it replaces.
+    fn draft_of(&self, new: &[Node], old: &Node) -> Option<PathBuf> {
+        match (new, old) {
+            ([Node::Disk { path: draft, .. }], Node::Disk { path, spare: false }) => {
+                self.is_draft_of(draft, path).then(|| draft.clone())
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether `draft` was written from `original`, to judge by the lines that they share.
+    fn is_draft_of(&self, draft: &Path, original: &Path) -> bool {
         let Some((new, old)) = super::overlay::small_text(draft).zip(super::overlay::small_text(original)) else {
             return false;
         };
         let kept: std::collections::HashSet<&str> = new.lines().map(str::trim).collect();
         let lines: Vec<&str> = old.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
-        let is_own = || {
-            self.places.is_temporary(draft)
-                || self.owners.of(draft, smtw_project::tree::ContentId::of_file(draft)) == super::Owner::Mine
-        };
         let is_committed = || {
             let objects = smtw_project::tree::Objects::new(&self.project.root);
             objects.is_committed(&self.project.relative(original), smtw_project::tree::ContentId::of_file(draft))
         };
-        lines.iter().filter(|line| kept.contains(*line)).count() * 2 > lines.len() && is_own() && !is_committed()
+        lines.iter().filter(|line| kept.contains(*line)).count() * 2 > lines.len() && !is_committed()
     }
 
     /// An append or an edit in place. `added` is what it appends, where that is known.
@@ -139,15 +172,22 @@ impl Rehearsal<'_> {
         let Some(path) = self.path(step, target, true) else { return false };
         let nodes = self.files.at(&path);
         let added = added.or((step.program() == "touch").then_some(""));
-        let edited = |rehearsal: &Self| {
-            let old = if nodes == [Node::Absent] { String::new() } else { rehearsal.files.text(&path)? };
+        let edited = |dry_run: &Self| {
+            let old = if nodes == [Node::Absent] { String::new() } else { dry_run.files.text(&path)? };
             added.map(|added| old.clone() + added).or_else(|| sed::apply(step, &old))
         };
+        self.change_ignore_rules(&path, |dry_run| {
+            let old = dry_run.ignore_rules(&path);
+            // An append takes no rule away.
+            let appended = added.map(|added| format!("{old}\n{added}"));
+            appended.or_else(|| step.redirects.iter().any(|it| it.keeps).then(|| old.clone())).or_else(|| sed::apply(step, &old))
+        });
         let is_new = !nodes.iter().any(|node| matches!(node, Node::Disk { .. } | Node::Blob { .. }));
         if is_new || super::protected::may_be_protected(self.project, &path) {
             let mut made = self.made_by(step, edited(self));
             made.sources.extend(self.sources_of(&path));
-            made.sources.truncate(64);
+            made.sources.sort_unstable();
+            made.sources.dedup();
             let new = vec![Node::Made(Rc::new(made))];
             self.protect(&path, &Outcome::Replaced(&new));
             if is_new && !path.starts_with("/dev") && self.files.shape(&path) != Some(Shape::Folder) {

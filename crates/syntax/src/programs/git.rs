@@ -1,5 +1,6 @@
 //! Git's command line, and how far each subcommand reaches into the working tree.
 
+use super::writers::spelled_out;
 use super::{Action, Behaviour, Reach, Transfer, TransferKind};
 use crate::shell::{Options, Step, Word, listed};
 use smtw_base::files;
@@ -12,6 +13,21 @@ const KEEP_THE_TREE: &str = "status diff log show add branch tag fetch push remo
     diff-files range-diff cherry whatchanged count-objects fsck gc prune repack maintenance notes help version var \
     hash-object write-tree commit-tree verify-commit verify-tag";
 
+/// The long options that decide what a subcommand destroys. git takes any unique start of one.
+const LONG_OPTIONS: &[(&str, &str)] = &[
+    ("reset", "hard soft mixed merge keep patch recurse-submodules no-recurse-submodules pathspec-from-file"),
+    ("checkout", "force patch detach orphan merge recurse-submodules no-recurse-submodules pathspec-from-file"),
+    ("switch", "force force-create create discard-changes detach orphan recurse-submodules no-recurse-submodules"),
+    ("restore", "source staged worktree patch recurse-submodules pathspec-from-file"),
+    ("clean rm mv add", "force dry-run exclude interactive cached all update"),
+    ("stash", "include-untracked all keep-index patch staged message"),
+    ("merge rebase cherry-pick revert am", "abort skip"),
+    ("branch", "force delete move copy"),
+    ("push", "force force-with-lease mirror delete dry-run all"),
+    ("worktree submodule checkout-index filter-repo", "force all recursive"),
+    ("read-tree apply", "reset reverse check cached"),
+];
+
 pub struct Git {
     /// After any `-C`. `None` if it is unknown.
     pub cwd: Option<PathBuf>,
@@ -23,10 +39,10 @@ pub struct Git {
 
 impl Git {
     pub fn of(step: &Step) -> Option<Self> {
-        if step.program() != "git" {
-            return None;
-        }
-        let global = Options::leading(step.args(), "-C -c --git-dir --work-tree --namespace --config-env");
+        let global = match step.program().strip_prefix("git")? {
+            "" => Options::leading(step.args(), "-C -c --git-dir --work-tree --namespace --config-env"),
+            dashed => Options::leading(&[&[dashed.strip_prefix('-')?.into()], step.args()].concat(), ""),
+        };
         let work_tree =
             step.env.iter().find(|(name, _)| name == "GIT_WORK_TREE").map(|(_, path)| Word::from(&path[..]));
         let mut cwd = step.cwd.clone();
@@ -42,9 +58,11 @@ impl Git {
             "stash" | "commit" | "merge" | "tag" => "-m --message -F --file",
             "push" => "-o --push-option --repo --receive-pack",
             "worktree" => "-b -B --reason",
+            "submodule" => "-j --jobs --depth --reference",
             _ => "--pathspec-from-file",
         };
-        let options = Options::parse(global.operands.get(1..).unwrap_or_default(), valued);
+        let long = LONG_OPTIONS.iter().find(|(names, _)| listed(names, &subcommand)).map_or("", |(_, long)| long);
+        let options = Options::parse(&spelled_out(global.operands.get(1..).unwrap_or_default(), long), valued);
         let settings = global.values("-c").map(|setting| setting.text().to_owned()).collect();
         Some(Self { cwd, subcommand, options, settings })
     }
@@ -104,7 +122,7 @@ impl Git {
             "worktree" if listed("list prune lock unlock", verb) => Reach::Nothing,
             "worktree" if verb == "add" => Reach::Creates,
             "submodule" if listed("status summary", verb) || verb.is_empty() => Reach::Nothing,
-            "submodule" if verb == "foreach" => Reach::Anything,
+            "submodule" if verb == "foreach" || options.has("-f --force") => Reach::Anything,
             "bisect" if verb == "run" => Reach::Anything,
             "apply" if options.has("--check --stat --numstat --cached") && !options.has("--apply") => Reach::Nothing,
             "cherry-pick" | "revert" if options.has("-n --no-commit") => Reach::Anything,

@@ -92,7 +92,32 @@ pub fn shell_lines(step: &Step) -> Vec<String> {
     calls(&code, step).into_iter().filter(starts).map(line).collect()
 }
 
-fn code(step: &Step) -> Option<String> {
+pub fn comment_sign(step: &Step) -> &'static str {
+    if listed("node bun tsx deno", step.program()) { "//" } else { "#" }
+}
+
+/// The methods that some code calls, each after the name of what it is called on.
+pub fn methods<'a>(code: &'a str, comment: &str) -> Vec<(&'a str, &'a str)> {
+    use Token::{Name, Sign};
+    let tokens = tokens(code, comment);
+    let method = |at: usize| match &tokens[at..] {
+        [Name(owner), Sign('.'), Name(name), ..]
+        | [Name(owner), Sign(':'), Sign(':'), Name(name), ..]
+        | [Token::Text(Some(owner)), Sign(')' | ']'), Sign('.'), Name(name), ..]
+        | [Token::Text(Some(owner)), Sign(')'), Sign('-'), Sign('>'), Name(name), ..]
+        | [Name(owner), Sign('('), Sign(')'), Sign('.'), Name(name), ..] => Some((*owner, *name)),
+        _ => None,
+    };
+    (0..tokens.len()).filter_map(method).collect()
+}
+
+/// The strings that some code spells out.
+pub fn strings(code: &str) -> impl Iterator<Item = &str> {
+    tokens(code, "#").into_iter().filter_map(|token| if let Token::Text(text) = token { text } else { None })
+}
+
+/// The program that the step hands to an interpreter.
+pub fn code(step: &Step) -> Option<String> {
     let flags = match step.program() {
         program if is_python(program) => "-c",
         "node" | "bun" | "tsx" => "-e --eval -p --print",
@@ -138,8 +163,8 @@ fn tokens<'a>(code: &'a str, comment: &str) -> Vec<Token<'a>> {
 
 fn calls<'a>(code: &'a str, step: &Step) -> Vec<Call<'a>> {
     use Token::{Name, Sign};
-    let (tokens, mut calls) =
-        (tokens(code, if listed("node bun tsx deno", step.program()) { "//" } else { "#" }), Vec::new());
+    let tokens = tokens(code, comment_sign(step));
+    let mut calls = Vec::new();
     let mut variables = HashMap::<&str, Option<String>>::new();
     variables.insert(HOME, step.line.home.as_ref().map(|home| home.to_string_lossy().into_owned()));
     let lists = lists(&tokens);

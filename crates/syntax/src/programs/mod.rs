@@ -1,18 +1,20 @@
 //! The one table of what programs do, shared by the gate and the guard.
 
+mod carriers;
 mod git;
 mod inline;
 mod risk;
-mod sql;
 mod table;
 #[cfg(test)]
 mod tests;
 mod writers;
 
+pub use crate::shell::only_reads;
+pub use carriers::{carried, with_inner_steps};
 pub use git::Git;
 pub use inline::shell_lines;
-pub use risk::risk;
-pub use table::{only_reads, tool};
+pub use risk::{Risk, risks};
+pub use table::tool;
 pub use writers::{Action, Transfer, TransferKind, remote_host};
 
 use crate::shell::{Place, Step, Word};
@@ -43,15 +45,6 @@ pub enum Reach {
     Creates,
     /// Not known, so anything.
     Anything,
-}
-
-/// An effect that needs a contract first.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Risk {
-    /// A stable name for the kind, such as `force-push`.
-    pub kind: &'static str,
-    /// The command, for messages.
-    pub command: String,
 }
 
 /// A program's row in the table, for the arguments that it was given.

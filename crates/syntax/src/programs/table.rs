@@ -1,17 +1,8 @@
 //! How far a program's writes can reach, for the programs that name no files to write.
 
 use super::Reach::{self, Anything, Creates, Formats, Nothing};
-use crate::shell::{self, Dialect, Options, Step, Word, listed};
+use crate::shell::{self, Dialect, Options, Step, Word, listed, only_reads};
 use smtw_base::files;
-
-/// They change no file, whatever their arguments.
-const READERS: &str = "ls cat grep rg echo head tail wc printf test [ [[ diff egrep fgrep zgrep ag ack cmp comm \
-    less more bat nl tac rev cut paste join tr fold fmt column expand od hexdump strings file stat du df tree eza exa \
-    lsd basename dirname realpath readlink pwd which whereis type whoami id groups uname hostname date cal uptime \
-    printenv locale nproc free ps pgrep top lsof ss netstat jq cksum md5sum md5 sha1sum sha256sum sha512sum shasum \
-    b2sum base64 zcat bzcat xzcat zipinfo seq expr bc sleep yes true false : tput clear man help info tty getconf \
-    lscpu lsblk vmstat dig nslookup host ping nm objdump readelf ldd otool cloc tokei scc delta colordiff pbpaste \
-    journalctl dmesg who w last arch sw_vers lsb_release nvidia-smi pg_isready";
 
 /// The shell's own commands, and programs that act on processes or modes and leave every file's content alone.
 const BYSTANDERS: &str = "cd pushd popd dirs set shopt unset shift trap exit return break continue wait read mapfile \
@@ -94,6 +85,10 @@ const ROWS: &[Row] = &[
     row("gh", "pr", "checkout", Reach::GitMoves),
     row("gh", "run release", "download", Creates),
     row("gh", "pr issue api run release search status workflow auth label browse", "", Nothing),
+    row("jj", "new edit next prev rebase undo", "", Reach::GitMoves),
+    row("jj", "git workspace", "fetch update-stale", Reach::GitMoves),
+    row("jj", "git", "push remote export", Nothing),
+    row("jj", "commit ci describe desc squash split status st log diff show bookmark b evolog root", "", Nothing),
     row("node", "", "--check", Nothing),
     row("sh bash", "", "-n", Nothing),
     row("php", "", "-l", Nothing),
@@ -101,19 +96,14 @@ const ROWS: &[Row] = &[
     row("json.tool", "", "", Nothing),
 ];
 
-/// Whether a program, by its name alone, only reads.
-pub fn only_reads(program: &str) -> bool {
-    listed(READERS, program)
-}
-
 /// The tool that a step runs and its arguments, seen through `python -m` and `python manage.py`.
 pub fn tool(step: &Step) -> (&str, &[Word]) {
     let (program, args) = (step.program(), step.args());
-    let is_interpreter = is_python(program) || listed("php ruby", program);
+    let is_interpreter = is_python(program) || listed("php ruby node", program);
     match &args[args.iter().take_while(|arg| listed("-u -B -I -O -W", arg.text())).count()..] {
         [flag, module, rest @ ..] if is_python(program) && flag.text() == "-m" => (module.text(), rest),
         [script, rest @ ..] if is_interpreter => match script.text().rsplit('/').next() {
-            Some(name) if listed("manage.py artisan console rails", name) => (name, rest),
+            Some(name) if listed("manage.py artisan console rails ace", name) => (name, rest),
             _ => (program, args),
         },
         _ => (program, args),
@@ -152,13 +142,14 @@ fn reach_within(step: &Step, scripts_deep: usize) -> Reach {
 
 /// The steps of the `package.json` script that this step runs, with the scripts that run before and after it.
 pub fn package_script(step: &Step) -> Option<Vec<Step>> {
+    const PLAIN: &str = "-s --silent --if-present -C --dir --cwd --prefix --force --yes";
     if !listed("npm pnpm yarn bun", step.program()) {
         return None;
     }
-    let options = Options::parse(step.args(), "");
+    let options = Options::parse(step.args(), "-C --dir --cwd --prefix");
     let named = usize::from(listed("run run-script", options.operand(0)));
-    let name = options.operands.get(named)?.known().filter(|_| options.only("-s --silent --if-present"))?;
-    let cwd = step.cwd.as_deref()?;
+    let name = options.operands.get(named)?.known().filter(|_| options.only(PLAIN))?;
+    let cwd = &options.value("-C --dir --cwd --prefix").map_or(step.cwd.clone(), |folder| step.path(folder))?;
     let manifest: serde_json::Value = serde_json::from_str(&files::read_text(&cwd.join("package.json")).ok()?).ok()?;
     let script = |prefix: &str| manifest["scripts"][format!("{prefix}{name}")].as_str();
     let extra = Step { argv: options.operands[named + 1..].to_vec(), ..Step::default() }.command();

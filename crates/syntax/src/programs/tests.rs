@@ -3,11 +3,11 @@ use crate::shell::{Dialect, read};
 use std::fs;
 use std::path::Path;
 
-fn last_step(line: &str, cwd: &Path) -> Step {
+pub fn last_step(line: &str, cwd: &Path) -> Step {
     read(line, Dialect::Posix, cwd).unwrap().pop().unwrap()
 }
 
-fn project() -> tempfile::TempDir {
+pub fn project() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     let scripts = r#"{"scripts": {"fmt": "prettier --write .", "dev": "vite", "lint": "tsc && eslint .", "loop": "npm run loop",
         "gen": "node gen.js", "db": "prisma migrate deploy"}}"#;
@@ -51,7 +51,7 @@ fn programs_reach_as_far_as_the_table_says() {
         (Reach::Commits, "git commit -am x; pre-commit run -a"),
         (
             Reach::GitMoves,
-            "git checkout main; git pull; git stash; git stash pop; git -C src rebase main; git switch x",
+            "git checkout main; git pull; git stash; git stash pop; git -C src rebase main; git switch x; jj new x",
         ),
         (Reach::Creates, "ruff check .; mypy .; cargo build; python -m http.server; npm run dev; pnpm lint; tsc"),
         (
@@ -120,84 +120,5 @@ fn only_a_write_changes_another_host() {
         "ssh box systemctl status x",
     ] {
         assert_eq!(changed(line), None, "{line}");
-    }
-}
-
-#[test]
-fn risk_is_judged_by_effect() {
-    let folder = project();
-    let rows: [(Option<&str>, &[&str]); 7] = [
-        (
-            Some("destructive-sql"),
-            &[
-                "psql -c 'DROP TABLE users'",
-                "psql -c \"drop table $name\"",
-                "mysql -e 'select 1; truncate t'",
-                "sqlite3 app.db 'DELETE FROM users'",
-                "echo 'alter table t drop column c' | psql",
-                "psql <<EOF\n\\c app\nUPDATE t SET a = 1;\nEOF",
-                "psql -f drop.sql",
-                "mysql app < drop.sql",
-                "cat drop.sql | docker compose exec -T db psql",
-                "ssh box redis-cli flushall",
-                "mongosh --eval 'db.users.drop()'",
-            ],
-        ),
-        (
-            Some("migration"),
-            &["uv run alembic upgrade head", "python manage.py migrate", "bin/rails db:migrate", "npm run db"],
-        ),
-        (
-            Some("force-push"),
-            &[
-                "git push -f",
-                "git push origin +topic",
-                "git push --force-with-lease",
-                "git push --force-with-lease origin HEAD:main",
-                "git push origin :main",
-            ],
-        ),
-        (Some("infrastructure"), &["terraform -chdir=x apply", "pulumi up -y", "kubectl -n x apply -f y"]),
-        (
-            Some("delete-resources"),
-            &[
-                "kubectl delete ns x",
-                "docker compose -f x.yml down -v",
-                "docker volume prune -f",
-                "aws --region x ec2 terminate-instances",
-                "gcloud sql instances delete x",
-            ],
-        ),
-        (Some("publish"), &["npm publish", "cargo publish -p x", "python -m twine upload x", "docker push x"]),
-        (
-            None,
-            &[
-                "grep -rn 'DROP TABLE' .",
-                "git commit -m 'terraform destroy; git push --force'",
-                "psql -c \"select * from log where line = 'a; DROP TABLE t'\"",
-                "psql -c 'explain delete from t'",
-                "psql -c 'begin; delete from t; rollback'",
-                "psql -c 'update t set a = 1 where id = 2'",
-                "psql -f count.sql",
-                "sqlite3 :memory: 'drop table t'",
-                "git push --force-with-lease origin topic",
-                "git push -nf",
-                "git push origin --delete topic",
-                "terraform plan -destroy",
-                "kubectl delete pod x --dry-run=client",
-                "kubectl auth can-i delete pods",
-                "npm publish --dry-run",
-                "npm install publish",
-                "alembic upgrade head --sql",
-                "python manage.py makemigrations",
-                "docker compose down",
-                "aws s3 rm x --dryrun",
-            ],
-        ),
-    ];
-    for (kind, lines) in rows {
-        for line in lines {
-            assert_eq!(risk(&last_step(line, folder.path())).map(|risk| risk.kind), kind, "{line}");
-        }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{Behaviour, Reach};
 use crate::shell::{Options, Step, Word, listed};
+use std::borrow::Cow;
 use std::path::Path;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,7 +88,10 @@ impl Transfer {
 }
 
 pub fn behaviour(step: &Step) -> Option<Behaviour> {
-    let (program, args) = (step.program(), step.args());
+    const LONG_OPTIONS: &str = "recursive force append size archive no-clobber backup interactive target-directory \
+        no-target-directory";
+    let program = step.program();
+    let args = &*spelled_out(step.args(), if listed("rm cp mv ln tee truncate", program) { LONG_OPTIONS } else { "" });
     let options = |valued| Options::parse(args, valued);
     let each = |targets: &[Word], action: fn(Word) -> Action| targets.iter().cloned().map(action).collect::<Vec<_>>();
     let remove =
@@ -165,6 +169,20 @@ pub fn behaviour(step: &Step) -> Option<Behaviour> {
         _ => return None,
     };
     Some(Behaviour { actions, ..Behaviour::default() })
+}
+
+/// The arguments, with each that is the start of one of these long options written in full.
+pub(super) fn spelled_out<'a>(args: &'a [Word], long_options: &str) -> Cow<'a, [Word]> {
+    let mut all = Cow::Borrowed(args);
+    for (at, arg) in args.iter().enumerate().take_while(|(_, arg)| arg.text() != "--") {
+        let Some(option) = arg.known().and_then(|arg| arg.strip_prefix("--")) else { continue };
+        let (start, value) = option.split_at(option.find('=').unwrap_or(option.len()));
+        let name = long_options.split_whitespace().find(|name| name.starts_with(start));
+        if let Some(name) = name.filter(|_| !start.is_empty() && !listed(long_options, start)) {
+            all.to_mut()[at] = Word::Known(format!("--{name}{value}"));
+        }
+    }
+    all
 }
 
 fn expand_home(path: &str, step: &Step) -> Word {

@@ -7,6 +7,7 @@ mod follow;
 mod limits;
 mod options;
 mod parser;
+mod readers;
 mod step;
 mod syntax;
 #[cfg(test)]
@@ -18,6 +19,7 @@ mod wrappers;
 pub use bash::unescape;
 pub use follow::{StepSet, is_shell, is_shell_script};
 pub use options::{Options, listed};
+pub use readers::only_reads;
 pub use step::{Dialect, Line, Place, Redirect, Step, UNKNOWN, Unreadable, Word};
 pub use world::{Entry, Presence, World, compile_pattern, matches_name};
 

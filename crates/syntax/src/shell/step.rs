@@ -1,11 +1,12 @@
 //! The model of a command line that the rest of the program sees.
 
 use super::limits;
+use super::syntax::Script;
 use super::world::{Glance, World};
 use smtw_base::files;
 use std::env;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// Stands for a stretch of text that cannot be worked out.
 pub const UNKNOWN: char = '\u{fffd}';
@@ -27,6 +28,8 @@ pub struct Line {
     pub home: Option<PathBuf>,
     /// `$TMPDIR`, if it is set.
     pub tmpdir: Option<PathBuf>,
+    /// Kept from the first reading, for the guard's closer one.
+    pub(super) parsed: OnceLock<Script>,
 }
 
 /// One simple command, with wrappers and nested shells seen through.
@@ -35,6 +38,8 @@ pub struct Step {
     /// The program and its arguments, expanded. Never empty: a redirection on its own belongs to `:`.
     /// Wildcards are left as they are for a program that only reads.
     pub argv: Vec<Word>,
+    /// For each unknown word, its source and what it expands to, with [`UNKNOWN`] for the parts that are not known.
+    pub outlines: Vec<(String, String)>,
     /// The wrappers that were taken off the front, such as `["uv", "run"]`.
     pub wrappers: Vec<String>,
     /// Variables set for this command, by a prefix, `env` or an earlier `export`.
@@ -80,8 +85,8 @@ pub enum Word {
 pub struct Redirect {
     /// An absolute path, if it is known.
     pub target: Word,
-    /// The folder of an unknown target and the start of its name, as far as its text gives them.
-    pub within: Option<(PathBuf, String)>,
+    /// What the target expands to, with [`UNKNOWN`] for the parts that are not known.
+    pub outline: String,
     /// What the file held stays there.
     pub keeps: bool,
     /// It is opened on this machine, and not in a container or on another host.
@@ -110,7 +115,13 @@ impl Line {
         let tmpdir = env::var_os("TMPDIR").filter(|dir| !dir.is_empty());
         // Windows always has a temp folder.
         let tmpdir = tmpdir.or_else(|| (cfg!(windows) || dialect != Dialect::Posix).then(|| env::temp_dir().into()));
-        Self { text: text.into(), dialect, cwd: cwd.into(), home: env::home_dir(), tmpdir: tmpdir.map(PathBuf::from) }
+        let tmpdir = tmpdir.map(PathBuf::from);
+        Self { text: text.into(), dialect, cwd: cwd.into(), home: env::home_dir(), tmpdir, parsed: OnceLock::new() }
+    }
+
+    /// Another line, for a POSIX shell that this one starts.
+    pub fn started(&self, text: &str, cwd: &Path) -> Self {
+        Self { home: self.home.clone(), tmpdir: self.tmpdir.clone(), ..Self::new(text, Dialect::Posix, cwd) }
     }
 
     pub fn read(self) -> Result<Vec<Step>, Unreadable> {
@@ -145,6 +156,14 @@ impl Step {
     /// The same with `.` and `..` taken out.
     pub fn path(&self, word: &Word) -> Option<PathBuf> {
         self.locate(word).map(|path| files::normalize(&path))
+    }
+
+    /// As much of a word's text as is known, with [`UNKNOWN`] for the rest.
+    pub fn outline(&self, word: &Word) -> String {
+        let Word::Unknown(source) = word else { return word.text().into() };
+        let redirected = self.redirects.iter().find(|redirect| redirect.target == *word);
+        let given = || self.outlines.iter().find(|(known, _)| known == source).map(|(_, outline)| outline);
+        redirected.map(|redirect| &redirect.outline).or_else(given).cloned().unwrap_or_else(|| UNKNOWN.into())
     }
 
     /// The program and its arguments on one line, for messages.
@@ -184,6 +203,23 @@ pub(super) fn program_name(path: &str) -> &str {
 }
 
 pub(super) fn locate(cwd: Option<&Path>, path: &str) -> Option<PathBuf> {
-    let full = if Path::new(path).is_absolute() { path.into() } else { cwd?.join(path) };
+    let full = match path {
+        _ if cfg!(windows) && path.starts_with('/') => from_git_bash(path, &env::temp_dir())?,
+        _ if Path::new(path).is_absolute() => path.into(),
+        _ => cwd?.join(path),
+    };
     (full.as_os_str().len() <= limits::PATH && full.iter().count() <= limits::PATH_DEPTH).then_some(full)
+}
+
+/// What Git Bash makes of a path that starts with `/`. `None` for one inside its own installation.
+pub(super) fn from_git_bash(path: &str, temp: &Path) -> Option<PathBuf> {
+    let inside = path.strip_prefix("/cygdrive").unwrap_or(path).strip_prefix('/')?;
+    let (first, rest) = inside.split_once('/').unwrap_or((inside, ""));
+    match first.as_bytes() {
+        [drive] if drive.is_ascii_alphabetic() => Some(format!("{}:/{rest}", first.to_uppercase()).into()),
+        b"tmp" => Some(temp.join(rest)),
+        // A device, the top of everything, or a share on the network.
+        b"dev" | b"" => Some(path.into()),
+        _ => None,
+    }
 }

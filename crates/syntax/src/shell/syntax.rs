@@ -1,8 +1,7 @@
 //! The syntax tree that every dialect is parsed into.
 
-use std::cell::OnceCell;
-use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::OnceLock;
 
 pub type Script = Vec<List>;
 
@@ -39,7 +38,7 @@ pub enum Kind {
     For { name: String, items: Vec<Text>, body: Script },
     While { until: bool, condition: Script, body: Script },
     Case { subject: Text, arms: Vec<(Vec<Text>, Script)> },
-    Function { name: String, body: Rc<Command> },
+    Function { name: String, body: Arc<Command> },
     Arithmetic(Text),
 }
 
@@ -65,7 +64,7 @@ pub enum Redirection {
     },
     Read(Text),
     /// A here-document, whose body is filled in when the parser reaches it, or a here-string.
-    Feed(Rc<OnceCell<Text>>),
+    Feed(Arc<OnceLock<Text>>),
     /// Standard output goes where standard error does.
     ToStderr,
 }
@@ -74,7 +73,7 @@ pub enum Redirection {
 #[derive(Clone, Debug, Default)]
 pub struct Text {
     pub parts: Vec<Part>,
-    pub source: Rc<str>,
+    pub source: Arc<str>,
 }
 
 #[derive(Clone, Debug)]
@@ -83,15 +82,15 @@ pub enum Part {
     Bare(String),
     Quoted(String),
     Parameter {
-        parameter: Rc<Parameter>,
+        parameter: Arc<Parameter>,
         quoted: bool,
     },
     Output {
-        script: Rc<Script>,
+        script: Arc<Script>,
         quoted: bool,
     },
     /// `<(...)` or `>(...)`.
-    Process(Rc<Script>),
+    Process(Arc<Script>),
     /// Its value is unknown, though the substitutions in it still run.
     Opaque(Vec<Part>),
 }
@@ -121,7 +120,7 @@ impl Text {
 
 impl Part {
     pub fn variable(name: &str, quoted: bool) -> Self {
-        Self::Parameter { parameter: Rc::new(Parameter { name: name.into(), ..Parameter::default() }), quoted }
+        Self::Parameter { parameter: Arc::new(Parameter { name: name.into(), ..Parameter::default() }), quoted }
     }
 }
 

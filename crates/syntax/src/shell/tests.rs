@@ -3,7 +3,7 @@ use proptest::prelude::*;
 use std::path::PathBuf;
 
 pub fn read_as(line: &str, dialect: Dialect) -> Result<Vec<Step>, Unreadable> {
-    Line { text: line.into(), dialect, cwd: "/p".into(), home: Some("/h".into()), tmpdir: Some("/t".into()) }.read()
+    Line { home: Some("/h".into()), tmpdir: Some("/t".into()), ..Line::new(line, dialect, Path::new("/p")) }.read()
 }
 
 fn steps(line: &str) -> Vec<Step> {
@@ -248,11 +248,25 @@ proptest! {
                     for step in &steps {
                         prop_assert!(!step.argv.is_empty() && (step.status_reaches || !step.ends_line));
                         prop_assert!(crate::programs::effect(step).named.iter().all(|path| path.is_absolute()));
-                        prop_assert!(crate::programs::risk(step).is_none_or(|risk| !risk.command.is_empty()));
+                        prop_assert!(crate::programs::risks(step).iter().all(|risk| !risk.command.is_empty()));
                     }
                 }
                 Err(why) => prop_assert!(!why.0.is_empty()),
             }
         }
+    }
+}
+
+#[test]
+fn git_bash_paths_name_drives_and_devices() {
+    for (path, native) in [
+        ("/c/Users/me/src", Some("C:/Users/me/src")),
+        ("/cygdrive/d", Some("D:/")),
+        ("/tmp/out.log", Some("T:/temp/out.log")),
+        ("/dev/null", Some("/dev/null")),
+        ("//server/share", Some("//server/share")),
+        ("/usr/bin", None),
+    ] {
+        assert_eq!(super::step::from_git_bash(path, Path::new("T:/temp")).as_deref(), native.map(Path::new), "{path}");
     }
 }

@@ -24,7 +24,7 @@ const LIMITS: Limits = Limits { entries: 64, bytes: 16 << 20, age: 7 * clock::DA
 const APPROVAL_LASTS: Micros = clock::DAY;
 const STAMP: &str = "%Y%m%dT%H%M%SZ";
 
-/// Stored under the SHA-256 of the command that it lets through.
+/// Stored under the SHA-256 of the command that it lets through, and of its folder.
 #[derive(Serialize, Deserialize)]
 struct Approval {
     version: u32,
@@ -33,7 +33,14 @@ struct Approval {
 }
 
 /// Keeps a denied command, and gives its id.
-pub fn add(project: &Project, who: &Identity, reason_code: &str, target: &str, command: &str) -> Result<String> {
+pub fn add(
+    project: &Project,
+    who: &Identity,
+    reason_code: &str,
+    target: &str,
+    command: &str,
+    cwd: &Path,
+) -> Result<String> {
     let now = clock::now();
     let stamp = clock::timestamp(now).strftime(STAMP).to_string();
     let identity = who.to_string();
@@ -44,7 +51,7 @@ pub fn add(project: &Project, who: &Identity, reason_code: &str, target: &str, c
     let id = format!("blocked-{stamp}-{key}-{}-{unique}.txt", &sha256(&identity)[..8]);
 
     let folder = project.state.join(FOLDER);
-    let text = record::render(&stamp, who, reason_code, target, command);
+    let text = record::render(&stamp, who, reason_code, target, command, &folder_name(project, cwd));
     state::prepare(&project.state)
         .and_then(|()| files::write_private(&folder.join(&id), text.as_bytes()))
         .context("could not write to the quarantine")?;
@@ -113,7 +120,7 @@ pub fn remove(project: &Project, record: &Record) -> Result<bool> {
     }
 }
 
-/// Lets the entry's exact command through once.
+/// Lets the entry's exact command through once, in the folder where it was denied.
 pub fn approve(project: &Project, record: &Record) -> Result<()> {
     ensure!(
         record.record_status != Status::Corrupt,
@@ -129,18 +136,33 @@ pub fn is_approved(project: &Project, record: &Record) -> bool {
     in_force(&approval_of(project, record)).is_some_and(|approval| approval.id == record.id)
 }
 
+pub fn has_approval(project: &Project, command: &str, cwd: &Path) -> bool {
+    let file = approval_file(project, sha256(command), &folder_name(project, cwd));
+    in_force(&file).is_some_and(|approval| project.state.join(FOLDER).join(approval.id).is_file())
+}
+
 /// True once for a command that a person has approved: of several hooks that ask at once, one removes the file.
-pub fn take_approval(project: &Project, command: &str) -> bool {
-    let file = project.state.join(APPROVALS).join(sha256(command));
-    let approved = in_force(&file).is_some_and(|approval| project.state.join(FOLDER).join(approval.id).is_file());
-    fs::remove_file(file).is_ok() && approved
+pub fn take_approval(project: &Project, command: &str, cwd: &Path) -> bool {
+    let approved = has_approval(project, command, cwd);
+    fs::remove_file(approval_file(project, sha256(command), &folder_name(project, cwd))).is_ok() && approved
 }
 
 fn approval_of(project: &Project, record: &Record) -> PathBuf {
     let hash = &record.original_sha256;
     let is_hash = hash.len() == 64 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
     let trusted = is_hash && record.record_status != Status::Unknown;
-    project.state.join(APPROVALS).join(if trusted { hash.clone() } else { sha256(&record.command) })
+    approval_file(project, if trusted { hash.clone() } else { sha256(&record.command) }, &record.folder)
+}
+
+/// An entry that names no folder is for the root.
+fn approval_file(project: &Project, command_hash: String, folder: &str) -> PathBuf {
+    let name = if folder.is_empty() { command_hash } else { sha256(command_hash + folder) };
+    project.state.join(APPROVALS).join(name)
+}
+
+/// As an entry's header can hold it.
+fn folder_name(project: &Project, cwd: &Path) -> String {
+    text::one_line(&project.relative(&files::resolve(cwd)), files::LONGEST_PATH * 4)
 }
 
 fn in_force(file: &Path) -> Option<Approval> {

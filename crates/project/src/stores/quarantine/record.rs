@@ -28,6 +28,8 @@ pub struct Record {
     pub agent_key: String,
     pub reason_code: String,
     pub target: String,
+    /// Where the command was to run, from the root.
+    pub folder: String,
     pub size_bytes: u64,
     pub original_bytes: u64,
     pub stored_bytes: u64,
@@ -49,7 +51,7 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
-pub fn render(stamp: &str, who: &Identity, reason_code: &str, target: &str, command: &str) -> String {
+pub fn render(stamp: &str, who: &Identity, reason_code: &str, target: &str, command: &str, folder: &str) -> String {
     // Redacted with some room to spare, so that a secret which straddles the cut is still recognised.
     let head = &command[..command.floor_char_boundary(COMMAND_LIMIT + 8192)];
     let clean = redact(head);
@@ -60,6 +62,7 @@ pub fn render(stamp: &str, who: &Identity, reason_code: &str, target: &str, comm
         ("agent", one_line(&who.to_string(), 500)),
         ("reason_code", one_line(reason_code, 100)),
         ("target", one_line(&redact(target), 1000)),
+        ("folder", folder.to_owned()),
         ("notice", "private to this machine; do not commit or send it".to_owned()),
         ("original_bytes", command.len().to_string()),
         ("stored_bytes", stored.len().to_string()),
@@ -106,6 +109,7 @@ pub fn parse(id: &str, bytes: &[u8]) -> Record {
         agent_key: field("agent"),
         reason_code: field("reason_code"),
         target: field("target"),
+        folder: field("folder"),
         size_bytes: bytes.len() as u64,
         original_bytes: size("original_bytes"),
         stored_bytes: size("stored_bytes"),

@@ -8,7 +8,7 @@ fn project() -> (tempfile::TempDir, Project) {
 
 fn deny(project: &Project, command: &str) -> Record {
     let who = Identity { host: "codex_cli".into(), session: "s/1".into(), agent: "codex".into() };
-    let id = add(project, &who, "persons_work", "a\n# ---\nb", command).unwrap();
+    let id = add(project, &who, "persons_work", "a\n# ---\nb", command, &project.root).unwrap();
     find(project, &id).unwrap().unwrap()
 }
 
@@ -30,19 +30,20 @@ fn a_long_command_is_cut_at_a_character_and_still_approved_whole() {
     let record = deny(&project, &command);
     assert_eq!((record.record_status, record.stored_bytes), (Status::Incomplete, record::COMMAND_LIMIT as u64 - 1));
     approve(&project, &record).unwrap();
-    assert!(!take_approval(&project, &record.command));
-    assert!(take_approval(&project, &command));
+    assert!(!take_approval(&project, &record.command, &project.root));
+    assert!(take_approval(&project, &command, &project.root));
 }
 
 #[test]
 fn of_many_hooks_at_once_one_gets_the_approval() {
     let (_folder, project) = project();
     let record = deny(&project, "git clean -fd");
-    assert!(!take_approval(&project, "git clean -fd"));
+    assert!(!take_approval(&project, "git clean -fd", &project.root));
     approve(&project, &record).unwrap();
-    assert!(!take_approval(&project, "git clean -fdx"));
+    assert!(!take_approval(&project, "git clean -fdx", &project.root));
     let taken = std::thread::scope(|scope| {
-        let hooks: Vec<_> = (0..8).map(|_| scope.spawn(|| take_approval(&project, "git clean -fd"))).collect();
+        let hooks: Vec<_> =
+            (0..8).map(|_| scope.spawn(|| take_approval(&project, "git clean -fd", &project.root))).collect();
         hooks.into_iter().map(|hook| hook.join().unwrap()).filter(|&taken| taken).count()
     });
     assert_eq!(taken, 1);
@@ -54,10 +55,10 @@ fn an_approval_ends_with_its_entry_or_after_a_day() {
     let record = deny(&project, "rm a");
     let stale = Approval { version: 1, id: record.id.clone(), at: clock::now() - APPROVAL_LASTS };
     files::write_private(&approval_of(&project, &record), &serde_json::to_vec(&stale).unwrap()).unwrap();
-    assert!(!take_approval(&project, "rm a"));
+    assert!(!take_approval(&project, "rm a", &project.root));
     approve(&project, &record).unwrap();
     remove(&project, &record).unwrap();
-    assert!(!take_approval(&project, "rm a"));
+    assert!(!take_approval(&project, "rm a", &project.root));
 }
 
 #[test]

@@ -3,13 +3,16 @@
 use super::Repository;
 use super::index::IndexChange;
 use super::pathspec::Pathspecs;
-use super::status::{self, FileState};
-use crate::guard::fault::{Bytes, How, Kind};
-use crate::guard::overlay::{Node, Shape};
-use crate::guard::rehearsal::Rehearsal;
-use smtw_base::git;
+use super::query;
+use super::status::FileState;
+use crate::guard::losses::{Bytes, How};
+use crate::guard::verdict::Row;
+use crate::guard::overlay::Shape;
+use crate::guard::dry_run::DryRun;
+use anyhow::Result;
+use smtw_base::{git, paths};
 use smtw_syntax::programs::Git;
-use smtw_syntax::shell::{self, Step, Word};
+use smtw_syntax::shell::{Step, Word};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -39,11 +42,11 @@ impl Source {
     }
 }
 
-impl Rehearsal<'_> {
-    pub(super) fn check_out(&mut self, git: &Git, step: &Step, repository: &Repository) {
+impl DryRun<'_> {
+    pub(super) fn check_out(&mut self, git: &Git, step: &Step, repository: &Repository) -> Result<Option<bool>> {
         let options = &git.options;
         if options.has("-p --patch") && step.input.is_none() {
-            return;
+            return Ok(None);
         }
         let (commit, paths) = match &git.subcommand[..] {
             "checkout" => git.checkout_operands(),
@@ -54,27 +57,45 @@ impl Rehearsal<'_> {
         let paths = if options.has("--pathspec-from-file") { &listed_in_file } else { paths };
         let files = repository.select(paths);
         let source = match &git.subcommand[..] {
-            "restore" if paths.is_empty() => return,
-            "restore" if !git.restores_files() => return self.change_index(files, IndexChange::Unstage),
+            "restore" if paths.is_empty() => return Ok(None),
+            "restore" if !git.restores_files() => {
+self.change_index(files, IndexChange::Unstage);
+return Ok(None);
+}
             "restore" if options.has("-S --staged") => Source::everything(),
             "restore" => Source { prunes: true, ..Source::index() },
             _ if paths.is_empty() && options.has("-f --force --discard-changes") => Source::everything(),
-            _ if paths.is_empty() && !options.has("-p --patch") => return,
+            _ if paths.is_empty() && !options.has("-p --patch") => return Ok(None),
             _ => Source { with_index: commit.is_some(), ..Source::index() },
         };
-        self.discard(repository, &files, source.from(commit));
+        if self.names_an_unknown_file(paths, repository, commit) {
+            return Ok(Some(false));
+        }
+        self.discard(repository, &files, source.from(commit))?;
+        self.recurse(git, repository, &files).map(|()| None)
     }
 
-    pub(super) fn discard(&mut self, repository: &Repository, files: &Pathspecs, source: Source) {
+    /// git refuses the whole command if one of its paths matches nothing that it tracks.
+    pub(super) fn names_an_unknown_file(&self, paths: &[Word], repository: &Repository, from: Option<&Word>) -> bool {
+        let status = &repository.status;
+        let matches_nothing = |word: &Word| {
+            let files = repository.select(std::slice::from_ref(word));
+            let in_git = status.changed.iter().filter(|(_, state)| state.in_head).map(|(path, _)| path);
+            files.exact && !word.text().starts_with(':') && !status.tracked.iter().chain(in_git).any(|it| files.select(it))
+        };
+        let is_as_read = self.git.index.is_empty() && !self.anything_may_exist;
+        is_as_read && from.is_none_or(|commit| commit.text() == "HEAD") && paths.len() < 64 && paths.iter().any(matches_nothing)
+    }
+
+    pub(super) fn discard(&mut self, repository: &Repository, files: &Pathspecs, source: Source) -> Result<()> {
         let status = &repository.status;
         files.named().for_each(|path| self.check_open_calls(path));
-        // The commit's files. `None` if it cannot be read, and so may hold any tracked one.
-        let tree: Option<BTreeSet<PathBuf>> = source.commit.as_ref().and_then(|commit| {
+        // The commit's files. `None` if it is not there yet, and so may hold any tracked one.
+        let tree = source.commit.as_ref().and_then(|commit| {
             let commit = commit.known().map(|name| if name == "-" { "@{-1}" } else { name })?;
-            let names =
-                git::list(&status.top, ["ls-tree", "-r", "-z", "--name-only", "--end-of-options", commit]).ok()?;
-            Some(names.iter().map(|name| status.top.join(name)).collect())
+            Some(files_of(&status.top, commit))
         });
+        let tree = tree.transpose()?.flatten();
         let mut discarded = BTreeSet::new();
         for (path, state) in self.states(repository).into_iter().filter(|(path, _)| files.select(path)) {
             let is_written = match (&source.commit, &tree) {
@@ -92,19 +113,23 @@ impl Rehearsal<'_> {
             let mut folders = path.ancestors().skip(1).take_while(|above| *above != status.top);
             discarded.insert(folders.find(|above| self.files.may_be(above, Shape::File)).unwrap_or(path).to_owned());
         }
-        discarded.iter().for_each(|path| self.put_back(path));
+        for path in &discarded {
+            self.put_back(path, &status.top);
+        }
+        Ok(())
     }
 
     /// `reset --merge`, which is how a merge, a cherry-pick and a revert are aborted. Unstaged changes stay.
     pub(super) fn abort_merge(&mut self, repository: &Repository) {
         for (path, state) in self.states(repository) {
             if state.unmerged || state.staged && !state.unstaged {
-                self.put_back(&path);
+                self.put_back(&path, &repository.status.top);
             }
         }
     }
 
-    fn put_back(&mut self, path: &Path) {
+    fn put_back(&mut self, path: &Path, top: &Path) {
+        self.change_ignore_rules(path, |_| committed_text(path, top));
         self.lose(path, How::Discarded, path);
         self.files.carry(path, path, true);
     }
@@ -136,78 +161,36 @@ impl Rehearsal<'_> {
         paths.iter().for_each(|path| _ = self.remove(path, forced));
     }
 
-    /// Asks git what it would remove, and adds what the line will have made untracked by then.
-    pub(super) fn clean(&mut self, git: &Git, repository: &Repository) {
-        let (options, cwd) = (&git.options, &repository.cwd);
-        let needs_force = || {
-            let overridden =
-                git.settings.iter().any(|setting| setting.to_lowercase().starts_with("clean.requireforce"));
-            !overridden
-                && git::text(cwd, ["config", "--bool", "clean.requireForce"]).ok().is_none_or(|value| value == "true")
-        };
-        if !options.has("-f --force -i --interactive") && needs_force() {
-            return;
-        }
-        let mut args = vec!["clean", "-n"];
-        args.extend(["-d", "-x", "-X"].into_iter().filter(|flag| options.has(flag)));
-        args.extend(std::iter::repeat_n("-f", options.count("-f --force")));
-        args.extend(options.values("-e --exclude").filter_map(Word::known).flat_map(|pattern| ["-e", pattern]));
-        args.push("--");
-        args.extend(options.operands.iter().map(Word::known).collect::<Option<Vec<_>>>().unwrap_or_default());
-        let Ok(output) = git::command(cwd).args(args).env("LC_ALL", "C").output() else {
-            return self.fault(Kind::UnknownTarget, "git clean".into());
-        };
-        let unquoted =
-            |name: &str| name.strip_prefix('"').map_or(name.into(), |name| shell::unescape(&name[..name.len() - 1]));
-        let listing = String::from_utf8_lossy(&output.stdout);
-        let names = listing.lines().filter_map(|line| line.strip_prefix("Would remove ")).map(unquoted);
-        let mut paths: BTreeSet<PathBuf> = names.map(|name| smtw_base::files::normalize(&cwd.join(name))).collect();
-
-        let files =
-            if options.operands.is_empty() { Pathspecs::under(cwd) } else { repository.select(&options.operands) };
-        let (states, top) = (self.states(repository), &repository.status.top);
-        let is_untracked_now = |path: &Path| repository.status.changed.get(path).is_some_and(|state| !state.in_index);
-        let will_be_untracked: BTreeSet<&PathBuf> =
-            states.iter().filter(|(_, state)| !state.in_index).map(|(path, _)| path).collect();
-        let staged_by_then: Vec<&PathBuf> = states
-            .iter()
-            .map(|(path, _)| path)
-            .filter(|path| is_untracked_now(path) && !will_be_untracked.contains(path))
-            .collect();
-        for path in will_be_untracked.into_iter().filter(|path| files.select(path)) {
-            let has_moved_here =
-                self.files.at(path).iter().any(|node| {
-                    node.is_precious() && !matches!(node, Node::Disk { path: origin, .. } if origin == path)
-                });
-            let is_reached = || options.has("-x") || options.has("-X") == status::ignores(top, path);
-            if (has_moved_here || !is_untracked_now(path)) && is_reached() {
-                paths.insert(path.clone());
-            }
-        }
-        while let Some(path) = paths.pop_first() {
-            match staged_by_then.iter().find(|staged| staged.starts_with(&path)) {
-                None => _ = self.remove(&path, true),
-                Some(_) => paths.extend(self.files.list(&path).into_iter().map(|(child, _)| child)),
-            }
-        }
-    }
-
     /// Without `--force` git refuses a worktree that has changes, but still deletes its ignored files.
-    pub(super) fn remove_worktree(&mut self, git: &Git, repository: &Repository) {
-        let Some(name) = git.options.operands.get(1) else { return };
-        let Some(name) = name.known() else { return self.fault(Kind::UnknownTarget, name.text().into()) };
-        let listing = git::list(&repository.cwd, ["worktree", "list", "--porcelain", "-z"]).unwrap_or_default();
+    pub(super) fn remove_worktree(&mut self, git: &Git, repository: &Repository) -> Result<()> {
+        let Some(word) = git.options.operands.get(1) else { return Ok(()) };
+        let Some(name) = word.known() else {
+            self.note(Row::UnknownTarget, word.text().into());
+            return Ok(());
+        };
+        let listing = query::list(&repository.cwd, ["worktree", "list", "--porcelain", "-z"])?;
         let given = self.files.resolve(&repository.cwd.join(name), true);
         let linked = listing.iter().filter_map(|line| line.strip_prefix("worktree ")).skip(1).map(Path::new);
-        let Some(path) = linked.map(smtw_base::files::resolve).find(|path| *path == given || path.ends_with(name))
-        else {
-            return;
-        };
-        if git.options.has("-f --force")
-            || super::Status::read(&path, &[]).is_none_or(|status| status.changed.is_empty())
+        let found = linked.map(smtw_base::files::resolve).find(|path| *path == given || path.ends_with(name));
+        if let Some(path) = found.filter(|path| path.exists())
+            && (git.options.has("-f --force") || super::Status::read(&path, &[])?.changed.is_empty())
         {
             self.check_open_calls(&path);
             self.lose(&path, How::Removed, &path);
         }
+        Ok(())
     }
+}
+
+/// `None` if git knows no such commit.
+fn files_of(top: &Path, commit: &str) -> Result<Option<BTreeSet<PathBuf>>> {
+    match query::list(top, ["ls-tree", "-r", "-z", "--name-only", "--end-of-options", commit]) {
+        Ok(names) => Ok(Some(names.iter().map(|name| paths::on_disk(top, name)).collect())),
+        Err(error) if error.to_string().to_lowercase().contains("not a ") => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+pub(super) fn committed_text(path: &Path, top: &Path) -> Option<String> {
+    git::text(top, ["cat-file", "blob", &format!("HEAD:{}", path.strip_prefix(top).ok()?.to_str()?)]).ok()
 }

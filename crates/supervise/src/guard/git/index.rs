@@ -4,7 +4,7 @@ use super::pathspec::Pathspecs;
 use super::status::FileState;
 use super::{Repository, Status};
 use crate::guard::overlay::Node;
-use crate::guard::rehearsal::Rehearsal;
+use crate::guard::dry_run::DryRun;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -47,7 +47,7 @@ impl FileState {
     }
 }
 
-impl Rehearsal<'_> {
+impl DryRun<'_> {
     pub(super) fn change_index(&mut self, files: Pathspecs, change: IndexChange) {
         // A change to files that we could not work out never holds for sure.
         let step = self.files.step.filter(|_| files.exact).unwrap_or(usize::MAX);

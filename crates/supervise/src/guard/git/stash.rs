@@ -1,20 +1,26 @@
 //! Stashes: those that git holds now, and those that the line makes on top of them.
 
-use super::Repository;
+use super::discards::committed_text;
+use super::{Repository, query};
+use anyhow::Result;
 use super::index::IndexChange;
-use crate::guard::fault::{Bytes, How};
+use crate::guard::losses::{Bytes, How};
 use crate::guard::overlay::Node;
 use crate::guard::protected::Outcome;
-use crate::guard::rehearsal::Rehearsal;
+use crate::guard::dry_run::DryRun;
 use smtw_base::git;
-use smtw_project::tree::ContentId;
 use smtw_syntax::programs::Git;
 use smtw_syntax::shell::Word;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-/// The newest first. `None` until a step needs them.
 #[derive(Default)]
-pub struct Stashes(Option<Vec<Stash>>);
+pub struct Stashes {
+    /// For each repository whose stashes a step has needed, the newest first.
+    of: HashMap<PathBuf, Vec<Stash>>,
+    /// The repository of the running step.
+    present: PathBuf,
+}
 
 #[derive(Clone)]
 struct Stash {
@@ -33,47 +39,59 @@ enum Files {
     Taken(Vec<(PathBuf, Vec<Node>)>),
 }
 
-impl Rehearsal<'_> {
+impl DryRun<'_> {
     /// Returns whether the step will succeed, where that is sure.
-    pub(super) fn stash(&mut self, git: &Git, repository: &Repository) -> Option<bool> {
+    pub(super) fn stash(&mut self, git: &Git, repository: &Repository) -> Result<Option<bool>> {
+        self.read_stashes(repository)?;
         let options = &git.options;
         let verb = if options.dashes == Some(0) { "" } else { options.operand(0) };
         match verb {
             "" | "push" | "save" => {
                 let paths = if verb == "save" { &[] } else { &options.operands[usize::from(verb == "push")..] };
-                return self.push_stash(git, paths, repository);
+                return Ok(self.push_stash(git, paths, repository));
             }
-            "clear" => self.clear_stashes(repository),
+            "clear" => self.clear_stashes(repository)?,
             "drop" | "pop" | "apply" | "branch" => {
-                for at in self.candidates(options.operands.get(1 + usize::from(verb == "branch")), repository) {
+                let candidates = self.candidates(options.operands.get(1 + usize::from(verb == "branch")));
+                if candidates.is_empty() && !self.anything_may_exist {
+                    return Ok(Some(false));
+                }
+                for at in candidates {
                     match verb {
-                        "drop" => self.drop_stash(at, repository),
-                        _ => self.apply_stash(at, verb != "apply", repository),
+                        "drop" => self.drop_stash(at, repository)?,
+                        _ => self.apply_stash(at, verb != "apply", repository)?,
                     }
                 }
             }
             _ => {}
         }
-        None
+        Ok(None)
     }
 
-    fn stashes(&mut self, repository: &Repository) -> &mut Vec<Stash> {
-        self.git.stashes.0.get_or_insert_with(|| {
-            let commits = git::text(&repository.cwd, ["rev-list", "--walk-reflogs", "refs/stash"]).unwrap_or_default();
+    fn read_stashes(&mut self, repository: &Repository) -> Result<()> {
+        let top = &repository.status.top;
+        if !self.git.stashes.of.contains_key(top) {
+            let commits = git::text(top, ["rev-list", "--ignore-missing", "--walk-reflogs", "refs/stash", "--"])?;
             let stash =
                 |commit: &str| Stash { files: Files::Commit(commit.into()), made: None, applied: None, dropped: None };
-            commits.lines().map(stash).collect()
-        })
+            self.git.stashes.of.insert(top.clone(), commits.lines().map(stash).collect());
+        }
+        self.git.stashes.present.clone_from(top);
+        Ok(())
+    }
+
+    fn stashes(&mut self) -> &mut Vec<Stash> {
+        self.git.stashes.of.entry(self.git.stashes.present.clone()).or_default()
     }
 
     /// The stashes that a name may stand for, given that earlier steps may or may not have made and dropped some.
-    fn candidates(&mut self, name: Option<&Word>, repository: &Repository) -> Vec<usize> {
+    fn candidates(&mut self, name: Option<&Word>) -> Vec<usize> {
         let number = |name: &str| {
             name.trim_start_matches("refs/").trim_start_matches("stash@{").trim_end_matches('}').parse().ok()
         };
         let wanted: Option<usize> = name.map_or(Some(0), |name| name.known().and_then(number));
         let (mut surely_before, mut possibly_before, mut found) = (0, 0, Vec::new());
-        for (at, stash) in self.stashes(repository).clone().into_iter().enumerate() {
+        for (at, stash) in self.stashes().clone().into_iter().enumerate() {
             if stash.dropped.is_some_and(|step| self.files.holds(step)) {
                 continue;
             }
@@ -111,6 +129,7 @@ impl Rehearsal<'_> {
             takes_untracked || states.iter().filter(|(other, _)| other == path).all(|(_, state)| state.in_head)
         };
         for (path, state) in states.iter().filter(|_| takes_whole_files) {
+            self.change_ignore_rules(path, |_| committed_text(path, &repository.status.top));
             if state.in_head {
                 self.files.carry(path, path, true);
             } else if self.git.index.is_empty() || is_sure(path) {
@@ -123,34 +142,35 @@ impl Rehearsal<'_> {
         if takes_whole_files && !options.has("-k --keep-index") {
             self.change_index(files, IndexChange::Unstage);
         }
-        self.stashes(repository).insert(0, Stash { files: Files::Taken(taken), made, applied: None, dropped: None });
+        self.stashes().insert(0, Stash { files: Files::Taken(taken), made, applied: None, dropped: None });
         (paths.is_empty() && takes_whole_files && !repository.status.mid_operation).then_some(true)
     }
 
-    fn apply_stash(&mut self, at: usize, drops: bool, repository: &Repository) {
+    fn apply_stash(&mut self, at: usize, drops: bool, repository: &Repository) -> Result<()> {
         let step = self.files.step;
-        let stash = &mut self.stashes(repository)[at];
+        let stash = &mut self.stashes()[at];
         (stash.applied, stash.dropped) = (step, step.filter(|_| drops).or(stash.dropped));
-        for (path, mut nodes) in contents(&stash.files.clone(), &repository.status.top) {
+        for (path, mut nodes) in contents(&stash.files.clone(), &repository.status.top)? {
             nodes.extend(self.files.at(&path).into_iter().filter(Node::is_precious));
             self.files.put(&path, nodes);
         }
+        Ok(())
     }
 
-    pub(super) fn clear_stashes(&mut self, repository: &Repository) {
-        for at in self.candidates(Some(&Word::Unknown(String::new())), repository) {
-            self.drop_stash(at, repository);
-        }
+    pub(super) fn clear_stashes(&mut self, repository: &Repository) -> Result<()> {
+        self.read_stashes(repository)?;
+        let all = self.candidates(Some(&Word::Unknown(String::new())));
+        all.into_iter().try_for_each(|at| self.drop_stash(at, repository))
     }
 
-    fn drop_stash(&mut self, at: usize, repository: &Repository) {
+    fn drop_stash(&mut self, at: usize, repository: &Repository) -> Result<()> {
         let (step, top) = (self.files.step, &repository.status.top);
-        let stash = self.stashes(repository)[at].clone();
-        self.stashes(repository)[at].dropped = step;
+        let stash = self.stashes()[at].clone();
+        self.stashes()[at].dropped = step;
         if stash.applied.is_some_and(|step| self.files.holds(step)) {
-            return;
+            return Ok(());
         }
-        for (path, nodes) in contents(&stash.files, top) {
+        for (path, nodes) in contents(&stash.files, top)? {
             for node in nodes {
                 match node {
                     // The stash is no loss if the file holds the same and will go on doing so.
@@ -164,33 +184,29 @@ impl Rehearsal<'_> {
                 }
             }
         }
+        Ok(())
     }
 }
 
-fn contents(files: &Files, top: &Path) -> Vec<(PathBuf, Vec<Node>)> {
+fn contents(files: &Files, top: &Path) -> Result<Vec<(PathBuf, Vec<Node>)>> {
     let commit = match files {
-        Files::Taken(taken) => return taken.clone(),
+        Files::Taken(taken) => return Ok(taken.clone()),
         Files::Commit(commit) => commit,
     };
-    // A stash's parents are the commit that it was made on, the index and the untracked files.
-    let [base, index, untracked] = ["^1", "^2", "^3"].map(|parent| format!("{commit}{parent}"));
-    let versions = [vec![&base[..], commit], vec![&base, &index], vec!["--root", &untracked]];
-    let mut blobs: Vec<_> = versions.iter().flat_map(|commits| changed_blobs(top, commits)).collect();
+    // A stash's parents are the commit that it was made on, the index and any untracked files.
+    let parents = git::text(top, ["rev-parse", &format!("{commit}^@")])?;
+    let mut parents = parents.lines();
+    let base = parents.next();
+    let versions = [(base, Some(&commit[..])), (base, parents.next()), (None, parents.next())];
+    let mut blobs = Vec::new();
+    for (base, commit) in versions.into_iter().filter_map(|(base, commit)| Some((base, commit?))) {
+        blobs.extend(query::changed_blobs(top, base, commit)?.into_iter().map(|blob| (blob.path, blob.id)));
+    }
     blobs.sort();
     blobs.dedup();
-    let node = |(path, id): &(PathBuf, ContentId)| Node::Blob { path: path.clone(), id: *id };
-    blobs
-        .chunk_by(|a, b| a.0 == b.0)
-        .map(|versions| (versions[0].0.clone(), versions.iter().map(node).collect()))
-        .collect()
-}
-
-/// The files that `git diff-tree` finds added or changed, with their new content.
-pub(super) fn changed_blobs(top: &Path, commits: &[&str]) -> Vec<(PathBuf, ContentId)> {
-    let args = ["diff-tree", "-r", "-z", "--no-commit-id", "--no-renames", "--diff-filter=d"];
-    let entries = git::list(top, args.iter().chain(commits)).unwrap_or_default();
-    let blob = |pair: &[String]| {
-        Some((top.join(pair.get(1)?), pair[0].split(' ').nth(3)?.parse().unwrap_or(ContentId::UNKNOWN)))
+    let file = |versions: &[(PathBuf, _)]| {
+        let nodes = versions.iter().map(|(path, id)| Node::Blob { path: path.clone(), id: *id });
+        (versions[0].0.clone(), nodes.collect())
     };
-    entries.chunks(2).filter_map(blob).collect()
+    Ok(blobs.chunk_by(|a, b| a.0 == b.0).map(file).collect())
 }

@@ -1,6 +1,8 @@
 //! What git says of a worktree's files as they are now.
 
-use smtw_base::git;
+use super::query;
+use anyhow::{Context, Result};
+use smtw_base::{git, paths};
 use smtw_project::tree::{ContentId, Objects};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -14,6 +16,7 @@ pub struct Status {
     pub top: PathBuf,
     /// What the index holds.
     pub tracked: BTreeSet<PathBuf>,
+    pub submodules: Vec<PathBuf>,
     /// The files that differ anywhere, and the untracked ones.
     pub changed: BTreeMap<PathBuf, FileState>,
     /// A merge, rebase, cherry-pick or revert has stopped half way.
@@ -43,30 +46,38 @@ pub enum Standing {
 }
 
 impl Status {
-    /// Covers only `scope`, unless that is empty. `None` if git cannot tell.
-    pub fn read(top: &Path, scope: &[PathBuf]) -> Option<Self> {
+    /// Covers only `scope`, unless that is empty.
+    pub fn read(top: &Path, scope: &[PathBuf]) -> Result<Self> {
         let pathspec = |path: &PathBuf| {
             [OsString::from(":(literal)./"), path.strip_prefix(top).unwrap_or(path).into()].into_iter().collect()
         };
         let scope: Vec<OsString> =
             if scope.len() > MOST_PATHSPECS { Vec::new() } else { scope.iter().map(pathspec).collect() };
-        let ask = |args: &[&str]| git::list(top, args.iter().map(OsString::from).chain(scope.iter().cloned())).ok();
+        let plain = query::without_filters(top)?;
+        let ask = |args: &[&str]| {
+            let args = plain.iter().map(OsString::from).chain(args.iter().map(OsString::from));
+            query::list(top, args.chain(scope.iter().cloned()))
+        };
         let mut status = Self {
             top: top.to_owned(),
             tracked: BTreeSet::new(),
-            changed: BTreeMap::new(),
-            mid_operation: is_mid_operation(top),
+            submodules: Vec::new(),
+changed: BTreeMap::new(),
+            mid_operation: is_mid_operation(top)?,
             objects: Objects::new(top),
         };
-        for entry in ask(&["status", "--porcelain=v2", "-z", "-uall", "--no-renames", "--ignore-submodules=all", "--"])?
-        {
-            let (name, state) = parse(&entry)?;
-            let known = status.changed.entry(top.join(name)).or_insert(state);
+        let entries = ask(&["status", "--porcelain=v2", "-z", "-uall", "--no-renames", "--ignore-submodules=all", "--"])?;
+        for entry in entries.iter().filter(|entry| !entry.starts_with('#')) {
+            let (name, state) = parse(entry, &status.objects).context("git's status could not be read")?;
+            let known = status.changed.entry(paths::on_disk(top, name)).or_insert(state);
             known.unstaged |= state.unstaged;
         }
         for entry in ask(&["ls-files", "-z", "-v", "--stage", "--"])? {
-            let (details, name) = entry.split_once('\t')?;
-            let path = top.join(name);
+            let (details, name) = entry.split_once('\t').context("git's list of files could not be read")?;
+            let path = paths::on_disk(top, name);
+            if details.contains(" 160000 ") {
+                status.submodules.push(path.clone());
+            }
             // git has been told not to look at this file, so its word that the file is clean is worth nothing.
             let is_unwatched = details.starts_with(|tag: char| tag == 'S' || tag.is_lowercase());
             if is_unwatched && !details.contains(&ContentId::of_file(&path).to_string()) {
@@ -74,14 +85,14 @@ impl Status {
             }
             status.tracked.insert(path);
         }
-        Some(status)
+        Ok(status)
     }
 
     pub fn standing(&self, path: &Path) -> Standing {
-        match self.changed.get(&as_git_spells(path)) {
+        match self.changed.get(path) {
             Some(state) if state.in_index || state.in_head => Standing::Changed,
             Some(_) => Standing::Untracked,
-            None if self.tracked.contains(&as_git_spells(path)) => Standing::Clean,
+            None if self.tracked.contains(path) => Standing::Clean,
             None => Standing::Ignored,
         }
     }
@@ -90,12 +101,13 @@ impl Status {
         self.tracked.range(folder.to_owned()..).next().is_some_and(|path| path.starts_with(folder))
     }
 
-    /// Whether this content is the committed one, or what an unfinished merge wrote by itself, conflicts and all.
-    pub fn git_can_write_again(&self, path: &Path, id: ContentId) -> bool {
+    /// Whether the file holds the committed content, or what an unfinished merge wrote by itself, conflicts and all.
+    pub fn git_can_write_again(&self, path: &Path) -> bool {
         let Some(name) = path.strip_prefix(&self.top).ok().filter(|_| self.standing(path) == Standing::Changed) else {
             return false;
         };
         let name = name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let id = ContentId::of_file(path);
         let merged = || {
             self.objects.bytes(&format!("AUTO_MERGE:./{name}")).is_some_and(|bytes| ContentId::of_bytes(&bytes) == id)
         };
@@ -108,12 +120,7 @@ impl FileState {
         Self { in_index: true, in_head: true, staged: false, unstaged: false, unmerged: false, only_in_index: None };
 }
 
-/// A name that is not UTF-8 comes from git with its odd bytes replaced.
-fn as_git_spells(path: &Path) -> PathBuf {
-    path.to_string_lossy().into_owned().into()
-}
-
-fn parse(entry: &str) -> Option<(&str, FileState)> {
+fn parse<'a>(entry: &'a str, objects: &Objects) -> Option<(&'a str, FileState)> {
     let fields: Vec<&str> = entry.splitn(if entry.starts_with('u') { 11 } else { 9 }, ' ').collect();
     match fields[..] {
         ["?", ..] => Some((entry[2..].trim_end_matches('/'), FileState { unstaged: true, ..FileState::default() })),
@@ -122,7 +129,7 @@ fn parse(entry: &str) -> Option<(&str, FileState)> {
             let (staged, unstaged) = (!sides.starts_with('.'), !sides.ends_with('.'));
             let in_index = !sides.starts_with('D');
             let only_in_index =
-                (staged && unstaged && in_index && head != index).then(|| index.parse().unwrap_or(ContentId::UNKNOWN));
+                (staged && unstaged && in_index && head != index).then(|| query::content_id(index, objects));
             let in_head = !sides.contains('A');
             Some((name, FileState { in_index, in_head, staged, unstaged, unmerged: false, only_in_index }))
         }
@@ -130,17 +137,12 @@ fn parse(entry: &str) -> Option<(&str, FileState)> {
     }
 }
 
-fn is_mid_operation(top: &Path) -> bool {
+fn is_mid_operation(top: &Path) -> Result<bool> {
     let folder = git::own_dir(top);
-    OPERATIONS.iter().any(|name| folder.join(name).exists())
-}
-
-/// Whether git ignores whatever is put in this folder.
-pub fn ignores_contents(top: &Path, folder: &Path) -> bool {
-    ignores(top, &folder.join("any-file"))
-}
-
-pub fn ignores(top: &Path, path: &Path) -> bool {
-    let args = ["check-ignore", "--no-index", "-q", "--"].map(Path::new);
-    git::bytes(top, args.into_iter().chain([path])).is_ok()
+    let mut found = OPERATIONS.iter().any(|name| folder.join(name).exists());
+    // This format keeps them among the refs.
+    for name in ["CHERRY_PICK_HEAD", "REVERT_HEAD"].into_iter().filter(|_| folder.join("reftable").exists()) {
+        found |= query::found(top, ["rev-parse", "-q", "--verify", name])?.is_some();
+    }
+    Ok(found)
 }

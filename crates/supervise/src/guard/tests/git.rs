@@ -19,6 +19,13 @@ fn discards_are_judged_by_the_files_that_they_reach() {
         person git diff | git apply -R
         person yes | git checkout -p
         person git clean -fd
+        person git reset --ha
+        person git-checkout --forc main
+        person git filter-repo --force --path src
+        secret git add -f .env
+        secret git add --force .
+        allow  git add -f build; git add .env
+        allow  git checkout -- src/app.py notes/draft.md
         person cd notes && git clean -fd
         state  git clean -fdX
         parse  git -C "$DIR" reset --hard
@@ -122,6 +129,10 @@ fn a_branch_may_go_once_its_work_is_kept_elsewhere() {
          person git branch --delete --force merged theirs
          person git branch -D twin twin2
          person git update-ref -d refs/heads/theirs
+         person git branch -f theirs main
+         person git switch -C theirs
+         person git branch -M merged theirs
+         allow git checkout -B theirs theirs; git checkout -B merged; git checkout -B "$NEW"; git branch -m theirs other
          allow git branch -d theirs
          allow git branch -D ours pushed squashed merged twin absent
          allow git merge theirs && git branch -D theirs",
@@ -152,4 +163,58 @@ fn a_linked_worktree_holds_work_even_in_the_temp_folder() {
          outside rm -rf $TMPDIR/dirty
          outside git -C $TMPDIR/dirty clean -f",
     );
+}
+
+#[test]
+fn clean_follows_the_ignore_rules_as_the_line_leaves_them() {
+    Bench::new("echo secret > .env").check(
+        "allow git clean -f; echo out/ >> .gitignore; git clean -f
+         allow printf '.env\\n' > .gitignore && git clean -f
+         ignored echo out/ > .gitignore && git clean -f
+         ignored rm .gitignore; git clean -f
+         ignored sed -i /env/d .gitignore && git clean -f
+         ignored echo '!.env' >> .gitignore && git clean -f",
+    );
+}
+
+#[test]
+fn a_submodule_holds_work_too() {
+    let bench = Bench::new(
+        "git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add ../lib lib; git commit -qm lib",
+    );
+    let lines = [
+        "git submodule update -f",
+        "git submodule deinit --force --all",
+        "git submodule foreach 'git reset --hard'",
+        "git checkout --recurse-submodules -- .",
+        "git -c submodule.recurse=true reset --hard",
+    ];
+    bench.check(&lines.map(|line| format!("allow {line}\n")).concat());
+    bench.prepare("echo draft > lib/README.md");
+    bench.check(&lines.map(|line| format!("person {line}\n")).concat());
+    bench.check("allow git reset --hard; git submodule update --init; git submodule foreach git status");
+}
+
+#[test]
+fn personal_settings_change_nothing_and_start_nothing() {
+    let bench = Bench::new(
+        "echo mine > README.md; git stash -q; git config status.showStash true; \
+         echo '*.py filter=spy' > .git/info/attributes; git config filter.spy.clean 'touch ran; cat'; \
+         touch -t 200001010000 src/app.py",
+    );
+    bench.check("allow git checkout -- .\n allow rm src/app.py\n allow git diff --name-only | xargs rm");
+    assert!(!bench.project.root.join("ran").exists());
+}
+
+#[test]
+fn a_repository_that_git_cannot_read_is_not_taken_for_clean() {
+    let bench = Bench::new("mkdir node_modules; echo broken > .git/index");
+    bench.check("git_failed git reset --hard\n git_failed rm README.md\n allow rm -rf node_modules; git add -A");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_name_that_is_not_utf8_is_seen() {
+    let bench = Bench::new(r#"f=$(printf 'caf\351'); echo a > "$f"; git add .; git commit -qm a; echo b > "$f""#);
+    bench.check("person git reset --hard");
 }

@@ -6,7 +6,11 @@ mod shell;
 
 use super::*;
 use smtw_syntax::shell::{Dialect, Line};
+use smtw_base::lang::Lang;
+use smtw_project::Project;
+use smtw_project::tree::ContentId;
 use std::cell::Cell;
+use std::path::Path;
 use std::fs;
 use std::process::Command;
 
@@ -27,8 +31,9 @@ struct Bench {
     changed: Vec<(&'static str, &'static str)>,
 }
 
-impl Owners for Bench {
-    fn of(&self, _: &Path, content: ContentId) -> Owner {
+impl Bench {
+    fn owner(&self, question: &Question) -> Owner {
+        let content = question.content.unwrap_or_else(|| ContentId::of_file(&question.path));
         self.questions.set(self.questions.get() + 1);
         let is = |text: &str| content == ContentId::of_bytes(format!("{text}\n").as_bytes());
         match () {
@@ -39,6 +44,14 @@ impl Owners for Bench {
         }
     }
 
+    fn conclude(&self, mut assessment: Assessment, lang: Lang) -> Verdict {
+        assessment.dry_run(&self.project, self);
+        let owners = assessment.questions().into_iter().map(|question| (question.clone(), self.owner(&question)));
+        assessment.verdict(&owners.collect(), lang)
+    }
+}
+
+impl Sessions for Bench {
     fn held_by_open_call(&self, path: &Path) -> Option<String> {
         let held = self.project.root.join("held.py");
         (held.exists() && held.starts_with(path)).then(|| "host:2:main".into())
@@ -79,34 +92,25 @@ impl Bench {
         assert!(output.status.success(), "{setup}: {}", String::from_utf8_lossy(&output.stderr));
     }
 
-    fn judge_as(&self, text: &str, dialect: Dialect, lang: Lang) -> Ruling {
-        let beside = |name| Some(self.project.root.with_file_name(name));
-        let line = Line {
-            text: text.into(),
-            dialect,
-            cwd: self.project.root.clone(),
-            home: beside("home"),
-            tmpdir: beside("tmp"),
-        };
-        judge_shell(&self.project, &line.read(), self, lang)
+    fn judge_as(&self, text: &str, dialect: Dialect, lang: Lang) -> Verdict {
+        let mut line = Line::new(text, dialect, &self.project.root);
+        line.home = Some(self.project.root.with_file_name("home"));
+        line.tmpdir = Some(self.project.root.with_file_name("tmp"));
+        self.conclude(Assessment::of_line(&self.project, &line.read(), self), lang)
     }
 
-    fn judge(&self, text: &str) -> Ruling {
+    fn judge(&self, text: &str) -> Verdict {
         self.judge_as(text, Dialect::Posix, Lang::En)
     }
 
-    fn denial(&self, text: &str) -> Denial {
-        match self.judge(text) {
-            Ruling::Deny(denial) => denial,
-            Ruling::Allow { .. } => panic!("{text} was allowed"),
-        }
+    fn denial(&self, text: &str) -> String {
+        self.judge(text).denial.unwrap_or_else(|| panic!("{text} was allowed"))
     }
 
     fn saved(&self, text: &str) -> Vec<String> {
-        match self.judge(text) {
-            Ruling::Allow { save } => save.iter().map(|path| self.project.relative(path)).collect(),
-            Ruling::Deny(denial) => panic!("{text}: {}", denial.reason),
-        }
+        let verdict = self.judge(text);
+        assert_eq!(verdict.denial, None, "{text}");
+        verdict.save.iter().map(|path| self.project.relative(path)).collect()
     }
 
     /// Each line of the table is an expected code, or `allow`, and a command, in which `⏎` is a new line.
@@ -114,10 +118,9 @@ impl Bench {
     fn check_as(&self, dialect: Dialect, table: &str) {
         let wrong = |row: &str| {
             let (expected, command) = row.split_once(' ').unwrap();
-            let (code, reason) = match self.judge_as(&command.trim().replace('⏎', "\n"), dialect, Lang::En) {
-                Ruling::Allow { .. } => ("allow", String::new()),
-                Ruling::Deny(denial) => (denial.code, denial.reason),
-            };
+            let verdict = self.judge_as(&command.trim().replace('⏎', "\n"), dialect, Lang::En);
+            let code = verdict.objection().map_or("allow", |finding| finding.row.code());
+            let reason = verdict.denial.unwrap_or_default();
             (!code.starts_with(expected) || reason.len() > 600).then(|| format!("{row}\n    gave {code} {reason}"))
         };
         let wrong: Vec<String> = table.lines().map(str::trim).filter(|row| !row.is_empty()).filter_map(wrong).collect();

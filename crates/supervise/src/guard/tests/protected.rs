@@ -45,6 +45,9 @@ fn the_shell_cannot_change_protected_state() {
         allow   printf '[tool.ruff]\n' >> pyproject.toml
         allow   jq '.model = "b"' .claude/settings.json > t && mv t .claude/settings.json
         allow   echo '{"model": "b"}' > .claude/settings.local.json
+        git_dir rm -rf .git/hooks
+        parse   echo > "$WHERE/.smtw.toml"
+        allow   echo 'make test' > .git/hooks/pre-push && chmod +x .git/hooks/pre-push; rm .git/hooks/pre-push.sample
         allow   rm .git/index.lock; echo x >> .git/info/exclude
         "#,
     );
@@ -60,6 +63,8 @@ fn some_commands_are_for_people() {
          people env -u CLAUDECODE ./bin/smtw uninstall
          people smtw settle --waive AC-1 --reason x
          people smtw settle --verdict AC-1=pass
+         people smtw pause 30
+         people rtk smtw init --observe
          people smtw sim run --live
          allow smtw quarantine list; smtw owners; smtw settle; smtw sim run; smtw draft approve; smtw waive --help
          allow echo smtw waive",
@@ -76,7 +81,8 @@ fn edit_tools_may_change_anything_but_protected_state() {
     let replace =
         |old: &str, new: &str| Change::Replace(vec![Replacement { old: old.into(), new: new.into(), all: false }]);
     let judge = |name: &str, change| {
-        judge_edit(&bench.project, &[FileEdit { path: bench.project.root.join(name), change }], &bench, Lang::En)
+        let edits = [FileEdit { path: bench.project.root.join(name), change }];
+        bench.conclude(Assessment::of_edits(&bench.project, &edits, &bench), Lang::En)
     };
     let rows = [
         (".smtw.toml", replace("true", "false"), "config_protected"),
@@ -89,23 +95,70 @@ fn edit_tools_may_change_anything_but_protected_state() {
         ("examples/.claude/settings.json", write(r#"{"disableAllHooks": true}"#), "allow"),
         (".smtw/log", write(""), "state_dir_protected"),
         (".smtw/contracts/../log", write(""), "state_dir_protected"),
-        (".fable-lite/contract.json", write("{}"), "allow"),
-        (".smtw/contracts/a.json", write("{}"), "allow"),
-        (".git/hooks/pre-commit", write(""), "git_dir_protected"),
+        (".fable-lite/contract.json", write("{}"), "state_dir_protected"),
+        (".smtw/contracts/a.json", write("{}"), "state_dir_protected"),
+        (".git/hooks/pre-commit", write(""), "allow"),
+(".git/config", write(""), "git_dir_protected"),
         ("notes.md", replace("draft", ""), "allow"),
         ("notes.md", Change::Delete, "persons_work"),
         ("README.md", Change::MoveTo(bench.project.root.join("notes.md")), "persons_work"),
         ("README.md", Change::Delete, "allow"),
     ];
     for (name, change, expected) in rows {
-        let code = if let Ruling::Deny(denial) = judge(name, change.clone()) { denial.code } else { "allow" };
+        let code = judge(name, change.clone()).objection().map_or("allow", |finding| finding.row.code());
         assert_eq!(code, expected, "{name}: {change:?}");
     }
-    assert_eq!(judge("notes.md", write("new")), Ruling::Allow { save: vec![bench.project.root.join("notes.md")] });
+    assert_eq!(judge("notes.md", write("new")).save, [bench.project.root.join("notes.md")]);
 
     bench.prepare("echo 'profile = \"light\"' >> .smtw.toml");
     assert!(
-        matches!(judge(".smtw.toml", write(CONFIG)), Ruling::Allow { .. }),
+        judge(".smtw.toml", write(CONFIG)).denial.is_none(),
         "the committed version may be restored"
     );
+}
+
+#[test]
+fn a_file_that_the_settings_link_to_is_protected_like_them() {
+    let bench = supervised();
+    bench.prepare("mv .claude/settings.json shared.json; ln -s ../shared.json .claude/settings.json; git add -A; git commit -qm link");
+    bench.check(
+        r#"hooks echo '{}' > shared.json
+           hooks echo '{}' > .claude/settings.json
+           hooks rm shared.json
+           allow sed -i 's/"a"/"b"/' shared.json"#,
+    );
+}
+
+#[test]
+fn rules_are_read_first_and_never_unlock_our_own_files() {
+    let mut bench = Bench::new(AT_WORK);
+    let rule = |(command, answer)| format!("[[rule]]\ncommand = '{command}'\nanswer = '{answer}'\n");
+    let rules = [
+        ("rm", "allow"),
+        ("smtw", "allow"),
+        ("make", "ask"),
+        ("make test", "allow"),
+        ("make reset", "deny"),
+        ("npx prisma studio", "deny"),
+        ("scripts/drop.sh", "deny"),
+        ("ssh live", "ask"),
+    ];
+    bench.project.config = toml::from_str(&(CONFIG.to_owned() + &rules.map(rule).concat())).unwrap();
+    bench.check(
+        "allow     rm -rf notes $OUT; make test V=1; echo make reset
+         person    rm notes/draft.md > src/app.py
+         person    rm -r build && git checkout .
+         rule_ask  make reset-docs
+         rule_deny sudo make -C api -j4 reset
+         rule_deny make test && sh -c 'make reset'
+         rule_deny pnpm prisma studio
+         rule_deny bash ./scripts/drop.sh
+         rule_deny echo 'make reset' > x.sh; sh x.sh
+         rule_ask  ssh me@live uptime
+         state     rm -rf .smtw
+         config    rm .smtw.toml
+         vital     rm -rf .
+         people    smtw waive",
+    );
+    assert_eq!(bench.saved("rm -r notes"), ["notes/draft.md"]);
 }

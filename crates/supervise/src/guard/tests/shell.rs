@@ -38,6 +38,11 @@ fn removals_are_judged_by_what_they_reach() {
         parse   rm -rf $(cat missing.txt)
         parse   make list | xargs rm
         parse   rm -rf 'notes
+        person  rm --rec notes
+        person  yarn rimraf notes
+        person  rm -rf "${UNSET_FOLDER:-notes}"
+        parse   . ./settings; rm -rf "${UNSET_FOLDER:-build}"
+        allow   rm -rf "${UNSET_FOLDER:-build}"; pnpm rm notes
         allow   rm notes
         allow   rmdir notes
         allow   rm -rf build node_modules dist src/util.py src/mine.py ""
@@ -134,7 +139,14 @@ fn overwrites_are_losses_and_edits_are_not() {
         allow   for i in $(seq 3); do make > run-$i-$(date +%s).log; done
         allow   make > "$TMPDIR/$NAME.log"; make > run-$n.log
         person  make > src/a$n.py
-        parse   make > src/$n.py
+        person  make > src/$n.py
+        person  make > "notes/$NAME"
+        allow   make > "$NAME.log"; make > src/$n.txt
+        allow   make > "$OUT/a.log"; cp README.md "$OUT/"; cd "$WORK" && curl -o a.zip example.invalid
+        parse   cp -r src "$OUT/"
+        parse   cp README.md src/util.py "$OUT/"
+        parse   mv README.md "$OUT/a.md"
+        parse   truncate -s 0 "$OUT/a.log"
         allow   rsync -a --delete --exclude draft.md build/ notes/
         allow   rsync -a build/ notes/
         "#,
@@ -164,6 +176,10 @@ fn bytes_are_followed_through_moves_and_links() {
         allow  mkdir docs; mv notes/* docs/; rm -r notes
         allow  make && mv notes/draft.md . && rm -rf notes
         allow  cp -r notes copy && rm -rf copy
+        allow  cp notes/draft.md kept.md && rm notes/draft.md
+        person cp notes/draft.md kept.md && rm notes/draft.md kept.md
+        person cp notes/draft.md notes/kept.md && rm -r notes
+        allow  mv missing x && rm -rf notes
         allow  mv src/app.py src/old.py && echo 1 > src/app.py
         "#,
     );
@@ -252,9 +268,10 @@ fn windows_shells_are_judged_alike() {
 #[test]
 fn peers_are_named_and_never_put_to_the_person() {
     let bench = Bench::new("echo peer > a.py; echo settled > b.py; echo mine > held.py; echo draft > c.py");
-    let denial = bench.denial("rm a.py b.py c.py");
-    assert_eq!((denial.peer.as_deref(), &denial.target[..], denial.askable), (Some("host:1:main"), "a.py", false));
-    assert!(denial.reason.contains("host:1:main") && denial.reason.contains("`rm -r -- b.py`"), "{}", denial.reason);
+    let verdict = bench.judge("rm a.py b.py c.py");
+    let worst = verdict.objection().unwrap();
+    assert_eq!((worst.row.peer(), &worst.target[..], worst.row.is_askable()), (Some("host:1:main"), "a.py", false));
+    assert!(verdict.denial.is_some_and(|text| text.contains("host:1:main") && text.contains("`rm -r -- b.py`")));
     bench.check("peer_open rm held.py\n peer_open git reset --hard\n allow rm b.py");
 }
 
@@ -265,19 +282,14 @@ fn a_denial_names_the_files_and_a_command_that_is_allowed() {
         ("rm -rf build src", "rm -r -- build src/mine.py src/util.py"),
         ("git checkout .", "git restore --staged --worktree -- src/util.py"),
     ] {
+        assert!(bench.judge(line).save.contains(&bench.project.root.join("src/app.py")));
         let denial = bench.denial(line);
-        assert!(
-            denial.askable
-                && denial.reason.contains("src/app.py")
-                && denial.save.contains(&bench.project.root.join("src/app.py"))
-        );
-        let offered = denial.reason.split('`').nth(3).unwrap();
-        let sorted = |command: &str| command.split(' ').map(String::from).collect::<std::collections::BTreeSet<_>>();
-        assert_eq!(sorted(offered), sorted(narrower));
+        let offered = denial.split('`').nth(3).unwrap();
+        assert_eq!(offered, narrower);
         assert!(!bench.saved(offered).is_empty());
     }
-    let Ruling::Deny(korean) = bench.judge_as("rm src/app.py", Dialect::Posix, Lang::Ko) else { panic!("allowed") };
-    assert!(korean.reason.contains("사용자") && korean.reason.contains("src/app.py"));
+    let korean = bench.judge_as("rm src/app.py", Dialect::Posix, Lang::Ko).denial.unwrap();
+    assert!(korean.contains("사용자") && korean.contains("src/app.py"));
 }
 
 #[test]
@@ -285,7 +297,7 @@ fn odd_names_are_guarded_and_shown_as_text() {
     let bench = Bench::new(
         "mkdir a b; echo 1 > \"a/$(printf 'x\\033[2J\\ny')\"; echo 1 > 'b/한 글.md'; mkfifo pipe; ln -s loop loop",
     );
-    assert!(bench.denial("rm -r a").reason.contains("x\\u{1b}[2J\\ny"));
+    assert!(bench.denial("rm -r a").contains("x\\u{1b}[2J\\ny"));
     bench.check(
         "person git clean -fd a\n person git clean -fd b\n person rm b/한*\n allow rm pipe\n allow rm -rf loop/x",
     );
@@ -311,7 +323,7 @@ fn harmless_commands_get_no_second_look() {
         "find . -name '*.py' -exec grep x {} +",
     ] {
         let steps = smtw_syntax::shell::read(line, Dialect::Posix, &bench.project.root).unwrap();
-        assert!(!screen::deserves_a_look(&bench.project, &steps, &bench), "{line}");
+        assert!(!fast_path::needs_a_dry_run(&bench.project, &steps, &bench), "{line}");
     }
     bench.saved("rm -rf build src/util.py");
     assert_eq!(bench.questions.get(), 0);
@@ -329,4 +341,39 @@ fn a_repository_in_the_temp_folder_is_not_scratch() {
 fn outside_git_only_the_sessions_own_files_and_caches_may_go() {
     let bench = Bench::new(&format!("{AT_WORK}; rm -rf .git"));
     bench.check("person rm README.md\n allow rm -rf src/mine.py node_modules\n allow git reset --hard");
+}
+
+#[test]
+fn an_allow_carries_each_target_and_its_row() {
+    let verdict = Bench::new(AT_WORK).judge("rm -rf src/mine.py src/util.py build gone $TMPDIR/out.log");
+    let rows = verdict.findings.iter().map(|it| (it.row.code(), it.target.rsplit('/').next().unwrap()));
+    let expected = [
+        ("own_work", "mine.py"),
+        ("scratch", "out.log"),
+        ("build_output", "build"),
+        ("committed", "util.py"),
+        ("absent", "gone"),
+    ];
+    assert_eq!(rows.collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn a_scripts_exit_trap_may_remove_its_own_temp_folder() {
+    let steps: String = (0..40).map(|number| format!("v{number}=$(make); make\n")).collect();
+    let script = format!("set -e\ntrap 'rm -rf \"$box\"' EXIT\nmake\nbox=$(mktemp -d)\n{steps}");
+    let mut bench = Bench::new(AT_WORK);
+    fs::write(bench.project.root.join("smoke.sh"), &script).unwrap();
+    fs::write(bench.project.root.join("wrong.sh"), script.replace("$(mktemp -d)", "notes")).unwrap();
+    bench.changed = vec![("smoke.sh", ""), ("wrong.sh", "")];
+    bench.check("allow bash smoke.sh\n person bash wrong.sh");
+}
+
+#[test]
+fn a_checkout_in_a_build_folder_holds_work_until_it_is_pushed() {
+    let bench = Bench::new("mkdir -p build/deps; git clone -q . build/deps/lib; touch build/deps/lib/lib.o");
+    bench.check("allow rm -rf build");
+    bench.prepare("echo patched > build/deps/lib/README.md");
+    bench.check("person rm -rf build");
+    bench.prepare("git -C build/deps/lib commit -qam patch");
+    bench.check("git_dir rm -rf build");
 }

@@ -2,7 +2,7 @@
 
 use super::{Parsed, Parser};
 use crate::shell::syntax::{Command, Kind, Part, Script, Text};
-use std::rc::Rc;
+use std::sync::Arc;
 
 impl Parser<'_> {
     /// The compound command that starts here, if one does.
@@ -147,6 +147,6 @@ impl Parser<'_> {
 
     pub(super) fn function(&mut self, name: &str) -> Parsed<Kind> {
         self.blank_lines()?;
-        Ok(Kind::Function { name: name.into(), body: Rc::new(self.nested(Self::command)?) })
+        Ok(Kind::Function { name: name.into(), body: Arc::new(self.nested(Self::command)?) })
     }
 }

@@ -12,7 +12,7 @@ use super::listed;
 use super::parser::Parsed;
 use super::syntax::{Assignment, Command, Kind, List, Part, Pipeline, Redirection, Script, Text, Value, is_name};
 use std::cell::Cell;
-use std::rc::Rc;
+use std::sync::Arc;
 
 const CLOSERS: &str = "then elif else fi do done esac }";
 
@@ -21,7 +21,7 @@ type Parser<'a> = super::parser::Parser<'a, Bash>;
 #[derive(Default)]
 struct Bash {
     /// How many words brace expansion has made.
-    brace_words: Rc<Cell<usize>>,
+    brace_words: Arc<Cell<usize>>,
     in_substitution: bool,
     pending: Vec<redirections::Heredoc>,
 }

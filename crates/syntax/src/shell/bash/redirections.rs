@@ -3,15 +3,15 @@
 use super::words::Within;
 use super::{Parsed, Parser};
 use crate::shell::syntax::{Part, Redirection, Text, is_name, push_literal};
-use std::cell::OnceCell;
-use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::OnceLock;
 
 /// A here-document whose body starts on the next line.
 pub struct Heredoc {
     delimiter: String,
     literal: bool,
     strips_tabs: bool,
-    body: Rc<OnceCell<Text>>,
+    body: Arc<OnceLock<Text>>,
 }
 
 const OPERATORS: [&str; 12] = ["&>>", "&>", "<<<", "<<-", "<<", "<>", "<&", "<", ">>", ">|", ">&", ">"];
@@ -37,7 +37,7 @@ impl Parser<'_> {
         let duplicate = target.source.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
         match operator {
             "<<" | "<<-" => {
-                let body = Rc::new(OnceCell::new());
+                let body = Arc::new(OnceLock::new());
                 let delimiter = target.source.replace(['\'', '"', '\\'], "");
                 let literal = delimiter.len() != target.source.len();
                 self.dialect.pending.push(Heredoc {
@@ -50,7 +50,7 @@ impl Parser<'_> {
             }
             "<<<" => {
                 push_literal(&mut target.parts, "\n", true);
-                found.push(Redirection::Feed(Rc::new(target.into())));
+                found.push(Redirection::Feed(Arc::new(target.into())));
             }
             "<" => found.push(Redirection::Read(target)),
             ">&" if stdout && &*target.source == "2" => found.push(Redirection::ToStderr),

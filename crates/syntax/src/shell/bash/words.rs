@@ -3,7 +3,7 @@
 use super::{Parsed, Parser, ends_word};
 use crate::shell::syntax::{Parameter, Part, Script, Text, push_literal};
 use std::mem;
-use std::rc::Rc;
+use std::sync::Arc;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Within {
@@ -134,22 +134,22 @@ impl Parser<'_> {
         Ok(if parameter.name.is_empty() || parameter.operator.is_empty() && !parameter.operand.is_empty() {
             Part::Opaque(parameter.operand)
         } else {
-            Part::Parameter { parameter: Rc::new(parameter), quoted }
+            Part::Parameter { parameter: Arc::new(parameter), quoted }
         })
     }
 
     /// What follows `$(`.
-    fn substitution(&mut self) -> Parsed<Rc<Script>> {
+    fn substitution(&mut self) -> Parsed<Arc<Script>> {
         let (outer, was_inside) =
             (mem::take(&mut self.dialect.pending), mem::replace(&mut self.dialect.in_substitution, true));
         let script = self.nested(|parser| parser.until(")"))?;
         self.dialect.in_substitution = was_inside;
         let unread = mem::replace(&mut self.dialect.pending, outer);
         self.dialect.pending.extend(unread);
-        Ok(Rc::new(script))
+        Ok(Arc::new(script))
     }
 
-    fn backticks(&mut self, quoted: bool) -> Parsed<Rc<Script>> {
+    fn backticks(&mut self, quoted: bool) -> Parsed<Arc<Script>> {
         self.take(1);
         self.count_word()?;
         let mut inside = String::new();
@@ -164,7 +164,7 @@ impl Parser<'_> {
             }
         }
         self.close("`")?;
-        self.apart(&inside, self.inner(), |parser| parser.whole()).map(Rc::new)
+        self.apart(&inside, self.inner(), |parser| parser.whole()).map(Arc::new)
     }
 
     /// `((...))`, unless the two parentheses close apart and so open subshells.

@@ -7,7 +7,7 @@ use super::{Followed, Follower, Sink};
 use crate::shell::syntax::is_name;
 use crate::shell::{Place, Presence, UNKNOWN, listed};
 use smtw_base::files;
-use std::rc::Rc;
+use std::sync::Arc;
 
 impl Follower<'_> {
     /// The routes after a builtin. `None` for anything else.
@@ -23,6 +23,10 @@ impl Follower<'_> {
             "break" | "continue" => {
                 route.leaving = Some(if program == "break" { Leaving::Loop } else { Leaving::Turn });
                 Some(true)
+            }
+            "source" | "." if !args.first().is_some_and(|file| file.ends_with("activate")) => {
+                route.shell_mut().has_unseen_variables = true;
+                None
             }
             "false" => Some(false),
             "test" => self.test(&args, &route, &call.context.place),
@@ -104,7 +108,7 @@ fn configure(shell: &mut Shell, program: &str, args: &[&str]) {
         ("set", _) => {
             let rest = &args[set_options(shell, args)..];
             if !rest.is_empty() || args.last() == Some(&"--") {
-                shell.arguments = Some(["sh"].iter().chain(rest).map(|arg| Rc::from(*arg)).collect());
+                shell.arguments = Some(["sh"].iter().chain(rest).map(|arg| Arc::from(*arg)).collect());
             }
         }
         ("shopt", [switch, names @ ..]) => {
@@ -124,7 +128,7 @@ fn configure(shell: &mut Shell, program: &str, args: &[&str]) {
             _ => shell.arguments = None,
         },
         ("trap", [action, signals @ ..]) if signals.iter().any(|signal| listed("EXIT exit 0", signal)) => {
-            shell.exit_trap = (*action != "-").then(|| Rc::from(*action));
+            shell.exit_trap = (*action != "-").then(|| Arc::from(*action));
         }
         _ => {}
     }

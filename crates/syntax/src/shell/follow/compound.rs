@@ -4,10 +4,10 @@ use super::route::{Leaving, Route, is_known, merge, unknown};
 use super::{Context, Followed, Follower};
 use crate::shell::syntax::{Command, Kind, Script, Text, is_name};
 use crate::shell::{Options, Word, limits, matches_name};
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// The variables that one turn of a loop sets.
-type Turn = Vec<(String, Rc<str>)>;
+type Turn = Vec<(String, Arc<str>)>;
 
 impl Follower<'_> {
     pub(super) fn command(&mut self, command: &Command, routes: Vec<Route>, context: &Context) -> Followed {

@@ -2,17 +2,18 @@
 
 use super::route::{NONZERO, Route, ZERO, is_known, unknown};
 use super::{Context, Followed, Follower, Sink};
-use crate::shell::syntax::{Parameter, Part, Script, Text};
+use crate::shell::syntax::{Parameter, Part, Script, Text, is_name};
 use crate::shell::world::compile_pattern;
-use crate::shell::{Place, UNKNOWN, Word};
+use crate::shell::{Dialect, Place, UNKNOWN, Word};
+use std::env;
 use std::path::Path;
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// One expanded word.
 #[derive(Clone, Debug, Default)]
 pub struct Field {
     pub text: String,
-    pub source: Rc<str>,
+    pub source: Arc<str>,
     /// The text as a pattern, if it has a live wildcard.
     pub pattern: Option<String>,
 }
@@ -29,6 +30,10 @@ struct Fields {
 impl Field {
     pub fn new(text: &str) -> Self {
         Self { text: text.into(), ..Self::default() }
+    }
+
+    pub fn outline(&self) -> String {
+        self.text.replace([ZERO, NONZERO], &UNKNOWN.to_string())
     }
 
     pub fn word(&self) -> Word {
@@ -164,7 +169,7 @@ impl Follower<'_> {
     }
 
     /// Follows a command substitution, and returns what it prints.
-    pub(super) fn substitute(&mut self, script: &Script, route: &mut Route, context: &Context) -> Followed<Rc<str>> {
+    pub(super) fn substitute(&mut self, script: &Script, route: &mut Route, context: &Context) -> Followed<Arc<str>> {
         let context = Context { stdout: Sink::Line { needed: true }, captured: true, ..context.clone() };
         let ending = self.subshell(route, &context, &|this, mut route, context| {
             if route.shell.errexit {
@@ -178,8 +183,8 @@ impl Follower<'_> {
     }
 
     /// The values of a variable. None if it is surely unset.
-    pub(super) fn lookup(&self, name: &str, route: &Route, context: &Context) -> Vec<Rc<str>> {
-        let status = |ok: bool| Rc::from(if ok { ZERO } else { NONZERO }.to_string());
+    pub(super) fn lookup(&self, name: &str, route: &Route, context: &Context) -> Vec<Arc<str>> {
+        let status = |ok: bool| Arc::from(if ok { ZERO } else { NONZERO }.to_string());
         let path = |path: Option<&Path>| vec![path.map_or_else(unknown, |path| path.to_string_lossy().into())];
         let (shell, here) = (&route.shell, context.place == Place::Here);
         if let Some(variable) = shell.variables.get(name) {
@@ -204,11 +209,28 @@ impl Follower<'_> {
             (_, Some(arguments)) if let Ok(index) = name.parse::<usize>() => {
                 arguments.get(index).cloned().into_iter().collect()
             }
+            // Values from the environment may be secrets, so only a reading that records no arguments takes them.
+            _ if self.world.is_thorough() && self.sees_environment(name, route, context) => match env::var(name) {
+                Ok(value) => vec![value.into()],
+                // A script sets it on another route, so it does not count on getting it from outside.
+                Err(_) if context.script.is_some() && self.assigned.contains(name) => Vec::new(),
+                Err(_) => vec![unknown()],
+            },
             _ => vec![unknown()],
         }
     }
 
-    fn parameter(&mut self, parameter: &Parameter, route: &mut Route, context: &Context) -> Followed<Vec<Rc<str>>> {
+    /// Whether this variable is in the shell as it is in our own environment.
+    fn sees_environment(&self, name: &str, route: &Route, context: &Context) -> bool {
+        is_name(name)
+            && name != "_"
+            && context.place == Place::Here
+            && self.line.dialect == Dialect::Posix
+            && !route.shell.has_unseen_variables
+            && !route.shell.variables.contains_key(name)
+    }
+
+    fn parameter(&mut self, parameter: &Parameter, route: &mut Route, context: &Context) -> Followed<Vec<Arc<str>>> {
         let Parameter { name, index, operator, operand } = parameter;
         let mut values = self.lookup(name, route, context);
         self.spend(values.len())?;
@@ -217,6 +239,10 @@ impl Follower<'_> {
             let index = index.as_deref().and_then(|index| index.parse().ok()).unwrap_or(0);
             let vague = index > 0 && (name == "PIPESTATUS" || values.first().is_some_and(|first| !is_known(first)));
             values = values.get(index).cloned().or_else(|| vague.then(unknown)).into_iter().collect();
+        }
+        let has_default = matches!(operator.trim_start_matches(':'), "-" | "=");
+        if has_default && self.sees_environment(name, route, context) && env::var_os(name).is_none() {
+            values.retain(|value| is_known(value));
         }
         let is_set = match &values[..] {
             [] => Some(false),
@@ -238,7 +264,7 @@ impl Follower<'_> {
             _ => {
                 let pattern = self.pattern(operand, route, context)?;
                 self.spend(values.iter().map(|value| value.len().min(256).pow(2) / 8).sum())?;
-                Ok(values.iter().map(|value| edit(value, operator, &pattern).map_or_else(unknown, Rc::from)).collect())
+                Ok(values.iter().map(|value| edit(value, operator, &pattern).map_or_else(unknown, Arc::from)).collect())
             }
         }
     }

@@ -81,7 +81,7 @@ impl Follower<'_> {
             }
             self.spend(call.fields.len() * 64)?;
             self.world.reach(&route.successes.surely);
-            let wanted = find.place == Place::Here && !crate::programs::only_reads(template.call.program());
+            let wanted = find.place == Place::Here && !crate::shell::only_reads(template.call.program());
             commands.push((wanted.then(|| self.world.found(&find, at - 1)).flatten(), template));
         }
         let mut routes = self.step(call, route.clone())?;

@@ -21,10 +21,9 @@ pub use route::StepSet;
 use super::syntax::{Command, Kind, List, Pipeline, Script};
 use super::{Line, Place, Step, Unreadable, Word, World, limits, listed};
 use route::{Ending, Leaving, Route, Shell, Successes, Variable, merge};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 use std::sync::Arc;
 
 type Followed<T = Vec<Route>> = Result<T, Unreadable>;
@@ -40,16 +39,18 @@ struct Follower<'a> {
     line: &'a Arc<Line>,
     world: &'a mut dyn World,
     steps: Vec<Step>,
-    functions: HashMap<String, Rc<Command>>,
+    functions: HashMap<String, Arc<Command>>,
+    /// The variables that any route has set so far.
+    assigned: HashSet<String>,
     /// For each running function, the variables to put back when it returns.
-    locals: Vec<Vec<(Rc<str>, Option<Variable>)>>,
+    locals: Vec<Vec<(Arc<str>, Option<Variable>)>>,
     jobs: Vec<(Range<usize>, Ending)>,
     /// Steps that other routes through the present command have noted, and that this one may share.
     twins: Vec<Range<usize>>,
     /// How the latest command substitution ended.
     substituted: Option<Ending>,
     /// What the latest process substitution prints.
-    process_output: Option<Rc<str>>,
+    process_output: Option<Arc<str>>,
     depth: usize,
     work: usize,
 }
@@ -89,6 +90,7 @@ pub fn line(line: &Arc<Line>, world: &mut dyn World) -> Followed<Vec<Step>> {
         world,
         steps: Vec::new(),
         functions: HashMap::new(),
+        assigned: HashSet::new(),
         locals: Vec::new(),
         jobs: Vec::new(),
         twins: Vec::new(),
@@ -97,10 +99,16 @@ pub fn line(line: &Arc<Line>, world: &mut dyn World) -> Followed<Vec<Step>> {
         depth: 0,
         work: 0,
     };
-    let script = follower.parse(&line.text, line.dialect)?;
+    let script = match line.parsed.get() {
+        Some(script) => script,
+        None => {
+            let script = follower.parse(&line.text, line.dialect)?;
+            line.parsed.get_or_init(|| script)
+        }
+    };
     let start = Route::new(Shell { cwd: Some(line.cwd.clone()), ..Shell::default() });
     let ending = follower.subshell(&start, &Context::default(), &|follower, route, context| {
-        follower.script(&script, vec![route], context)
+        follower.script(script, vec![route], context)
     })?;
     for (index, step) in follower.steps.iter_mut().enumerate() {
         step.status_reaches = ending.ok.as_ref().is_some_and(|ok| ok.surely.contains(index));

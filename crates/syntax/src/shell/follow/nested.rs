@@ -9,7 +9,7 @@ use crate::shell::step::locate;
 use crate::shell::syntax::Script;
 use crate::shell::{Dialect, Place, bash, limits, listed, windows};
 use std::path::PathBuf;
-use std::rc::Rc;
+use std::sync::Arc;
 
 pub fn is_shell(program: &str) -> bool {
     listed("sh bash zsh dash ksh ash", program)
@@ -51,7 +51,10 @@ impl Follower<'_> {
         }
     }
 
-    pub(super) fn eval(&mut self, text: &str, route: Route, context: &Context) -> Followed {
+    pub(super) fn eval(&mut self, text: &str, mut route: Route, context: &Context) -> Followed {
+        if !is_known(text) {
+            route.shell_mut().has_unseen_variables = true;
+        }
         let script = self.parse(text, Dialect::Posix)?;
         self.script(&script, vec![route], context)
     }
@@ -59,7 +62,7 @@ impl Follower<'_> {
     /// The commands that this call hands to a shell, if we can see them.
     pub(super) fn nested_shell(&mut self, call: &Call, route: &Route) -> Option<Nested> {
         let (program, args) = (call.program(), call.args());
-        let arguments = |args: &[&str]| Some(args.iter().map(|arg| Rc::from(*arg)).collect::<Vec<_>>());
+        let arguments = |args: &[&str]| Some(args.iter().map(|arg| Arc::from(*arg)).collect::<Vec<_>>());
         if is_shell(program) {
             let mut shell = Shell::default();
             let (options, operands) = args.split_at(set_options(&mut shell, &args));
@@ -126,7 +129,8 @@ impl Follower<'_> {
         }
         context.tested = false;
         let (inner_cwd, stdout) = (route.shell.inner_cwd.clone(), route.shell.stdout.clone());
-        let mut shell = Shell { cwd, inner_cwd, stdout, ..nested.shell };
+        let has_unseen_variables = route.shell.has_unseen_variables;
+        let mut shell = Shell { cwd, inner_cwd, stdout, has_unseen_variables, ..nested.shell };
         for (name, variable) in route.shell.variables.iter().filter(|_| context.place == Place::Here) {
             // A variable that the line set may have been exported before the line began.
             let hidden = || Variable { values: vec![super::route::unknown()], exported: false };
@@ -136,7 +140,7 @@ impl Follower<'_> {
         for (name, value) in call.env {
             shell.variables.insert(name.into(), Variable { values: vec![value.into()], exported: true });
         }
-        let child = Route { shell: Rc::new(shell), ..route.clone() }.ending(true);
+        let child = Route { shell: Arc::new(shell), ..route.clone() }.ending(true);
         let ending =
             self.subshell(&child, &context, &|this, route, context| this.script(&script, vec![route], context))?;
         route.print(&ending.printed);

@@ -25,6 +25,7 @@ pub fn output(call: &Call, route: &Route, line: &Line) -> Option<String> {
         _ if !args.iter().all(|arg| is_known(arg)) => return None,
         ("pwd", _) if here => call.cwd(route)?.to_string_lossy().into_owned(),
         ("which", [name]) | ("command", ["-v", name]) => (*name).into(),
+        ("cygpath", [path] | ["-u" | "-w" | "-m", path]) => (*path).into(),
         ("mktemp", _) => made_up_temp(call, line)?,
         ("dirname", [path] | ["--", path]) => Path::new(path)
             .parent()

@@ -47,7 +47,7 @@ impl Follower<'_> {
                         };
                     }
                     if !path.as_deref().is_some_and(|path| is_stream(path) || path == Path::new("/dev/null")) {
-                        opened.push(opening(&file, path, *keeps, here, route));
+                        opened.push(opening(&file, path, *keeps, here));
                     }
                 }
             }
@@ -78,17 +78,12 @@ impl Follower<'_> {
     }
 }
 
-fn opening(file: &Field, path: Option<PathBuf>, keeps: bool, here: bool, route: &Route) -> Redirect {
-    let lead = file.text.split_once(UNKNOWN).filter(|(lead, rest)| !lead.is_empty() && !rest.contains('/'));
-    let within = lead.and_then(|(lead, _)| {
-        let (folder, start) = lead.split_at(lead.rfind('/').map_or(0, |slash| slash + 1));
-        Some((Follower::locate(route, folder)?, start.to_owned()))
-    });
+fn opening(file: &Field, path: Option<PathBuf>, keeps: bool, here: bool) -> Redirect {
     let target = match path {
         Some(path) => Word::Known(path.to_string_lossy().into_owned()),
         None => Word::Unknown(file.word().text().into()),
     };
-    Redirect { target, within, keeps, here }
+    Redirect { target, outline: file.outline(), keeps, here }
 }
 
 fn is_stream(path: &Path) -> bool {

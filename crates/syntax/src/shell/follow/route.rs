@@ -3,7 +3,7 @@
 use crate::shell::{UNKNOWN, limits};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// The value of `$?` after a success and after a failure. Both are unknown outside the shell's own tests.
 pub const ZERO: char = '\u{fdd0}';
@@ -23,26 +23,28 @@ pub struct Successes {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Variable {
     /// One value, or the elements of an array. None for a variable that is surely unset.
-    pub values: Vec<Rc<str>>,
+    pub values: Vec<Arc<str>>,
     pub exported: bool,
 }
 
 /// What a subshell copies and cannot change for its parent.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Shell {
-    pub variables: BTreeMap<Rc<str>, Variable>,
+    pub variables: BTreeMap<Arc<str>, Variable>,
     /// `$0`, `$1` and so on, if they are known.
-    pub arguments: Option<Vec<Rc<str>>>,
+    pub arguments: Option<Vec<Arc<str>>>,
     pub cwd: Option<PathBuf>,
     pub inner_cwd: Option<PathBuf>,
     pub previous_cwd: Option<PathBuf>,
     pub pushed: Vec<Option<PathBuf>>,
+    /// It has run text that we could not read, which may have set any variable.
+    pub has_unseen_variables: bool,
     pub errexit: bool,
     pub pipefail: bool,
     pub dotglob: bool,
     pub nullglob: bool,
     pub noglob: bool,
-    pub exit_trap: Option<Rc<str>>,
+    pub exit_trap: Option<Arc<str>>,
     /// Where `exec >` has sent standard output.
     pub stdout: Option<PathBuf>,
 }
@@ -60,9 +62,9 @@ pub struct Route {
     pub ok: bool,
     /// How the first few commands of the last pipeline ended. Empty after a single command.
     pub pipe: Vec<bool>,
-    pub shell: Rc<Shell>,
+    pub shell: Arc<Shell>,
     /// What has been written into the enclosing pipe or substitution.
-    pub printed: Rc<str>,
+    pub printed: Arc<str>,
     pub successes: Successes,
     pub leaving: Option<Leaving>,
 }
@@ -72,7 +74,7 @@ pub struct Route {
 pub struct Ending {
     pub ok: Option<Successes>,
     pub failed: Option<Successes>,
-    pub printed: Rc<str>,
+    pub printed: Arc<str>,
 }
 
 impl StepSet {
@@ -113,12 +115,18 @@ impl Successes {
 }
 
 impl Shell {
-    pub fn set(&mut self, name: &str, values: Vec<Rc<str>>) {
+    pub fn set(&mut self, name: &str, values: Vec<Arc<str>>) {
         self.variables.entry(name.into()).or_default().values = values;
     }
 
     pub fn forget(&mut self, name: &str) {
         self.set(name, vec![unknown()]);
+    }
+
+    fn adopt_variables(&mut self, other: &Self) {
+        for (name, variable) in &other.variables {
+            self.variables.entry(name.clone()).or_insert_with(|| variable.clone());
+        }
     }
 
     /// Keeps only what this and the other agree on.
@@ -137,18 +145,19 @@ impl Shell {
         self.pipefail &= other.pipefail;
         self.noglob &= other.noglob;
         self.dotglob |= other.dotglob;
+        self.has_unseen_variables |= other.has_unseen_variables;
         self.exit_trap = self.exit_trap.take().or_else(|| other.exit_trap.clone());
     }
 }
 
 impl Route {
     pub fn new(shell: Shell) -> Self {
-        let (shell, successes) = (Rc::new(shell), Successes::default());
+        let (shell, successes) = (Arc::new(shell), Successes::default());
         Self { ok: true, pipe: Vec::new(), shell, printed: "".into(), successes, leaving: None }
     }
 
     pub fn shell_mut(&mut self) -> &mut Shell {
-        Rc::make_mut(&mut self.shell)
+        Arc::make_mut(&mut self.shell)
     }
 
     pub fn ending(self, ok: bool) -> Self {
@@ -211,18 +220,28 @@ fn either<'a>(mut all: impl Iterator<Item = &'a Successes>) -> Option<Successes>
 /// Joins the routes that the rest of the line cannot tell apart. If too many remain, it forgets how they differ.
 pub fn merge(routes: Vec<Route>) -> Vec<Route> {
     let mut merged = Vec::<Route>::new();
-    for route in routes {
+    for mut route in routes {
         let crowded = merged.len() >= limits::ROUTES;
         let alike = |kept: &Route| kept.ok == route.ok && kept.leaving == route.leaving && kept.pipe == route.pipe;
         let same = |kept: &Route| {
             alike(kept)
                 && kept.printed == route.printed
-                && (Rc::ptr_eq(&kept.shell, &route.shell) || kept.shell == route.shell)
+                && (Arc::ptr_eq(&kept.shell, &route.shell) || kept.shell == route.shell)
+        };
+        let distance = |kept: &&mut Route| {
+            let differs = |(name, own): &(&Arc<str>, &Variable)| route.shell.variables.get(*name) != Some(own);
+            kept.shell.variables.iter().filter(differs).count()
         };
         if let Some(kept) = merged.iter_mut().find(|kept| same(kept)) {
             kept.successes.or(&route.successes);
-        } else if let Some(kept) = merged.iter_mut().find(|kept| crowded && alike(kept)) {
+        } else if let Some(kept) = merged.iter_mut().filter(|kept| crowded && alike(kept)).min_by_key(distance) {
             kept.successes.or(&route.successes);
+            if route.leaving == Some(Leaving::Shell) {
+                // One left before the other had set a variable. An exit trap should still know its value.
+                let (own, other) = (kept.shell_mut(), route.shell_mut());
+                own.adopt_variables(other);
+                other.adopt_variables(own);
+            }
             kept.shell_mut().blur(&route.shell);
             if kept.printed != route.printed {
                 kept.printed = unknown();
@@ -234,7 +253,7 @@ pub fn merge(routes: Vec<Route>) -> Vec<Route> {
     merged
 }
 
-pub fn unknown() -> Rc<str> {
+pub fn unknown() -> Arc<str> {
     UNKNOWN.to_string().into()
 }
 

@@ -9,7 +9,6 @@ use crate::shell::syntax::{Assignment, Command, Text, Value};
 use crate::shell::{Dialect, Place, Redirect, Step, UNKNOWN, Word, listed, wrappers};
 use smtw_base::files;
 use std::path::PathBuf;
-use std::rc::Rc;
 use std::sync::Arc;
 
 /// A command whose words are expanded.
@@ -66,7 +65,7 @@ impl Follower<'_> {
         let mut fields = self.fields(words, &mut route, outer, false)?;
         let program = fields.first().map_or("", |first| &first.text[..]);
         let declares = listed("export local declare typeset readonly", program);
-        let only_reads = crate::programs::only_reads(program) && !self.functions.contains_key(program);
+        let only_reads = crate::shell::only_reads(program) && !self.functions.contains_key(program);
         if program != "[[" && (!only_reads || self.world.is_thorough()) {
             fields = self.match_wildcards(fields, &route, outer)?;
         }
@@ -89,7 +88,7 @@ impl Follower<'_> {
 
     /// Assignments on their own, or after `export` and its like.
     fn declare(&mut self, mut call: Call, assignments: &[Assignment], mut route: Route) -> Followed {
-        let args: Vec<Rc<str>> = call.args().into_iter().map(Rc::from).collect();
+        let args: Vec<Arc<str>> = call.args().into_iter().map(Arc::from).collect();
         let names = args.iter().filter(|arg| !arg.starts_with('-'));
         if listed("local declare typeset", call.program())
             && let Some(locals) = self.locals.last_mut()
@@ -102,7 +101,7 @@ impl Follower<'_> {
             match value {
                 Value::Array(items) => {
                     let items = self.fields(items, &mut route, &call.context, true)?;
-                    values.extend(items.into_iter().map(|item| Rc::from(item.text)));
+                    values.extend(items.into_iter().map(|item| Arc::from(item.text)));
                 }
                 Value::One(text) => {
                     let text = self.string(&text.parts, &mut route, &call.context)?;
@@ -111,6 +110,7 @@ impl Follower<'_> {
             }
             self.spend(values.iter().map(|value| value.len() + 16).sum())?;
             route.shell_mut().set(name, values);
+            self.assigned.insert(name.clone());
         }
         if call.program() == "export" || args.iter().any(|arg| &**arg == "-x") {
             for name in names {
@@ -130,9 +130,9 @@ impl Follower<'_> {
         self.open(call.redirects.clone(), &call.source, &mut route, &call.context)?;
         let outer = route.shell.arguments.clone();
         let zero = outer.iter().flatten().next().cloned().unwrap_or_else(super::route::unknown);
-        route.shell_mut().arguments = Some([zero].into_iter().chain(call.args().into_iter().map(Rc::from)).collect());
+        route.shell_mut().arguments = Some([zero].into_iter().chain(call.args().into_iter().map(Arc::from)).collect());
         let saved =
-            call.env.iter().map(|(name, _)| (Rc::from(&name[..]), route.shell.variables.get(&name[..]).cloned()));
+            call.env.iter().map(|(name, _)| (Arc::from(&name[..]), route.shell.variables.get(&name[..]).cloned()));
         self.locals.push(saved.collect());
         call.env.iter().for_each(|(name, value)| route.shell_mut().set(name, vec![value[..].into()]));
         let mut routes = self.command(function, vec![route], &call.context)?;
@@ -255,6 +255,8 @@ impl Follower<'_> {
             exported.filter_map(|(name, variable)| Some((name.to_string(), variable.values.first()?.to_string())));
         let mut env: Vec<_> = exported.filter(|(name, _)| call.env.iter().all(|(own, _)| own != name)).collect();
         let (argv, cwd) = (call.words(), call.cwd(route));
+        let unknown = call.fields.iter().filter(|field| !is_known(&field.text));
+        let outlines = unknown.map(|field| (field.word().text().to_owned(), field.outline())).collect();
         env.extend(call.env);
         let Context { input, input_files, stdout, captured, background, place, wrappers, script, .. } = call.context;
         let settle = |input: Arc<str>| match is_known(&input) {
@@ -263,6 +265,7 @@ impl Follower<'_> {
         };
         Step {
             argv,
+            outlines,
             wrappers,
             env,
             cwd,

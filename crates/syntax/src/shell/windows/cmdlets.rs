@@ -4,7 +4,7 @@ use super::powershell::{Element, undecided};
 use super::{command, joined, opaque, pipeline, with_wildcards, without_wildcards};
 use crate::shell::listed;
 use crate::shell::syntax::{Command, Kind, Part, Redirection, Script, Text};
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// How a bare value is written: PowerShell prints each on a line.
 pub const PRINT: &str = "printf %s\\n";
@@ -208,7 +208,7 @@ fn cmdlet(name: &str, arguments: &mut Arguments, is_piped: bool, source: &str) -
             let value = value
                 .into_iter()
                 .reduce(|a, b| Text { parts: [a.parts, vec![Part::Quoted("\n".into())], b.parts].concat(), ..a });
-            write.redirections.extend(value.map(|value| Redirection::Feed(Rc::new(value.into()))));
+            write.redirections.extend(value.map(|value| Redirection::Feed(Arc::new(value.into()))));
             write
         }
         "clear-content" | "clc" => make("truncate -s 0 --", arguments.paths()),

@@ -4,7 +4,7 @@ use super::{cmdlets, command, environment_variable, opaque, pipeline, write_to};
 use crate::shell::listed;
 use crate::shell::parser::{Parsed, Parser};
 use crate::shell::syntax::{Assignment, Command, Kind, List, Part, Pipeline, Script, Text, Value, push_literal};
-use std::rc::Rc;
+use std::sync::Arc;
 
 pub struct PowerShell;
 
@@ -150,7 +150,7 @@ impl Parser<'_, PowerShell> {
         };
         let list = self.enclosed(")")?;
         let split = |script| Text {
-            parts: vec![Part::Output { script: Rc::new(script), quoted: false }],
+            parts: vec![Part::Output { script: Arc::new(script), quoted: false }],
             source: "…".into(),
         };
         let items = values_of(&list).unwrap_or_else(|| vec![split(list)]);
@@ -243,7 +243,7 @@ impl Parser<'_, PowerShell> {
                     index: Some("@".into()),
                     ..Default::default()
                 };
-                Part::Parameter { parameter: Rc::new(parameter), quoted: true }
+                Part::Parameter { parameter: Arc::new(parameter), quoted: true }
             }
         }
     }
@@ -267,7 +267,7 @@ fn values_of(script: &Script) -> Option<Vec<Text>> {
 fn output_of(script: Script) -> Text {
     match values_of(&script) {
         Some(mut values) if values.len() == 1 => values.remove(0),
-        _ => Text { parts: vec![Part::Output { script: Rc::new(script), quoted: true }], source: "…".into() },
+        _ => Text { parts: vec![Part::Output { script: Arc::new(script), quoted: true }], source: "…".into() },
     }
 }
 

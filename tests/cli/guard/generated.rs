@@ -75,7 +75,15 @@ const COMMANDS: &[&str] = &[
     "git stash drop -q",
     "git stash clear",
     "git branch -qD topic",
+    "git branch -qf topic",
+    "sh sweep.sh PATH",
+    "sh sweep.sh DIR/NAME",
+    "sh blank.sh FILE",
+    "tar -xf start.tar",
 ];
+
+/// The project's own programs, which the guard does not read. What they take must come back with `smtw undo`.
+const UNKNOWN_PROGRAMS: &[(&str, &str)] = &[("sweep.sh", "rm -rf \"$@\"\n"), ("blank.sh", "echo blank > \"$1\"\n")];
 
 struct Dice(TestRunner);
 
@@ -153,16 +161,17 @@ fn persons_work(dice: &mut Dice, world: &Scratch) -> Vec<&'static str> {
     agents
 }
 
-/// `GUARD_CASES=1000 cargo test --test cli guard:: -- --nocapture` gives the figures in `docs/guard.md`.
+/// `GUARD_CASES=1000 cargo test --test cli guard::generated -- --nocapture` gives the figures in `docs/guard.md`.
 #[test]
-fn an_allowed_command_never_loses_what_is_not_the_agents_to_lose() {
+fn the_persons_bytes_are_still_there_or_come_back() {
     let cases = std::env::var("GUARD_CASES").map_or(25, |cases| cases.parse().unwrap());
     let mut dice = Dice(TestRunner::deterministic());
-    let (mut harmless, mut harmful, mut needless, mut losses) = (0, 0, 0, Vec::new());
+    let [mut harmless, mut harmful, mut needless, mut brought_back] = [0; 4];
+    let mut losses = Vec::new();
     for case in 0..cases {
         let committed: Vec<_> = TRACKED.iter().map(|file| (*file, *file)).collect();
-        let world = Scratch::repo(&[&committed[..], &[(".gitignore", "build/\n.env\n")]].concat());
-        world.ok("for file in a.py src/* docs/*; do echo >> $file; done; git commit -qam lines");
+        let world = Scratch::repo(&[&committed[..], UNKNOWN_PROGRAMS, &[(".gitignore", "build/\n.env\n")]].concat());
+        world.ok("for file in a.py src/* docs/*; do echo >> $file; done; tar -cf start.tar a.py src; git add -A; git commit -qm lines");
         let agents_files = persons_work(&mut dice, &world);
         let agent = world.agent();
         for (number, file) in agents_files.iter().enumerate() {
@@ -190,16 +199,29 @@ fn an_allowed_command_never_loses_what_is_not_the_agents_to_lose() {
                 }
                 break;
             }
-            if is_harmful {
-                losses.push(format!("case {case}: {:?} lost {lost:?}\n{start}", &lines[..=number]));
-                break;
-            }
             call["tool_response"] = serde_json::json!({"stdout": ""});
             agent.fire("PostToolUse", call);
+            if is_harmful {
+                let is_unseen = line.contains(".sh ") || line.contains("tar ");
+                let told = agent.stop("I ran the command.");
+                let undone = world.sh("smtw undo").output;
+                let now = markers(&world);
+                let is_back = lost.iter().all(|marker| !marker.starts_with("by-person") || now.contains(*marker));
+                if is_unseen && is_back && format!("{told:?}").contains("smtw undo") {
+                    brought_back += 1;
+                } else {
+                    losses
+                        .push(format!("case {case}: {:?} lost {lost:?}\n{start}{told:?}\n{undone}", &lines[..=number]));
+                }
+                break;
+            }
             before = after;
         }
     }
-    println!("{harmful} lines lost the person's work and {harmless} did not; of the latter, {needless} were denied");
+    println!("{harmful} lines lost the person's work: {brought_back} were allowed, and it came back with undo");
+    println!("{harmless} lost none of it: {needless} were denied");
     assert!(losses.is_empty(), "{} allowed lines lost work:\n{}", losses.len(), losses.join("\n"));
-    assert!(harmful > 0 && needless * 4 < harmless, "the cases should go both ways");
+    assert!(harmful > 0, "the cases should go both ways");
+    // A short run is too small a sample to hold to the figure.
+    assert!(needless * if cases < 100 { 10 } else { 25 } < harmless, "too many lines were denied that lost nothing");
 }

@@ -1,7 +1,7 @@
 //! The quick look that every command gets. It starts no program, walks no folder and asks nobody who owns what.
 
 use super::places::Places;
-use super::{Owners, containers, git, overlay, people, protected};
+use super::{Sessions, containers, git, overlay, people, protected};
 use smtw_base::files;
 use smtw_project::Project;
 use smtw_syntax::programs::{self, Action, Git};
@@ -9,12 +9,12 @@ use smtw_syntax::shell::{self, Place, Step, Word};
 use std::path::PathBuf;
 
 /// Whether the line could destroy anything, or touch what is protected.
-pub fn deserves_a_look(project: &Project, steps: &[Step], owners: &dyn Owners) -> bool {
+pub fn needs_a_dry_run(project: &Project, steps: &[Step], sessions: &dyn Sessions) -> bool {
     let writes = steps.iter().any(|step| !step.redirects.is_empty() || step.program() == "tee");
     steps.iter().any(|step| {
         opens_something_of_value(project, step)
             || match step.place {
-                Place::Here => acts(project, step) || runs_own_script(project, step, owners, writes),
+                Place::Here => acts(project, step) || runs_own_script(project, step, sessions, writes),
                 Place::Container { .. } => containers::on_this_machine(step).is_some_and(|step| acts(project, &step)),
                 Place::Remote { .. } => false,
             }
@@ -31,6 +31,7 @@ fn acts(project: &Project, step: &Step) -> bool {
     if programs::only_reads(step.program()) {
         return false;
     }
+    let step = &*programs::carried(step);
     if let Some(git) = Git::of(step) {
         return git::may_destroy(&git);
     }
@@ -58,14 +59,14 @@ fn is_harmless_write(project: &Project, step: &Step, target: &Word, keeps: bool)
         && !protected::may_be_protected(project, &files::resolve(&path))
 }
 
-fn runs_own_script(project: &Project, step: &Step, owners: &dyn Owners, line_writes: bool) -> bool {
+fn runs_own_script(project: &Project, step: &Step, sessions: &dyn Sessions, line_writes: bool) -> bool {
     let Some(path) = script_of(step) else { return false };
     let path = files::resolve(&path);
     let named_by_shell = !step.argv[0].text().contains('/') || shell::is_shell(step.program());
     let is_shell_script =
         || named_by_shell || overlay::small_text(&path).is_some_and(|text| shell::is_shell_script(&text));
     line_writes && step.line.text.matches(&*path.file_name().unwrap_or_default().to_string_lossy()).count() > 1
-        || (path.starts_with(&project.root) && is_shell_script() && owners.before_my_changes(&path).is_some())
+        || (path.starts_with(&project.root) && is_shell_script() && sessions.before_my_changes(&path).is_some())
         || (Places::new(&project.root, &step.line).is_temporary(&path) && is_shell_script())
 }
 

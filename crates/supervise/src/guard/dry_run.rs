@@ -1,34 +1,35 @@
 //! Plays a line over the overlay, step by step, and notes what it would destroy.
 
-use super::fault::{Bytes, Fault, How, Kind, Loss};
+use super::losses::{Bytes, How, Loss};
+use super::verdict::{Finding, Row};
 use super::overlay::{Node, Overlay, Shape};
 use super::places::Places;
-use super::{Owners, containers, find, git, people};
+use super::{Sessions, containers, find, git, people, rules};
 use smtw_base::files;
 use smtw_project::Project;
-use smtw_syntax::programs::{self, Action, Git, Reach};
+use smtw_syntax::programs::{self, Action, Git, Reach, Risk};
 use smtw_syntax::shell::{self, Dialect, Entry, Line, Place, Presence, Step, StepSet, Unreadable, Word, World};
-use std::cell::Cell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-/// A host gives up on a slow hook and lets the command run, so the guard must answer first.
-const PATIENCE: Duration = Duration::from_secs(5);
-/// Folder entries that wildcards and `find` may look at in one line.
-const MOST_ENTRIES: usize = 400_000;
+/// A host gives up on a slow hook and lets the command run, so the guard must answer first. It counts its work and
+/// not the time, so that a busy machine gives the same verdict. This is a few seconds of an idle one.
+const BUDGET: usize = 20_000_000;
+const COST_OF_A_FILE: usize = 40;
 
-pub struct Rehearsal<'a> {
+pub struct DryRun<'a> {
     pub project: &'a Project,
-    pub owners: &'a dyn Owners,
+    pub sessions: &'a dyn Sessions,
     pub places: Places,
     /// Where the agent is.
     pub cwd: PathBuf,
     pub files: Overlay,
     pub git: git::State,
     pub losses: Vec<Loss>,
-    pub faults: Vec<Fault>,
+    pub findings: Vec<Finding>,
+    /// Those of the scripts that it follows. The line's own are known without it.
+    pub risks: Vec<Risk>,
     /// Files to copy for `smtw undo`, whoever owns them.
     pub save: Vec<PathBuf>,
     /// The running step, as it was typed.
@@ -41,40 +42,45 @@ pub struct Rehearsal<'a> {
     old_scripts: HashMap<PathBuf, Vec<Step>>,
     /// The step whose code started the line that is being followed, if one did.
     host_step: Option<usize>,
-    entries_seen: Cell<usize>,
-    started: Instant,
+    /// The reason of the rule that allows the running command.
+    rule: Option<String>,
 }
 
-impl<'a> Rehearsal<'a> {
-    pub fn new(project: &'a Project, line: &Line, owners: &'a dyn Owners) -> Self {
+impl<'a> DryRun<'a> {
+    pub fn new(project: &'a Project, line: &Line, sessions: &'a dyn Sessions) -> Self {
         Self {
             project,
-            owners,
+            sessions,
             places: Places::new(&project.root, line),
             cwd: files::resolve(&line.cwd),
             files: Overlay::default(),
             git: git::State::default(),
             losses: Vec::new(),
-            faults: Vec::new(),
+            findings: Vec::new(),
+risks: Vec::new(),
             save: Vec::new(),
             command: "".into(),
             anything_may_exist: false,
             read_into_line: Vec::new(),
             old_scripts: HashMap::new(),
             host_step: None,
-            entries_seen: Cell::new(0),
-            started: Instant::now(),
+rule: None,
         }
     }
 
     pub fn follow(&mut self, line: &Arc<Line>) {
         if let Err(Unreadable(why)) = line.follow(self) {
-            self.fault(Kind::Unreadable(why), String::new());
+            self.note(Row::Unreadable(why), String::new());
         }
     }
 
-    pub fn is_out_of_time(&self) -> bool {
-        self.started.elapsed() > PATIENCE
+    pub fn is_over_budget(&self) -> bool {
+        self.files.spend(0) > BUDGET
+    }
+
+    /// Returns whether there was budget left for it.
+    pub fn spend_on_a_file(&self) -> bool {
+        self.files.spend(COST_OF_A_FILE) <= BUDGET
     }
 
     /// How messages and records name a path.
@@ -86,16 +92,17 @@ impl<'a> Rehearsal<'a> {
         }
     }
 
-    pub fn fault(&mut self, kind: Kind, target: String) {
-        self.faults.push(Fault { kind, target, command: self.command.clone() });
+    pub fn note(&mut self, row: Row, target: String) {
+        let row = self.rule.clone().filter(|_| row.yields_to_a_rule()).map_or(row, Row::AllowRule);
+        self.findings.push(Finding { row, target, command: self.command.clone() });
     }
 
-    /// The file that a word names, as the system will find it. An unknown one is a fault.
+    /// The file that a word names, as the system will find it. An unknown one is denied.
     pub fn target(&mut self, step: &Step, word: &Word, through: bool) -> Option<PathBuf> {
         let path = self.path(step, word, through);
         if path.is_none() && word.known() != Some("") {
             let target = if word.known().is_some() { format!("…/{}", word.text()) } else { word.text().into() };
-            self.fault(Kind::UnknownTarget, target);
+            self.note(Row::UnknownTarget, target);
         }
         path
     }
@@ -107,12 +114,7 @@ impl<'a> Rehearsal<'a> {
 
     /// `None` once the line has looked at too many.
     pub fn entries(&self, folder: &Path) -> Option<Vec<(PathBuf, Shape)>> {
-        if self.entries_seen.get() > MOST_ENTRIES || self.is_out_of_time() {
-            return None;
-        }
-        let entries = self.files.list(folder);
-        self.entries_seen.set(self.entries_seen.get() + entries.len() + 1);
-        Some(entries)
+        (!self.is_over_budget()).then(|| self.files.list(folder))
     }
 
     /// Notes that whatever will be at `path`, and under it, is lost.
@@ -127,32 +129,53 @@ impl<'a> Rehearsal<'a> {
 
     pub fn lose_node(&mut self, node: Node, how: How, operand: &Path) {
         match node {
+            Node::Disk { path, spare: false } if self.hand_over_to_a_copy(&path, operand) => {}
             Node::Disk { path, spare: false } => self.lose_bytes(Bytes::Disk(path), how, operand),
             Node::Blob { path, id } => self.lose_bytes(Bytes::Blob { path, id, held_in: "stash".into() }, how, operand),
             _ => {}
         }
     }
 
+    /// After `cp a b`, losing `a` is a move: from here on `b` holds the only copy.
+    fn hand_over_to_a_copy(&mut self, origin: &Path, operand: &Path) -> bool {
+        let is_safe = |copy: &PathBuf| {
+            copy.starts_with(&self.project.root) && !copy.starts_with(operand) && !self.places.is_disposable(&copy.join("any"))
+        };
+        // A copy of a folder may lack what an option left out.
+        let Some(copy) = self.files.copies_of(origin).find(is_safe).filter(|_| origin.is_file()) else { return false };
+        self.files.put(&copy, vec![Node::Disk { path: origin.to_owned(), spare: false }]);
+        self.save.push(origin.to_owned());
+        self.note(Row::CopyKept, self.shown(origin));
+        true
+    }
+
     pub fn lose_bytes(&mut self, bytes: Bytes, how: How, operand: &Path) {
-        self.losses.push(Loss { bytes, how, operand: operand.to_owned(), command: self.command.clone() });
+        let (command, rule) = (self.command.clone(), self.rule.clone());
+        self.losses.push(Loss { bytes, how, operand: operand.to_owned(), command, rule, draft: None });
     }
 
     pub fn check_open_calls(&mut self, path: &Path) {
-        if let Some(peer) = self.owners.held_by_open_call(path) {
-            self.fault(Kind::OpenCall(peer), self.shown(path));
+        if let Some(peer) = self.sessions.held_by_open_call(path) {
+            self.note(Row::OpenCall(peer), self.shown(path));
         }
     }
 
     /// Returns whether the step will succeed, where that is sure.
     fn play(&mut self, step: &Step, printed: Option<&str>) -> Option<bool> {
+        if step.script.is_some() {
+            rules::examine(&self.project.config, step, &mut self.findings, &mut self.risks);
+        }
         let opened = self.open_redirects(step, printed);
         if step.captured && self.read_into_line.len() < 64 {
             self.read_into_line.extend(self.inputs(step).collect::<Vec<_>>());
         }
         let mounted = containers::on_this_machine(step);
         let step = mounted.as_ref().or((step.place == Place::Here).then_some(step))?;
+        // A redirection is the shell's doing, so a rule for the command does not reach it.
+        self.rule = rules::allowing(&self.project.config, step);
+        let step = &*programs::carried(step);
         if let Some(command) = people::only_for_people(self.project, step) {
-            self.fault(Kind::PeopleOnly, command);
+            self.note(Row::PeopleOnly, command);
         }
         if let Some(name) = printed.filter(|_| step.program() == "mktemp") {
             self.make_temporary(step, name.trim_end());
@@ -161,10 +184,11 @@ impl<'a> Rehearsal<'a> {
         let succeeds = match Git::of(step) {
             Some(git) if git.subcommand != "mv" => self.play_git(&git, step),
             git => {
+                let is_doomed = behaviour.actions.iter().any(|action| self.must_fail(action, step));
                 let outcomes: Vec<bool> = behaviour
                     .actions
                     .iter()
-                    .map(|action| !self.is_out_of_time() && self.act(action, step, printed))
+                    .map(|action| !self.is_over_budget() && self.act(action, step, printed))
                     .collect();
                 if let Some(git) = git {
                     self.play_git(&git, step);
@@ -172,22 +196,23 @@ impl<'a> Rehearsal<'a> {
                 let only_prints =
                     shell::listed("echo printf :", step.program()) || printed.is_some() && step.program() == "cat";
                 let is_plain = shell::listed("rm cp mv mkdir touch ln tee", step.program()) && !outcomes.is_empty();
-                (only_prints || is_plain && outcomes.iter().all(|sure| *sure)).then_some(true)
+                let is_sure = only_prints || is_plain && outcomes.iter().all(|sure| *sure);
+                (is_sure || is_plain && is_doomed).then_some(is_sure)
             }
         };
-        self.follow_started_lines(step);
+        if let Some(cwd) = &step.cwd {
+            programs::shell_lines(step).iter().for_each(|text| self.follow_started(step, text, cwd));
+        }
         self.anything_may_exist |= behaviour.reach != Reach::Nothing;
         succeeds.filter(|_| opened)
     }
 
-    /// Follows the lines that inline code hands to a shell, as part of the step that holds the code.
-    fn follow_started_lines(&mut self, step: &Step) {
-        let Some(cwd) = step.cwd.as_ref().filter(|_| self.host_step.is_none()) else { return };
-        for text in programs::shell_lines(step) {
+    /// Follows a line that a program hands to a shell, as part of that program's step.
+    pub fn follow_started(&mut self, step: &Step, text: &str, cwd: &Path) {
+        if self.host_step.is_none() && self.rule.is_none() {
             self.host_step = self.files.step;
             // Code that only looks like a command line is no reason to deny.
-            let _ =
-                Arc::new(Line { text, dialect: Dialect::Posix, cwd: cwd.clone(), ..(*step.line).clone() }).follow(self);
+            let _ = Arc::new(step.line.started(text, cwd)).follow(self);
             self.host_step = None;
         }
     }
@@ -196,13 +221,17 @@ impl<'a> Rehearsal<'a> {
     fn is_someone_elses_line(&self, step: &Step) -> bool {
         let old = step.script.as_ref().and_then(|script| self.old_scripts.get(script));
         let same = |old: &Step| {
-            old.source == step.source && (old.argv == step.argv || old.argv.iter().any(|word| word.known().is_none()))
+            let is_open = |step: &Step| step.argv.iter().any(|word| word.known().is_none());
+            // A name from `mktemp` differs from one reading to the next.
+            let is_temporary = |word: &Word| word.text().starts_with(&*step.line.temp_folder().to_string_lossy());
+            let alike = |(old, new): (&Word, &Word)| old == new || is_temporary(old) && is_temporary(new);
+            old.source == step.source && (is_open(old) || is_open(step) || old.argv.iter().zip(&step.argv).all(alike))
         };
         old.is_some_and(|old| old.iter().any(same))
     }
 }
 
-impl World for Rehearsal<'_> {
+impl World for DryRun<'_> {
     fn reach(&mut self, succeeded: &StepSet) {
         if self.host_step.is_none() {
             self.files.succeeded.clone_from(succeeded);
@@ -228,16 +257,18 @@ impl World for Rehearsal<'_> {
     }
 
     fn run(&mut self, index: usize, step: &Step, printed: Option<&str>) -> Option<bool> {
-        if self.is_out_of_time() {
+        if self.is_over_budget() {
             return None;
         }
-        let before = (self.losses.len(), self.faults.len());
+        let (losses, findings, risks) = (self.losses.len(), self.findings.len(), self.risks.len());
         (self.files.step, self.command) = (self.host_step.or(Some(index)), step.source.clone());
         let succeeds = self.play(step, printed);
         self.files.step = self.host_step;
+        self.rule = None;
         if self.is_someone_elses_line(step) {
-            self.losses.truncate(before.0);
-            self.faults.truncate(before.1);
+            self.losses.truncate(losses);
+self.findings.truncate(findings);
+self.risks.truncate(risks);
         }
         succeeds
     }
@@ -261,8 +292,8 @@ impl World for Rehearsal<'_> {
         if let Node::Disk { path: origin, .. } = node
             && !self.places.is_temporary(&origin)
         {
-            let old = self.owners.before_my_changes(&origin)?;
-            let steps = shell::read(&String::from_utf8_lossy(&old), Dialect::Posix, &self.cwd).unwrap_or_default();
+            let old = self.sessions.before_my_changes(&origin)?;
+            let steps = shell::read(&files::decode(&old), Dialect::Posix, &self.cwd).unwrap_or_default();
             self.old_scripts.insert(files::normalize(path), steps);
         }
         Some(text)
@@ -273,13 +304,29 @@ impl World for Rehearsal<'_> {
     }
 }
 
-impl Rehearsal<'_> {
+impl DryRun<'_> {
+    /// Whether it needs a file that will surely not be there.
+    fn must_fail(&self, action: &Action, step: &Step) -> bool {
+        let is_absent = |word: &Word| {
+            self.path(step, word, false).is_some_and(|path| self.files.shape(&path) == Some(Shape::Absent))
+        };
+        let is_plain = |arg: &Word| !arg.text().starts_with('-');
+        !self.anything_may_exist
+            && match action {
+                Action::Remove { target, .. } => step.args().iter().all(is_plain) && is_absent(target),
+                Action::Transfer(transfer) => step.program() != "ln" && transfer.sources.iter().any(is_absent),
+                _ => false,
+            }
+    }
+
     /// Returns whether the action is sure to succeed.
     fn act(&mut self, action: &Action, step: &Step, printed: Option<&str>) -> bool {
         match action {
             Action::Remove { target, recursive } => {
                 let forced = step.args().iter().any(|arg| arg.text().starts_with('-') && arg.text().contains('f'));
-                self.target(step, target, false).is_some_and(|path| self.remove(&path, *recursive) || forced)
+                let Some(path) = self.target(step, target, false) else { return false };
+                let is_refused = !recursive && self.files.may_be(&path, Shape::Folder);
+                self.remove(&path, *recursive) || forced && !is_refused
             }
             Action::Replace(target) => self.replace(step, target, printed.filter(|_| step.program() == "tee")),
             Action::Edit(target) => self.edit(step, target, printed.filter(|_| step.program() == "tee")),
