@@ -2,6 +2,7 @@
 
 use super::{print_json, require_person};
 use anyhow::{Context, Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use smtw_base::process;
 use smtw_base::text::{printable, quote};
 use smtw_hosts::Host;
@@ -84,7 +85,7 @@ struct Scenarios {
 #[derive(clap::Args)]
 struct Target {
     /// The agent CLI to drive
-    #[arg(long, default_value = "claude_code")]
+    #[arg(long, default_value = sim::drivable_hosts()[0].name(), value_parser = drivable_host())]
     host: Host,
     /// Its program [default: found on the PATH]
     #[arg(long, value_name = "PATH")]
@@ -120,6 +121,11 @@ struct Output {
     /// Also write report.md, report.json and junit.xml to this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+}
+
+fn drivable_host() -> impl TypedValueParser<Value = Host> {
+    let names = sim::drivable_hosts().into_iter().map(Host::name);
+    PossibleValuesParser::new(names).try_map(|name| Host::named(&name).ok_or("no such host"))
 }
 
 pub fn run(args: Args) -> Result<u8> {
@@ -194,7 +200,9 @@ impl Target {
     fn check_live(&self, command: &str) -> Result<()> {
         if self.live {
             require_person(command)?;
-            ensure!(self.host == Host::ClaudeCode, "--live drives only claude_code, which can be given a cost cap");
+            let able: Vec<_> = sim::live_hosts().into_iter().map(Host::name).collect();
+            let names = able.join(", ");
+            ensure!(able.contains(&self.host.name()), "--live drives only {names}, which can be given a cost cap");
             ensure!(self.max_cost.is_finite() && self.max_cost > 0.0, "--max-cost must be above 0");
         }
         Ok(())

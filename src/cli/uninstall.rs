@@ -4,8 +4,8 @@ use super::{Root, print_json, require_person};
 use anyhow::Context;
 use serde_json::json;
 use smtw_base::text::printable;
-use smtw_hosts::install::{self, Scope};
-use smtw_hosts::{Host, Survey, settings};
+use smtw_hosts::install;
+use smtw_hosts::{Host, Scope, Survey};
 use smtw_project::find_root;
 
 #[derive(clap::Args)]
@@ -15,7 +15,7 @@ pub struct Args {
     /// Remove only this host's hooks; can be repeated [default: every host]
     #[arg(long, value_enum, value_delimiter = ',')]
     host: Vec<Host>,
-    /// Remove them only from this settings file [default: both]
+    /// Remove them only from this settings file [default: project and local]
     #[arg(long, value_enum)]
     scope: Option<Scope>,
     /// Print JSON
@@ -29,24 +29,30 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
     let start = &args.root.root;
     let start = dunce::canonicalize(start).with_context(|| format!("no folder {}", start.display()))?;
     let root = find_root(&start).unwrap_or(start);
-    let in_scope =
-        |file: &&str| args.scope.is_none_or(|scope| (scope == Scope::Local) == (*file == settings::LOCAL_FILE));
+    let scopes = args.scope.map_or(vec![Scope::Project, Scope::Local], |scope| vec![scope]);
 
-    let (mut removed, mut errors) = (Vec::new(), Vec::new());
+    let mut removed = Vec::new();
+    let mut edited = Vec::new();
+    let mut errors = Vec::new();
     let hosts = if args.host.is_empty() { &Host::ALL[..] } else { &args.host };
     for &host in hosts {
-        for file in settings::project_files(host).filter(in_scope) {
-            match install::unregister(&root, host, file) {
-                Ok(true) => removed.push(file.to_owned()),
-                Ok(false) => {}
+        for &scope in &scopes {
+            match install::unregister(&root, host, scope) {
+                Ok(Some(removal)) => {
+                    edited.extend(removal.edited.iter().map(|entry| entry.command()));
+                    removed.push(removal.file);
+                }
+                Ok(None) => {}
                 Err(error) => errors.push(format!("{error:#}")),
             }
         }
     }
-    let left = Host::ALL.map(|host| (host, Survey::of(&root, host).hooks.into_iter().next()));
+    let own_hook = |survey: Survey| survey.hooks.into_iter().next().filter(|_| survey.borrowed_from.is_none());
+    let left = Host::ALL.map(|host| (host, own_hook(Survey::of(&root, host))));
     let staying: Vec<Host> = left.iter().filter(|(_, hook)| hook.is_some()).map(|(host, _)| *host).collect();
-    for &host in hosts.iter().filter(|_| args.scope != Some(Scope::Local)) {
-        match install::remove_skills(&root, host, &staying) {
+    for &host in hosts.iter().filter(|_| scopes.contains(&Scope::Project)) {
+        let others: Vec<Host> = staying.iter().copied().filter(|&other| other != host).collect();
+        match install::remove_skills(&root, host, &others) {
             Ok(files) => removed.extend(files),
             Err(error) => errors.push(format!("{error:#}")),
         }
@@ -60,16 +66,18 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
     let exit_code = if errors.is_empty() { 0 } else { 2 };
     if args.json {
         let root = root.to_string_lossy();
-        print_json(
-            &json!({"project_root": root, "removed": removed, "remaining": remaining, "errors": errors, "exit_code": exit_code}),
-        )?;
+        print_json(&json!({
+            "project_root": root, "removed": removed, "edited_lines_removed": edited, "remaining": remaining,
+            "errors": errors, "exit_code": exit_code,
+        }))?;
         return Ok(exit_code);
     }
-    removed.iter().for_each(|file| outln!("Removed what was ours: {file}"));
+    removed.iter().for_each(|file| outln!("Removed what was ours: {}", printable(file)));
+    edited.iter().for_each(|line| outln!("That took with it a line that you had edited: {}", printable(line)));
     remaining.iter().for_each(|line| outln!("{}", printable(line)));
     errors.iter().for_each(|error| eprintln!("smtw: {}", printable(error)));
     if !removed.is_empty() {
-        outln!("The config, the .gitignore lines and the records are as they were.");
+        outln!("The config, git's ignore lines and the records are as they were.");
     } else if errors.is_empty() && remaining.is_empty() {
         outln!("No hooks of ours are registered in this project.");
     }

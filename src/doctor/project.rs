@@ -34,7 +34,7 @@ pub struct ProjectReport {
 
 impl ProjectReport {
     pub fn of(root: &Path, findings: &mut Findings) -> Self {
-        let loaded = config::load(&config_folder(root));
+        let loaded = config::in_force(&config_folder(root));
         let is_home = std::env::home_dir().is_some_and(|home| files::resolve(&home) == root);
         let inactive = match &loaded {
             _ if is_home => Some("The home folder is never supervised. Run this inside a project.".into()),
@@ -51,7 +51,7 @@ impl ProjectReport {
             Ok(found) => (found.as_ref().map(|found| found.source), found),
             Err(error) => {
                 let error = format!("{error:#}");
-                let source = Source::ALL.into_iter().find(|source| error.starts_with(source.file()));
+                let source = Source::ALL.into_iter().chain([Source::User]).find(|source| error.starts_with(source.file()));
                 findings.errors.push(error);
                 (source, None)
             }

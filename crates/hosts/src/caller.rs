@@ -1,52 +1,35 @@
 //! Which agent's shell started this process.
 
-use super::{Host, variable};
+use crate::environment::Environment;
+use crate::host::Host;
 use smtw_project::ledger::Identity;
-
-/// The variables that a host sets in its agent's shell. The first is the most particular to one session.
-/// Where agents are nested and nothing tells which is inside, the earlier host wins.
-const MARKS: [(Host, &[&str]); 5] = [
-    (Host::CodexCli, &["CODEX_THREAD_ID", "CODEX_SESSION_ID"]),
-    (Host::QwenCode, &["QWEN_CODE_SESSION_ID", "QWEN_CODE"]),
-    (Host::Antigravity, &["ANTIGRAVITY_CONVERSATION_ID"]),
-    (Host::GeminiCli, &["GEMINI_CLI"]),
-    (Host::ClaudeCode, &["CLAUDE_CODE_SESSION_ID", "CLAUDE_SESSION_ID", "CLAUDECODE"]),
-];
 
 /// Whether any agent's shell started this process, even one that gives no session id.
 pub fn called_by_agent() -> bool {
-    !marks().is_empty()
+    !marks(&Environment::current()).is_empty()
 }
 
 /// One agent may start another, which then inherits its variables. The inner one is the caller.
+/// Where nothing tells which that is, the host that was listed last wins: the first is the likeliest to delegate.
 pub fn calling_host() -> Option<Host> {
-    let marks = marks();
+    let marks = marks(&Environment::current());
     let inner = if marks.len() > 1 { first_to_vanish(&marks) } else { None };
-    inner.or(marks.first().map(|(host, _)| *host))
+    inner.or(marks.last().map(|(host, _)| *host))
 }
 
 /// The session whose shell started this process, where the host's environment tells.
 pub fn calling_session() -> Option<Identity> {
     let host = calling_host()?;
-    let (session, subagent) = match host {
-        Host::ClaudeCode => (variable("CLAUDE_CODE_SESSION_ID").or_else(|| variable("CLAUDE_SESSION_ID"))?, None),
-        Host::CodexCli => {
-            let thread = variable("CODEX_THREAD_ID");
-            let session = variable("CODEX_SESSION_ID").or(thread.clone())?;
-            let subagent = thread.filter(|thread| *thread != session);
-            (session, subagent)
-        }
-        Host::GeminiCli => return None,
-        Host::QwenCode => (variable("QWEN_CODE_SESSION_ID")?, variable("QWEN_CODE_AGENT_ID")),
-        Host::Antigravity => (variable("ANTIGRAVITY_CONVERSATION_ID")?, None),
-    };
-    Some(host.identity(&session, subagent.as_deref()))
+    let env = Environment::current();
+    let session = host.profile().session_variables.iter().find_map(|name| env.get(name))?;
+    let subagent = host.calling_subagent(&env).filter(|subagent| subagent != session);
+    Some(host.identity(session, subagent.as_deref()))
 }
 
 /// Each host that has marked our environment, with its `NAME=value`.
-fn marks() -> Vec<(Host, String)> {
-    let entry = |name: &&str| variable(name).map(|value| format!("{name}={value}"));
-    MARKS.iter().filter_map(|(host, names)| Some((*host, names.iter().find_map(entry)?))).collect()
+fn marks(env: &Environment) -> Vec<(Host, String)> {
+    let entry = |name: &&str| env.get(name).map(|value| format!("{name}={value}"));
+    Host::ALL.into_iter().filter_map(|host| Some((host, host.profile().shell_marks.iter().find_map(entry)?))).collect()
 }
 
 /// Going up through our ancestors, the first mark to be missing was set by the nearest host. Needs `/proc`.

@@ -24,11 +24,15 @@ pub struct Event {
 #[derive(Clone, Debug)]
 pub enum Kind {
     SessionStart {
+        /// It carries on from an earlier session, after `/clear` or a fork.
         cleared: bool,
+        /// That session may have run in another process, and may itself go on.
+        forked: bool,
     },
     /// Some hosts send our own block back as a prompt, or repeat one with the same turn id. Neither starts a turn.
     Prompt(String),
-    /// Background calls have ended. It may bring a new turn id, but the person has said nothing.
+    /// Background calls have ended, or a machine has woken the agent. The turn id may be new, but the
+    /// person has said nothing.
     Finished(Vec<FinishedCall>),
     BeforeTool(Call),
     AfterTool(Call, CallResult),
@@ -48,6 +52,7 @@ pub struct Call {
 
 #[derive(Clone, Debug)]
 pub enum Tool {
+    /// The host's own shell tool, or one of an MCP server, which may give no exit status.
     /// `cwd` is absolute. After the call, some hosts give the folder that it ended in.
     Shell {
         line: String,
@@ -61,6 +66,8 @@ pub enum Tool {
     /// It may write anything.
     Unknown {
         name: String,
+        /// What it sends to a database.
+        sql: Option<String>,
     },
 }
 

@@ -1,17 +1,26 @@
 //! The host's side of the hook contract, for any tool's hooks. `smtw sim` records and replays events with it.
 
-use super::adapters::Payload;
-use super::{Answer, Host, settings};
+use crate::environment::Environment;
+use crate::event::Answer;
+use crate::host::{HookOutput, Host, Payload, Scope, Wanted};
+use crate::launch::{Launcher, Program};
+use crate::settings;
 use regex_lite::Regex;
 use serde_json::{Map, Value, json};
 use smtw_base::files;
 use smtw_base::process::{Ending, Finished};
+use smtw_base::text::quote;
 use std::path::{Path, PathBuf};
 
-/// Settings that run a shell line on each event that we know.
-pub fn on_every_event(host: Host, line: &str) -> Value {
+/// What starts a program on each event that we know: settings, or for a host that takes plugins, a script as a string.
+pub fn on_every_event(host: Host, program: &Path, arguments: &[&str]) -> Value {
+    let launcher = |arguments: Vec<String>| Launcher { program: Program::At(program.into()), arguments };
+    if let Wanted::Script(script) = host.wanted(&launcher(arguments.iter().map(|&word| word.into()).collect())) {
+        return script.into();
+    }
+    let line = launcher(arguments.iter().map(|word| quote(word).into_owned()).collect()).posix(false);
     let groups = json!([{"hooks": [{"type": "command", "command": line}]}]);
-    let hooks: Map<_, _> = settings::events(host).iter().map(|&event| (event.to_owned(), groups.clone())).collect();
+    let hooks: Map<_, _> = host.profile().events.iter().map(|&event| (event.to_owned(), groups.clone())).collect();
     json!({"hooks": hooks})
 }
 
@@ -31,20 +40,15 @@ pub struct Handler {
 /// The hooks that the host would run for an event, from a home, a project and some plugin folders.
 pub fn handlers(payload: &Payload, home: &Path, project: &Path, plugins: &[PathBuf]) -> Vec<Handler> {
     let host = payload.host;
-    let variables: &[&str] = match host {
-        Host::ClaudeCode => &["CLAUDE_PROJECT_DIR"],
-        Host::GeminiCli => &["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"],
-        Host::QwenCode => &["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "QWEN_PROJECT_DIR"],
-        Host::CodexCli | Host::Antigravity => &[],
-    };
-    let in_project = settings::project_files(host).map(|file| project.join(file));
-    let own = [home.join(settings::shared_file(host))].into_iter().chain(in_project).map(|file| (file, None));
-    let plugins = plugins.iter().filter(|_| host == Host::ClaudeCode);
+    let env = Environment { home: Some(home.into()), ..Environment::default() };
+    let own = Scope::ALL.into_iter().filter_map(|scope| host.file(scope, project, &env));
+    let borrowed = host.profile().files.borrowed.iter().map(|file| project.join(file));
+    let plugins = plugins.iter().map(|root| (root.join("hooks/hooks.json"), Some(root)));
     let mut found = Vec::new();
-    for (file, plugin) in own.chain(plugins.map(|root| (root.join("hooks/hooks.json"), Some(root)))) {
-        let parsed = files::read_text(&file).ok().and_then(|text| settings::parse(&text).ok()).unwrap_or_default();
-        for entry in settings::entries(host, &parsed) {
-            let env = variables.iter().map(|&name| (name, project.to_owned()));
+    for (file, plugin) in own.chain(borrowed).map(|file| (file, None)).chain(plugins) {
+        let text = files::read_text(&file).unwrap_or_default();
+        for entry in settings::entries(host, &text, &settings::parse(&file, &text)) {
+            let env = host.profile().project_variables.iter().map(|&name| (name, project.to_owned()));
             let env = env.chain(plugin.map(|root| ("CLAUDE_PLUGIN_ROOT", root.clone()))).collect();
             let handler = Handler { line: entry.command(), env };
             let applies = entry.event == payload.name && entry.matcher.is_none_or(|matcher| selects(&matcher, payload));
@@ -71,35 +75,16 @@ fn selects(matcher: &str, payload: &Payload) -> bool {
 
 /// What the host makes of a hook's status and output.
 pub fn answer(payload: &Payload, hook: &Finished) -> Answer {
-    let (host, event) = (payload.host, payload.name.as_str());
     let Ending::Exited(status) = hook.ending else { return Answer::default() };
-    let reply: Value = serde_json::from_str(&hook.output).unwrap_or_default();
-    let (specific, stderr) = (&reply["hookSpecificOutput"], hook.stderr.trim());
-    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-    let context = specific["additionalContext"].as_str().map(str::to_owned);
-    let refusal = match (host, specific["permissionDecision"].as_str(), reply["decision"].as_str()) {
-        (Host::GeminiCli, ..) if status >= 2 && !stderr.is_empty() => Some(stderr.to_owned()),
-        (Host::ClaudeCode | Host::CodexCli | Host::QwenCode, ..) if status == 2 => Some(stderr.to_owned()),
-        (_, _, Some("block")) | (Host::GeminiCli, _, Some("deny")) => Some(text(&reply["reason"])),
-        // With nobody to ask, these two refuse.
-        (Host::ClaudeCode | Host::QwenCode, Some("deny" | "ask"), _) | (Host::CodexCli, Some("deny"), _) => {
-            Some(text(&specific["permissionDecisionReason"]))
-        }
-        (Host::ClaudeCode, ..) if event == "Stop" => context.clone(),
-        _ => None,
-    };
-    let takes_plain_text = matches!(
-        (host, event),
-        (Host::ClaudeCode, "SessionStart" | "UserPromptSubmit") | (Host::CodexCli, "SessionStart")
-    );
-    let plain = (takes_plain_text && status == 0 && !reply.is_object()).then(|| hook.output.trim().to_owned());
-    let advice = context.filter(|_| payload.carries_advice()).or(plain).filter(|advice| !advice.is_empty());
-    Answer { refusal, advice, ..Answer::default() }
+    let reply = serde_json::from_str(&hook.output).unwrap_or_default();
+    let heard = payload.host.hears(&payload.name, &HookOutput { status, stdout: &hook.output, stderr: &hook.stderr, reply });
+    Answer { advice: heard.advice.filter(|_| payload.carries_advice()), ..heard }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::adapters::{claude, codex, copilot, droid, gemini, opencode, pi, qwen};
 
     fn payload(host: Host, event: &str, tool: &str) -> Payload {
         Payload::parse(host, Some(event), json!({"tool_name": tool}).to_string().as_bytes()).unwrap()
@@ -113,11 +98,15 @@ mod tests {
     #[test]
     fn our_own_replies_read_back() {
         for (host, event) in [
-            (Host::ClaudeCode, "PreToolUse"),
-            (Host::CodexCli, "PreToolUse"),
-            (Host::GeminiCli, "BeforeTool"),
-            (Host::GeminiCli, "AfterAgent"),
-            (Host::QwenCode, "Stop"),
+            (claude::HOST, "PreToolUse"),
+            (codex::HOST, "PreToolUse"),
+            (gemini::HOST, "BeforeTool"),
+            (gemini::HOST, "AfterAgent"),
+            (qwen::HOST, "Stop"),
+(copilot::HOST, "PreToolUse"),
+(droid::HOST, "Stop"),
+(opencode::HOST, "stop"),
+(pi::HOST, "tool_call"),
         ] {
             let (payload, ours) =
                 (payload(host, event, "x"), Answer { refusal: Some("no".into()), ..Answer::default() });
@@ -129,12 +118,12 @@ mod tests {
     fn hosts_differ_in_what_refuses_and_what_reaches_the_model() {
         let deny = r#"{"hookSpecificOutput":{"permissionDecision":"deny","permissionDecisionReason":"no"}}"#;
         for (host, event, hook, refusal, advice) in [
-            (Host::ClaudeCode, "Stop", finished(2, "", "no"), Some("no"), None),
-            (Host::ClaudeCode, "Stop", finished(127, "", "not found"), None, None),
-            (Host::GeminiCli, "AfterAgent", finished(127, "", "not found"), Some("not found"), None),
-            (Host::GeminiCli, "BeforeTool", finished(0, deny, ""), None, None),
-            (Host::ClaudeCode, "SessionStart", finished(0, "hello\n", ""), None, Some("hello")),
-            (Host::ClaudeCode, "Stop", finished(0, "hello\n", ""), None, None),
+            (claude::HOST, "Stop", finished(2, "", "no"), Some("no"), None),
+            (claude::HOST, "Stop", finished(127, "", "not found"), None, None),
+            (gemini::HOST, "AfterAgent", finished(127, "", "not found"), Some("not found"), None),
+            (gemini::HOST, "BeforeTool", finished(0, deny, ""), None, None),
+            (claude::HOST, "SessionStart", finished(0, "hello\n", ""), None, Some("hello")),
+            (claude::HOST, "Stop", finished(0, "hello\n", ""), None, None),
         ] {
             let read = answer(&payload(host, event, "x"), &hook);
             assert_eq!((read.refusal.as_deref(), read.advice.as_deref()), (refusal, advice), "{host:?} {hook:?}");
@@ -151,7 +140,7 @@ mod tests {
             ("*", "Bash", true),
             ("", "Bash", true),
         ] {
-            assert_eq!(selects(matcher, &payload(Host::ClaudeCode, "PreToolUse", tool)), selected, "{matcher} {tool}");
+            assert_eq!(selects(matcher, &payload(claude::HOST, "PreToolUse", tool)), selected, "{matcher} {tool}");
         }
     }
 }

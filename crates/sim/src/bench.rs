@@ -32,7 +32,7 @@ pub struct Bench {
 impl Bench {
     pub fn new(host: Host, program: Option<&Path>, live: Option<Live>, timeout: Option<u64>) -> Result<Self> {
         let driver = drivers::for_host(host)?;
-        let wanted = program.unwrap_or(host.program().as_ref());
+        let wanted = program.unwrap_or(host.profile().program.unwrap_or(host.name()).as_ref());
         // A bare name may also mean a file in this folder.
         let found = which::which(wanted)
             .or_else(|error| program.and_then(|name| which::which(Path::new(".").join(name)).ok()).ok_or(error));
@@ -60,7 +60,7 @@ impl Bench {
             how_it_went(&finished)
         );
         let number = finished.output.split_whitespace().find(|word| word.starts_with(|c: char| c.is_ascii_digit()));
-        Ok(one_line(number.unwrap_or("unknown"), 40))
+        Ok(one_line(number.unwrap_or("unknown").trim_end_matches('.'), 40))
     }
 
     pub(super) fn host(&self) -> Host {
@@ -92,6 +92,8 @@ impl Bench {
         let mut command = sandbox.command(&self.program);
         // Hosts on Node spend most of their start compiling themselves.
         command.env("NODE_COMPILE_CACHE", &self.shared.tmp);
+        // Others unpack themselves on their first start.
+        command.env("XDG_CACHE_HOME", self.shared.tmp.join("cache"));
         command
     }
 }

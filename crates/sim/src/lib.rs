@@ -22,6 +22,7 @@ mod signals;
 mod trial;
 
 pub use bench::{Bench, check_requirements};
+pub use drivers::{drivable_hosts, live_hosts};
 pub use hooks::record;
 pub use live::Live;
 pub use probe::{PROBE_SESSIONS, probe};

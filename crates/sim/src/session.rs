@@ -60,8 +60,7 @@ pub fn play(bench: &Bench, scenario: &Scenario, index: usize, sandbox: &Sandbox)
     };
 
     let envelope = driver.envelope(&finished.output);
-    let folder =
-        live.and_then(|live| live.login_folder()).unwrap_or(sandbox.home.join(format!(".{}", driver.host().program())));
+    let folder = live.and_then(|live| live.login_folder()).unwrap_or(driver.folder_in(&sandbox.home));
     let transcript = envelope.as_ref().and_then(|envelope| find_transcript(&folder, envelope.session_id.as_ref()?));
     let traffic = scripted.or_else(|| {
         let sent = driver.sent_in_transcript(&files::read_text(transcript.as_ref()?).ok()?)?;

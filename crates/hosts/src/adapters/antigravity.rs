@@ -1,20 +1,115 @@
 //! Antigravity, from its documentation: never run against the host itself.
 //! Its events hold no output, status or final message, so those come from the transcript or stay unknown.
 
-use super::payload::{Payload, list, string, text};
-use super::{output, tools};
-use crate::{Call, CallResult, Change, Event, Kind, Replacement, Stop, Tool};
+use crate::environment::Environment;
+use crate::event::{Answer, Call, CallResult, Change, Event, Kind, Replacement, Stop, Tool};
+use crate::hook_file::{self, Layout, is_set};
+use crate::host::{Adapter, Files, Host, Payload, Profile, Source, Tells, Wanted};
+use crate::json::{self, list, string, text};
+use crate::launch::{Launcher, Otherwise};
+use crate::reading::{output, replies, tools};
+use crate::skills;
 use anyhow::{Context, Result};
-use serde_json::Value;
+use serde_json::{Value, json};
 use smtw_syntax::shell::Dialect;
 use std::path::{Path, PathBuf};
 
-pub fn event(payload: &Payload) -> Result<Event> {
+pub const HOST: Host = Host(&Antigravity);
+
+const PROFILE: Profile = Profile {
+    name: "antigravity",
+    title: "Antigravity",
+    main_agent: "antigravity",
+    program: Some("agy"),
+    tested_version: None,
+    tells: Tells {
+        final_message: Source::Transcript,
+        exit_status: Source::Transcript,
+        call_id: true,
+        session_end: false,
+        shows_notices: false,
+        can_ask: false,
+    },
+    events: &["SessionStart", "PreInvocation", "PreToolUse", "PostToolUse", "Stop"],
+    advice_events: &["SessionStart", "PreInvocation"],
+    defers_advice: true,
+    harmless_tools: "view_file read_file list_dir find_by_name grep_search codebase_search search_web read_url_content \
+        command_status ask_question notify_user task_boundary invoke_subagent",
+    shell_marks: &["ANTIGRAVITY_CONVERSATION_ID"],
+    session_variables: &["ANTIGRAVITY_CONVERSATION_ID"],
+    project_variables: &[],
+    windows_hook_shell: Dialect::Cmd,
+    files: Files {
+        project: ".agents/hooks.json",
+        local: None,
+        user: "hooks.json",
+        switches: &[],
+        borrowed: &[],
+        // Other hosts keep skills in its folder.
+        sign: ".agents/hooks.json",
+        found_from_below: true,
+        layout: Layout { table: "smtw", table_per_tool: true, ..Layout::HOOKS },
+    },
+};
+
+struct Antigravity;
+
+impl Adapter for Antigravity {
+    fn profile(&self) -> &'static Profile {
+        &PROFILE
+    }
+
+    fn normalise(&self, json: &mut Value) {
+        json::rename(json, &[("hookEventName", "hook_event_name")]);
+    }
+
+    fn read(&self, payload: &Payload) -> Result<Event> {
+        event(payload)
+    }
+
+    /// It has no field for a notice, and reads any other object before a tool as a denial.
+    fn reply(&self, event: &str, answer: &Answer) -> Option<Value> {
+        match event {
+            "Stop" => Some(replies::decision("continue", answer.refusal.as_ref()?)),
+            "PreToolUse" => Some(replies::decision("deny", answer.refusal.as_ref()?)),
+            _ => Some(json!({"injectSteps": [{"ephemeralMessage": answer.advice.as_ref()?}]})),
+        }
+    }
+
+    /// Older releases leave the event's name out of the JSON.
+    fn wanted(&self, launcher: &Launcher) -> Wanted {
+        let item = |&event: &&'static str| {
+            let mut launcher = launcher.clone();
+            launcher.arguments.push(event.into());
+            let handler = hook_file::handler(event, launcher.posix_or_cmd(Otherwise::Nothing));
+            (event, if event.contains("Tool") { hook_file::group(event, Some("*".into()), handler) } else { handler })
+        };
+        Wanted::Entries(PROFILE.events.iter().map(item).collect())
+    }
+
+    fn user_folder(&self, env: &Environment) -> Option<PathBuf> {
+        env.in_home(".gemini/config")
+    }
+
+    fn skills(&self) -> Vec<(String, String)> {
+        skills::in_shared_folder()
+    }
+
+    fn why_off(&self, settings: &Value) -> Option<String> {
+        is_set(settings, "smtw.enabled", false)
+    }
+
+    fn why_dropped(&self, text: &str, _: &Value) -> Option<String> {
+        hook_file::json_flaw(text, true, false)
+    }
+}
+
+fn event(payload: &Payload) -> Result<Event> {
     let workspace = workspace(payload)?;
     let cwd = payload.text("cwd").map_or(workspace.clone(), |cwd| workspace.join(cwd));
     let mut turn = None;
     let kind = match payload.name.as_str() {
-        "SessionStart" => Kind::SessionStart { cleared: false },
+        "SessionStart" => Kind::SessionStart { cleared: false, forked: false },
         // There is no prompt event. The first model call stands for it, unless it only follows our own block.
         "PreInvocation" if payload["invocationNum"].as_u64().unwrap_or(0) == 0 => {
             let input = last_step(payload, |step| step["type"] == "USER_INPUT").unwrap_or_default();
@@ -51,7 +146,7 @@ pub fn event(payload: &Payload) -> Result<Event> {
 
 /// A hook starts in the folder that holds its `hooks.json`, which tells the workspace that registered it.
 fn workspace(payload: &Payload) -> Result<PathBuf> {
-    let here = std::env::current_dir()?;
+    let here = payload.env.folder.clone().unwrap_or(".".into());
     let paths = || list(&payload["workspacePaths"]).iter().filter_map(Value::as_str).map(Path::new);
     let listed = paths().find(|path| here.parent() == Some(path)).or(paths().next());
     Ok(std::path::absolute(listed.or(here.parent().filter(|_| here.ends_with(".agents"))).unwrap_or(&here))?)
@@ -78,7 +173,7 @@ fn call(payload: &Payload, cwd: &Path) -> Result<Call> {
         }
         "replace_file_content" | "edit_file" => tools::edit(args, file, cwd, replace(std::slice::from_ref(args)))?,
         "multi_replace_file_content" => tools::edit(args, file, cwd, replace(list(&args["ReplacementChunks"])))?,
-        _ => tools::other(payload.host, name),
+        _ => tools::other(payload, name, args, cwd),
     };
     // Only the step's number is in both events of every release.
     let id = match &payload["stepIdx"] {
@@ -136,5 +231,5 @@ fn stop(payload: &Payload) -> Kind {
 fn last_step(payload: &Payload, wanted: impl Fn(&Value) -> bool) -> Option<Value> {
     let named = Path::new(payload.text("transcriptPath")?);
     let full = named.with_file_name("transcript_full.jsonl");
-    output::last_line(if full.exists() { &full } else { named }, |line| serde_json::from_str(line).ok().filter(&wanted))
+    output::last_record(if full.exists() { &full } else { named }, "", wanted)
 }

@@ -1,5 +1,6 @@
 //! Every payload in `tests/fixtures/hosts` and the event that it must become.
 
+use super::{antigravity, claude, codex, copilot, cursor, droid, gemini, opencode, pi, qwen, vscode};
 use crate::{Call, CallResult, Change, Event, Host, Kind, Payload, Tool};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
@@ -26,7 +27,7 @@ pub fn event(host: Host, payload: &Value) -> Event {
 
 pub fn summary(event: &Event) -> String {
     let kind = match &event.kind {
-        Kind::SessionStart { cleared } => format!("start{}", flag(*cleared, " cleared")),
+        Kind::SessionStart { cleared, .. } => format!("start{}", flag(*cleared, " cleared")),
         Kind::Prompt(text) => format!("prompt {text}"),
         Kind::Finished(calls) => {
             format!("finished{}", calls.iter().map(|call| ending(&call.result)).collect::<String>())
@@ -91,7 +92,7 @@ fn check(host: Host, table: &str) {
 #[test]
 fn claude_code() {
     check(
-        Host::ClaudeCode,
+        claude::HOST,
         r#"
         session-start-startup                     start
         session-start-compact                     start
@@ -138,7 +139,7 @@ fn claude_code() {
 #[test]
 fn codex_cli() {
     check(
-        Host::CodexCli,
+        codex::HOST,
         r#"
         session-start                start
         session-start-ephemeral      start
@@ -170,7 +171,7 @@ fn codex_cli() {
 #[test]
 fn gemini_cli() {
     check(
-        Host::GeminiCli,
+        gemini::HOST,
         r#"
         session-start                     start
         prompt                            prompt Fix a.txt
@@ -203,7 +204,7 @@ fn gemini_cli() {
 #[test]
 fn qwen_code() {
     check(
-        Host::QwenCode,
+        qwen::HOST,
         r#"
         session-start            start
         prompt                   prompt Fix a.txt
@@ -235,7 +236,7 @@ fn qwen_code() {
 #[test]
 fn antigravity() {
     check(
-        Host::Antigravity,
+        antigravity::HOST,
         r#"
         session-start            start
         first-invocation         prompt Fix a.txt

@@ -1,20 +1,49 @@
-//! A host's hook JSON in, and its own form of our answer out.
+//! The hosts, one to a file.
 
-mod antigravity;
+pub mod antigravity;
 #[cfg(all(test, unix))]
 mod captured;
-mod claude;
-mod codex;
-mod gemini;
-mod notification;
-mod output;
-mod patch;
-mod payload;
-mod qwen;
-mod reply;
+pub mod claude;
+pub mod codex;
+pub mod copilot;
+pub mod cursor;
+pub mod droid;
+pub mod gemini;
+pub mod opencode;
+pub mod pi;
+pub mod qwen;
 #[cfg(all(test, unix))]
 mod tests;
-mod tools;
+pub mod vscode;
 
-pub use payload::Payload;
-pub(super) use tools::harmless_tools;
+use crate::host::Host;
+
+impl Host {
+    pub const ALL: [Self; 11] = [
+        claude::HOST,
+        codex::HOST,
+        gemini::HOST,
+        qwen::HOST,
+        copilot::HOST,
+        opencode::HOST,
+        droid::HOST,
+        pi::HOST,
+        cursor::HOST,
+        vscode::HOST,
+        antigravity::HOST,
+    ];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|host| host.name() == name)
+    }
+}
+
+impl clap::ValueEnum for Host {
+    fn value_variants<'a>() -> &'a [Self] {
+        &Self::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
+        Some(self.name().into())
+    }
+}

@@ -1,21 +1,131 @@
 //! Qwen Code. Its prompt event fires before every model call, and a command's status is only in text.
 
-use super::notification::{self, Notification};
-use super::payload::{Payload, text};
-use super::{claude, output, tools};
-use crate::{Call, CallResult, Change, Event, FinishedCall, Kind, Stop, Tool, variable};
+use crate::environment::Environment;
+use crate::event::{Answer, Call, CallResult, Change, Event, FinishedCall, Kind, Stop, Tool};
+use crate::hook_file::{self, Layout, is_set};
+use crate::host::{Adapter, Files, HookOutput, Host, Payload, Profile, Source, Survey, Tells, Wanted};
+use crate::json::text;
+use crate::launch::{Launcher, Otherwise};
+use crate::reading::notification::{self, Notification};
+use crate::reading::{self, output, replies, tools, trust};
+use crate::skills::{self, SKILLS, Skill};
 use anyhow::Result;
-use serde_json::Value;
+use serde_json::{Value, json};
 use smtw_syntax::shell::Dialect;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// How many of a session's background shells a stop looks at, the latest first.
-const RECENT_SHELLS: usize = 16;
+pub const HOST: Host = Host(&QwenCode);
 
-pub fn event(payload: &Payload) -> Result<Event> {
-    let event = payload.envelope()?;
-    Ok(Event { started_in: variable("QWEN_PROJECT_DIR").map(Into::into), kind: kind(payload, &event.cwd)?, ..event })
+const PROFILE: Profile = Profile {
+    name: "qwen_code",
+    title: "Qwen Code",
+    main_agent: "qwen",
+    program: Some("qwen"),
+    tested_version: Some("0.24.4"),
+    tells: Tells {
+        final_message: Source::Event,
+        exit_status: Source::Event,
+        call_id: true,
+        session_end: false,
+        shows_notices: true,
+        can_ask: false,
+    },
+    events: &["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "SubagentStop", "SessionEnd"],
+    advice_events: &["SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure"],
+    defers_advice: false,
+    harmless_tools: "read_file list_directory glob grep_search lsp web_fetch web_search tool_search skill agent send_message \
+        ask_user_question todo_write task_create task_update task_list task_stop enter_plan_mode exit_plan_mode \
+        cron_create cron_delete cron_list loop_wakeup",
+    shell_marks: &["QWEN_CODE_SESSION_ID", "QWEN_CODE"],
+    session_variables: &["QWEN_CODE_SESSION_ID"],
+    project_variables: &["QWEN_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CLAUDE_PROJECT_DIR"],
+    windows_hook_shell: Dialect::Cmd,
+    files: Files {
+        project: ".qwen/settings.json",
+        local: None,
+        user: "settings.json",
+        switches: &[],
+        borrowed: &[],
+        sign: ".qwen",
+        found_from_below: false,
+        layout: Layout::HOOKS,
+    },
+};
+
+struct QwenCode;
+
+impl Adapter for QwenCode {
+    fn profile(&self) -> &'static Profile {
+        &PROFILE
+    }
+
+    fn calling_subagent(&self, env: &Environment) -> Option<String> {
+        env.get("QWEN_CODE_AGENT_ID").map(Into::into)
+    }
+
+    fn read(&self, payload: &Payload) -> Result<Event> {
+        let event = payload.envelope()?;
+        Ok(Event { kind: kind(payload, &event.cwd)?, ..event })
+    }
+
+    fn reply(&self, event: &str, answer: &Answer) -> Option<Value> {
+        replies::with_context_and_message(replies::permission_or_block(event, answer), event, answer)
+    }
+
+    fn hears(&self, _: &str, hook: &HookOutput) -> Answer {
+        replies::heard(hook, &["deny", "ask"])
+    }
+
+    fn wanted(&self, launcher: &Launcher) -> Wanted {
+        let item = |&event: &&'static str| {
+            let line = launcher.posix_or_cmd(if event == "SessionStart" { Otherwise::Notice } else { Otherwise::EmptyReply });
+            // Every release reads a thousand or more as milliseconds.
+            let timeout = hook_file::timeout_seconds(event) * 1000;
+            let handler = json!({"type": "command", "command": line, "timeout": timeout, "name": "smtw"});
+            (event, hook_file::group(event, Some(PROFILE.matcher()), handler))
+        };
+        Wanted::Entries(PROFILE.events.iter().map(item).collect())
+    }
+
+    fn user_folder(&self, env: &Environment) -> Option<PathBuf> {
+        env.path("QWEN_HOME").or_else(|| env.in_home(".qwen"))
+    }
+
+    fn allow_rule(&self, words: &str) -> Option<String> {
+        Some(format!("run_shell_command({words} *)"))
+    }
+
+    fn skills(&self) -> Vec<(String, String)> {
+        let file = |skill: &Skill| {
+            let fields = [("description", skill.description)];
+            let text = skills::with_front_matter(Some(skills::MARK), &fields, &skill.as_prompt(PROFILE.name));
+            (format!(".qwen/commands/smtw/{}.md", skill.name), text)
+        };
+        SKILLS.iter().map(file).collect()
+    }
+
+    fn policy_files(&self, env: &Environment) -> Vec<PathBuf> {
+        let folders = ["/etc/qwen-code", "/Library/Application Support/QwenCode", "C:/ProgramData/qwen-code"];
+        let usual = folders.iter().map(|folder| Path::new(folder).join("settings.json")).filter(|file| file.is_absolute());
+        env.path("QWEN_CODE_SYSTEM_SETTINGS_PATH").map_or_else(|| usual.collect(), |file| vec![file])
+    }
+
+    fn why_off(&self, settings: &Value) -> Option<String> {
+        is_set(settings, "disableAllHooks", true).or(is_set(settings, "stopHookBlockingCap", 0))
+    }
+
+    fn why_dropped(&self, text: &str, _: &Value) -> Option<String> {
+        hook_file::json_flaw(text, true, true)
+    }
+
+    fn inspect(&self, survey: &mut Survey) {
+        let usual = self.user_folder(&survey.env).map(|folder| folder.join("trustedFolders.json"));
+        let rules = survey.env.path("QWEN_CODE_TRUSTED_FOLDERS_PATH").or(usual);
+        let is_distrusted = is_set(&survey.merged, "security.folderTrust.enabled", true).is_some()
+            && rules.and_then(|rules| trust::folder_rule(&rules, &survey.root)) == Some(false);
+        survey.trust_steps.extend(is_distrusted.then(|| trust::step("qwen", " (later: /permissions)")));
+    }
 }
 
 fn kind(payload: &Payload, cwd: &Path) -> Result<Kind> {
@@ -26,7 +136,10 @@ fn kind(payload: &Payload, cwd: &Path) -> Result<Kind> {
         name @ ("PostToolUse" | "PostToolUseFailure") => {
             let (call, succeeded) = (call(payload, cwd)?, name == "PostToolUse");
             let report = text(&payload["tool_response"], "llmContent").or(payload.text("error")).unwrap_or_default();
+            let is_own = matches!(payload.required("tool_name")?, "run_shell_command" | "monitor");
+            let response = &payload[if succeeded { "tool_response" } else { "error" }];
             let result = match &call.tool {
+                tool if !is_own => tools::result_of(tool, response, succeeded),
                 Tool::Shell { background, .. } if succeeded && (*background || report.starts_with("Background")) => {
                     CallResult { still_running: true, ..Default::default() }
                 }
@@ -64,7 +177,7 @@ fn call(payload: &Payload, cwd: &Path) -> Result<Call> {
         "write_file" => tools::edit(input, "file_path", cwd, tools::write(&input["content"]))?,
         "edit" => tools::edit(input, "file_path", cwd, tools::replace(std::slice::from_ref(input)))?,
         "notebook_edit" => tools::edit(input, "notebook_path", cwd, Change::Other)?,
-        _ => tools::other(payload.host, name),
+        _ => tools::other(payload, name, input, cwd),
     };
     let id = match &tool {
         Tool::Shell { line, cwd, background: true, .. } => background_id(line, cwd),
@@ -95,11 +208,11 @@ fn background_result(status: &str, exit: Option<i32>, output_file: &Path) -> Cal
 
 /// The event leaves background shells out, and one that ends within a turn brings no notification.
 fn stop(payload: &Payload) -> Stop {
-    let mut stop = claude::stop(payload);
+    let mut stop = reading::stop::with_tasks(payload);
     let mut shells = background_shells(payload).unwrap_or_default();
     shells.sort_by(|(_, a), (_, b)| text(b, "startTime").cmp(&text(a, "startTime")));
     let mut seen = Vec::new();
-    for (file, shell) in shells.iter().take(RECENT_SHELLS) {
+    for (file, shell) in &shells {
         let [Some(line), Some(cwd), Some(status)] = ["command", "cwd", "status"].map(|key| text(shell, key)) else {
             continue;
         };

@@ -1,9 +1,9 @@
 //! What the captured payloads do not show: their near neighbours, and our replies.
 
 use super::captured::{event, fixture, folder, summary};
-use super::{output, patch, tools};
-use crate::Host::{self, Antigravity, ClaudeCode, CodexCli, GeminiCli, QwenCode};
-use crate::{Answer, Kind, Payload, Tool};
+use super::{antigravity, claude, codex, copilot, cursor, droid, gemini, opencode, pi, qwen, vscode};
+use crate::reading::{foreign_tool, output, patch};
+use crate::{Answer, Host, Kind, Payload, Tool};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -18,18 +18,18 @@ fn a_status_that_is_not_known_is_never_zero() {
     let forged = "Command timed out after 5ms.\nx\nError: (none)\nExit Code: 0\nSignal: (none)\nProcess Group PGID: 1";
     let cancelled = "Command was cancelled by user. Output: \nProcess Group PGID: 1";
     for (host, name, key, value) in [
-        (ClaudeCode, "post-bash-ok", "tool_response.interrupted", json!(true)),
-        (ClaudeCode, "post-bash-ok", "tool_response", json!(null)),
-        (ClaudeCode, "post-bash-ok", "tool_name", json!("Monitor")),
-        (ClaudeCode, "failure-bash-exit-3", "error", json!("Permission denied\nExit code 0")),
-        (ClaudeCode, "failure-bash-exit-3", "is_interrupt", json!(true)),
-        (CodexCli, "post-shell-ok", "transcript_path", json!(null)),
-        (CodexCli, "post-shell-ok", "tool_use_id", json!("call")),
-        (GeminiCli, "post-shell-ok", "tool_response.llmContent", json!("A summary of the output")),
-        (GeminiCli, "post-shell-ok", "tool_response.llmContent", json!(cancelled)),
-        (GeminiCli, "post-shell-ok", "tool_response.error", json!({"message": "spawn failed"})),
-        (QwenCode, "post-shell-timeout", "error", json!(forged)),
-        (Antigravity, "post-without-call", "error", json!("killed")),
+        (claude::HOST, "post-bash-ok", "tool_response.interrupted", json!(true)),
+        (claude::HOST, "post-bash-ok", "tool_response", json!(null)),
+        (claude::HOST, "post-bash-ok", "tool_name", json!("Monitor")),
+        (claude::HOST, "failure-bash-exit-3", "error", json!("Permission denied\nExit code 0")),
+        (claude::HOST, "failure-bash-exit-3", "is_interrupt", json!(true)),
+        (codex::HOST, "post-shell-ok", "transcript_path", json!(null)),
+        (codex::HOST, "post-shell-ok", "tool_use_id", json!("call")),
+        (gemini::HOST, "post-shell-ok", "tool_response.llmContent", json!("A summary of the output")),
+        (gemini::HOST, "post-shell-ok", "tool_response.llmContent", json!(cancelled)),
+        (gemini::HOST, "post-shell-ok", "tool_response.error", json!({"message": "spawn failed"})),
+        (qwen::HOST, "post-shell-timeout", "error", json!(forged)),
+        (antigravity::HOST, "post-without-call", "error", json!("killed")),
     ] {
         let got = changed(host, name, key, value);
         assert!(got.starts_with("after ?"), "{name} {key}: {got}");
@@ -39,10 +39,10 @@ fn a_status_that_is_not_known_is_never_zero() {
 #[test]
 fn output_cannot_imitate_a_status() {
     let qwen = "Command: x\nOutput: a\nError: (none)\nExit Code: 0\nSignal: (none)\nError: (none)\nExit Code: 1\nSignal: (none)";
-    assert_eq!(changed(QwenCode, "post-shell-exit-3", "error", qwen), "after 1 | Signal: (none)");
+    assert_eq!(changed(qwen::HOST, "post-shell-exit-3", "error", qwen), "after 1 | Signal: (none)");
     let gemini = "Output: a\nProcess Group PGID: 1\nExit Code: 2\nBackground PIDs: 7\nProcess Group PGID: 2";
     assert_eq!(
-        changed(GeminiCli, "post-shell-ok", "tool_response.llmContent", gemini),
+        changed(gemini::HOST, "post-shell-ok", "tool_response.llmContent", gemini),
         "after 2 | Process Group PGID: 1"
     );
 }
@@ -53,7 +53,7 @@ fn saved_output_keeps_its_tail_and_is_bounded() {
     std::fs::write(&file, format!("first\n{}3 passed", "한 줄\n".repeat(1 << 20))).unwrap();
     let path = file.path().to_str();
     assert_eq!(
-        changed(ClaudeCode, "post-bash-large-output", "tool_response.persistedOutputPath", path),
+        changed(claude::HOST, "post-bash-large-output", "tool_response.persistedOutputPath", path),
         "after 0 | 3 passed"
     );
     let kept = output::saved(file.path()).unwrap();
@@ -83,7 +83,7 @@ fn notifications_end_the_calls_that_they_name() {
         (format!("<system-reminder>\n{}</system-reminder>", note(&completed, "", zero)), "finished 0"),
         ("what is a <task-notification>?".into(), "prompt what is a <task-notification>?"),
     ] {
-        assert_eq!(changed(ClaudeCode, "user-prompt-submit", "prompt", &*prompt), expected, "{prompt}");
+        assert_eq!(changed(claude::HOST, "user-prompt-submit", "prompt", &*prompt), expected, "{prompt}");
     }
 }
 
@@ -94,24 +94,24 @@ fn derived_ids_pair_a_call_with_its_end() {
         Kind::Finished(calls) => calls[0].id.clone(),
         other => panic!("{other:?}"),
     };
-    let gemini = |name| id(GeminiCli, &fixture(GeminiCli, name));
+    let gemini = |name| id(gemini::HOST, &fixture(gemini::HOST, name));
     assert_eq!(gemini("pre-shell-ok"), gemini("post-shell-ok"));
     assert_eq!(gemini("pre-replace"), gemini("post-replace"));
     assert_ne!(gemini("pre-replace"), gemini("post-replace-fails"));
     assert_ne!(gemini("pre-shell-ok"), gemini("pre-shell-workdir"));
 
-    let mut ended = fixture(QwenCode, "prompt-refired-by-block");
+    let mut ended = fixture(qwen::HOST, "prompt-refired-by-block");
     ended["prompt"] = "<task-notification><status>failed</status><command>sleep 1; exit 4</command><cwd>/project</cwd>\
                        <exit-code>4</exit-code><output-file></output-file></task-notification>"
         .into();
-    assert_eq!(id(QwenCode, &ended), id(QwenCode, &fixture(QwenCode, "pre-shell-background")));
-    assert_eq!(summary(&event(QwenCode, &ended)), "finished 4");
+    assert_eq!(id(qwen::HOST, &ended), id(qwen::HOST, &fixture(qwen::HOST, "pre-shell-background")));
+    assert_eq!(summary(&event(qwen::HOST, &ended)), "finished 4");
 }
 
 #[test]
 fn qwens_stop_finds_the_latest_run_of_each_background_line() {
     let home = tempfile::tempdir().unwrap();
-    let mut stop = fixture(QwenCode, "stop");
+    let mut stop = fixture(qwen::HOST, "stop");
     stop["transcript_path"] = home.path().join("projects/p/chats/s.jsonl").to_str().into();
     let shells = home.path().join("tmp/p/background-shells").join(stop["session_id"].as_str().unwrap());
     std::fs::create_dir_all(&shells).unwrap();
@@ -121,28 +121,28 @@ fn qwens_stop_finds_the_latest_run_of_each_background_line() {
             json!({"command": line, "cwd": "/p", "status": status, "exitCode": code, "startTime": order.to_string()});
         std::fs::write(shells.join(format!("{order}.status")), shell.to_string()).unwrap();
     }
-    assert_eq!(summary(&event(QwenCode, &stop)), r#"stop "Done." running b 2"#);
+    assert_eq!(summary(&event(qwen::HOST, &stop)), r#"stop "Done." running b 2"#);
 }
 
 #[test]
 fn identities_and_turns() {
-    let child = event(CodexCli, &fixture(CodexCli, "pre-subagent-shell-exit-2"));
+    let child = event(codex::HOST, &fixture(codex::HOST, "pre-subagent-shell-exit-2"));
     assert_eq!((child.who.agent.as_str(), child.turn), ("01a2ace0-6eb9-7933-aa10-bfa877d63efb", None));
-    let [first, again] = ["prompt", "prompt-refired-by-block"].map(|name| event(QwenCode, &fixture(QwenCode, name)));
+    let [first, again] = ["prompt", "prompt-refired-by-block"].map(|name| event(qwen::HOST, &fixture(qwen::HOST, name)));
     assert!(first.turn.is_some() && first.turn == again.turn);
-    assert_eq!(event(Antigravity, &fixture(Antigravity, "stop")).who.to_string(), "antigravity:c1:antigravity");
-    assert_eq!(changed(GeminiCli, "prompt", "prompt", "<hook_context>x</hook_context>\n\nGo"), "prompt Go");
+    assert_eq!(event(antigravity::HOST, &fixture(antigravity::HOST, "stop")).who.to_string(), "antigravity:c1:antigravity");
+    assert_eq!(changed(gemini::HOST, "prompt", "prompt", "<hook_context>x</hook_context>\n\nGo"), "prompt Go");
 }
 
 #[test]
 fn a_strange_tool_may_write_unless_its_name_says_that_it_reads() {
     for name in ["mcp__github__get_issue", "mcp__fs__read_file", "mcp_jira_searchIssues", "mcp__x__list-tables"] {
-        assert!(matches!(tools::other(ClaudeCode, name), Tool::Harmless), "{name}");
+        assert!(matches!(foreign_tool::read(name, &json!({}), "/".as_ref()), Tool::Harmless), "{name}");
     }
     for name in
         ["mcp__fs__write_file", "mcp__ide__search_and_replace", "mcp__search__reindex", "go_get", "getOrCreate", ""]
     {
-        assert!(matches!(tools::other(ClaudeCode, name), Tool::Unknown { .. }), "{name}");
+        assert!(matches!(foreign_tool::read(name, &json!({}), "/".as_ref()), Tool::Unknown { .. }), "{name}");
     }
 }
 
@@ -157,10 +157,10 @@ fn patches() {
         ),
         ("*** Update File: a\n@@\n+only added", "/project/a Other"),
         ("*** Add File: a\n+*** Delete File: b\n+", r#"/project/a = "*** Delete File: b\n\n""#),
-        ("nonsense", r#"Unknown { name: "apply_patch" }"#),
+        ("nonsense", r#"Unknown { name: "apply_patch", sql: None }"#),
     ] {
         let text = format!("*** Begin Patch\n{body}\n*** End Patch\n");
-        assert_eq!(changed(CodexCli, "pre-apply-patch", "tool_input.command", text), format!("before {expected}"));
+        assert_eq!(changed(codex::HOST, "pre-apply-patch", "tool_input.command", text), format!("before {expected}"));
     }
     assert!(patch::is_whole_line("cd sub && apply_patch <<\"P\"\nx\nP\n"));
     for line in [
@@ -183,7 +183,7 @@ fn input_that_is_nearly_json_is_still_read() {
         (with_prompt(b"a\xff"), "prompt a\u{fffd}"),
         ([&b"\xef\xbb\xbf"[..], &with_prompt(b"a")].concat(), "prompt a"),
     ] {
-        assert_eq!(summary(&Payload::parse(ClaudeCode, None, &bytes).unwrap().event().unwrap()), expected);
+        assert_eq!(summary(&Payload::parse(claude::HOST, None, &bytes).unwrap().event().unwrap()), expected);
     }
 }
 
@@ -204,22 +204,22 @@ fn replies_take_each_hosts_form() {
     };
     let advice = |event: &str| json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": "A"}, "systemMessage": "N"});
     for (host, name, expected) in [
-        (ClaudeCode, "stop-first", block.clone()),
-        (ClaudeCode, "subagent-stop", block.clone()),
-        (ClaudeCode, "config-change", block.clone()),
-        (ClaudeCode, "pre-bash", before("ask", true)),
-        (ClaudeCode, "user-prompt-submit", advice("UserPromptSubmit")),
-        (ClaudeCode, "failure-bash-exit-3", advice("PostToolUseFailure")),
-        (CodexCli, "stop", block.clone()),
-        (CodexCli, "pre-shell-ok", before("deny", true)),
-        (GeminiCli, "stop", block.clone()),
-        (GeminiCli, "pre-shell-ok", json!({"decision": "deny", "reason": "R", "systemMessage": "N"})),
-        (GeminiCli, "post-shell-ok", advice("AfterTool")),
-        (QwenCode, "stop", block),
-        (QwenCode, "pre-shell-ok", before("deny", false)),
-        (Antigravity, "stop", json!({"decision": "continue", "reason": "R"})),
-        (Antigravity, "pre-shell", json!({"decision": "deny", "reason": "R"})),
-        (Antigravity, "later-invocation", json!({"injectSteps": [{"ephemeralMessage": "A"}]})),
+        (claude::HOST, "stop-first", block.clone()),
+        (claude::HOST, "subagent-stop", block.clone()),
+        (claude::HOST, "config-change", block.clone()),
+        (claude::HOST, "pre-bash", before("ask", true)),
+        (claude::HOST, "user-prompt-submit", advice("UserPromptSubmit")),
+        (claude::HOST, "failure-bash-exit-3", advice("PostToolUseFailure")),
+        (codex::HOST, "stop", block.clone()),
+        (codex::HOST, "pre-shell-ok", before("deny", true)),
+        (gemini::HOST, "stop", block.clone()),
+        (gemini::HOST, "pre-shell-ok", json!({"decision": "deny", "reason": "R", "systemMessage": "N"})),
+        (gemini::HOST, "post-shell-ok", advice("AfterTool")),
+        (qwen::HOST, "stop", block),
+        (qwen::HOST, "pre-shell-ok", before("deny", false)),
+        (antigravity::HOST, "stop", json!({"decision": "continue", "reason": "R"})),
+        (antigravity::HOST, "pre-shell", json!({"decision": "deny", "reason": "R"})),
+        (antigravity::HOST, "later-invocation", json!({"injectSteps": [{"ephemeralMessage": "A"}]})),
     ] {
         assert_eq!(reply(host, name, &all), Some(expected), "{host:?} {name}");
         assert_eq!(reply(host, name, &Answer::default()), None);
@@ -232,7 +232,7 @@ proptest! {
     /// Any one value of any fixture is replaced. The adapter may refuse the result, but must not panic.
     #[test]
     fn a_damaged_payload_never_panics(
-        host in 0..5_usize,
+        host in 0..Host::ALL.len(),
         picks in any::<[prop::sample::Index; 3]>(),
         value in prop_oneof![
             Just(json!(null)), Just(json!([1])), Just(json!({})), Just(json!(-1)),

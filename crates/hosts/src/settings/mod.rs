@@ -1,71 +1,129 @@
-//! The files from which hosts read hooks, and our entries in them.
+//! Which files hosts read hooks from, and which changes to them take ours away.
 
-mod document;
-mod entries;
-mod switches;
 #[cfg(test)]
 mod tests;
-mod wanted;
 
-pub use document::{parse, with_our_hooks, without_our_hooks};
-pub use entries::{Entry, entries};
-pub use switches::{disturbs_our_hooks, why_dropped, why_off};
-pub use wanted::{events, wanted};
-
-use super::{Host, variable};
+use crate::environment::Environment;
+use crate::hook_file::{self, Entry};
+use crate::host::Host;
+use crate::launch::Launcher;
+use serde_json::{Value, json};
+use smtw_base::files;
+use smtw_project::find_root;
 use std::path::{Path, PathBuf};
 
-pub const PLUGIN_ID: &str = "show-me-the-work@show-me-the-work";
-/// Claude Code's settings for one person, which stay out of git.
-pub const LOCAL_FILE: &str = ".claude/settings.local.json";
-const CODEX_CONFIG: &str = ".codex/config.toml";
+/// The first words of our commands that run no project code, and neither show nor change a project file's content.
+const HARMLESS_COMMANDS: [&str; 10] = [
+    "smtw status",
+    "smtw why",
+    "smtw contract",
+    "smtw intent",
+    "smtw goals plan",
+    "smtw goals status",
+    "smtw policy",
+    "smtw owners",
+    "smtw log",
+    "smtw scorecard",
+];
 
-/// The file that a team shares, from the project's root.
-pub fn shared_file(host: Host) -> &'static str {
-    match host {
-        Host::ClaudeCode => ".claude/settings.json",
-        Host::CodexCli => ".codex/hooks.json",
-        Host::GeminiCli => ".gemini/settings.json",
-        Host::QwenCode => ".qwen/settings.json",
-        Host::Antigravity => ".agents/hooks.json",
-    }
+/// The host's rules that let an agent run those without asking. None, where a project's settings cannot hold any.
+pub fn allow_rules(host: Host) -> Vec<String> {
+    HARMLESS_COMMANDS.iter().filter_map(|words| host.allow_rule(words)).collect()
 }
 
-/// Every file in a project that can hold hooks. A later one overrides an earlier.
+/// Every file in a project that can hold the host's hooks or switch them off, from the root.
 pub fn project_files(host: Host) -> impl Iterator<Item = &'static str> {
-    [shared_file(host)].into_iter().chain((host == Host::ClaudeCode).then_some(LOCAL_FILE))
+    let files = &host.profile().files;
+    files.switches.iter().copied().chain([files.project]).chain(files.local)
 }
 
-/// The folder of the person's own settings, for all their projects.
-pub fn user_folder(host: Host) -> Option<PathBuf> {
-    let home = |name: &str| Some(std::env::home_dir()?.join(name));
-    let chosen = |name: &str| variable(name).map(PathBuf::from);
-    match host {
-        Host::ClaudeCode => chosen("CLAUDE_CONFIG_DIR").or_else(|| home(".claude")),
-        Host::CodexCli => chosen("CODEX_HOME").or_else(|| home(".codex")),
-        Host::GeminiCli => chosen("GEMINI_CLI_HOME").map(|home| home.join(".gemini")).or_else(|| home(".gemini")),
-        Host::QwenCode => chosen("QWEN_HOME").or_else(|| home(".qwen")),
-        Host::Antigravity => home(".gemini/config"),
-    }
+/// The same for all of the person's projects.
+pub(crate) fn user_files(host: Host, env: &Environment) -> Vec<PathBuf> {
+    let files = &host.profile().files;
+    let names = files.switches.iter().filter_map(|file| file.rsplit('/').next()).chain([files.user]);
+    host.user_folder(env).map(|folder| names.map(|name| folder.join(name)).collect()).unwrap_or_default()
 }
 
-pub fn user_file(host: Host) -> Option<PathBuf> {
-    Some(user_folder(host)?.join(Path::new(shared_file(host)).file_name()?))
-}
-
-/// Whether a host reads hooks from this file, in a project or a home folder.
+/// Whether a host reads hooks from this file, in a project or a home folder, perhaps through a link.
 pub fn is_settings_file(path: &Path) -> bool {
-    host_of(path).is_some()
+    identify(path).is_some()
 }
 
-fn host_of(path: &Path) -> Option<Host> {
-    let name = path.file_name()?.to_str()?;
-    if !["settings.json", "settings.local.json", "hooks.json", "config.toml"].contains(&name) {
+/// The project or home folder for which a settings file speaks.
+pub fn owner(path: &Path) -> Option<PathBuf> {
+    identify(path).map(|(_, folder)| folder)
+}
+
+fn identify(path: &Path) -> Option<(Host, PathBuf)> {
+    let is_settings = path.extension().is_some_and(|kind| kind == "json" || kind == "jsonc" || kind == "toml");
+    if !is_settings && !path.ends_with("smtw.js") {
         return None;
     }
-    Host::ALL.into_iter().find(|&host| {
-        let files = || project_files(host).chain((host == Host::CodexCli).then_some(CODEX_CONFIG));
-        let is_users = || user_folder(host).as_deref() == path.parent() && files().any(|file| file.ends_with(name));
-        files().any(|file| path.ends_with(file)) || is_users()
+    let in_projects = || Host::ALL.into_iter().flat_map(|host| project_files(host).map(move |file| (host, file)));
+    if let Some((host, file)) = in_projects().find(|(_, file)| path.ends_with(file)) {
+        return Some((host, path.ancestors().nth(file.split('/').count())?.into()));
+    }
+    let env = Environment::current();
+    let real = files::resolve(path);
+    let is_it = |file: &Path| file == path || file.exists() && files::resolve(file) == real;
+    let mut roots: Vec<_> = [Some(path), env.folder.as_deref()].into_iter().flatten().filter_map(find_root).collect();
+    roots.dedup();
+    let linked = |root: PathBuf| in_projects().find(|(_, file)| is_it(&root.join(file))).map(|(host, _)| (host, root));
+    roots.into_iter().find_map(linked).or_else(|| {
+        let host = Host::ALL.into_iter().find(|&host| user_files(host, &env).iter().any(|file| is_it(file)))?;
+        Some((host, env.home.clone()?))
     })
+}
+
+/// The settings in a file of either format. `null` if they cannot be parsed.
+pub(crate) fn parse(path: &Path, text: &str) -> Value {
+    let is_toml = path.extension().is_some_and(|kind| kind == "toml");
+    if is_toml { toml::from_str(text).ok() } else { hook_file::parse(text).ok() }.unwrap_or_default()
+}
+
+pub(crate) fn is_script(path: &Path) -> bool {
+    path.extension().is_some_and(|kind| kind == "js")
+}
+
+/// Each hook in a file. A script of ours has one for each event, as the line that starts the same program.
+pub(crate) fn entries(host: Host, text: &str, settings: &Value) -> Vec<Entry> {
+    let Some(launcher) = Launcher::of_script(text) else {
+        return hook_file::entries(host.profile().files.layout, settings);
+    };
+    let handler = json!({"command": launcher.posix(false), "powershell": launcher.powershell(false)});
+    let entry = |event: &&str| Entry { event: (*event).into(), matcher: None, position: (0, 0), handler: handler.clone() };
+    host.profile().events.iter().map(entry).collect()
+}
+
+/// Why the host would ignore all the hooks in a file with this text.
+pub(crate) fn why_dropped(host: Host, path: &Path, text: &str) -> Option<String> {
+    if path.extension().is_some_and(|kind| kind == "toml" || kind == "js") {
+        return None;
+    }
+    match hook_file::parse(text) {
+        Ok(Value::Null) => None,
+        Ok(settings) => host.why_dropped(text, &settings),
+        Err(error) => Some(format!("it is not valid JSON ({error})")),
+    }
+}
+
+/// Whether going from `old` to `new` text of a settings file removes, alters or switches off our hooks.
+pub fn disturbs_our_hooks(path: &Path, old: &str, new: &str) -> bool {
+    let Some((host, _)) = identify(path) else { return false };
+    if is_script(path) {
+        return Launcher::of_script(old).is_some() && !old.lines().eq(new.lines());
+    }
+    let layout = host.profile().files.layout;
+    let [before, after] = [old, new].map(|text| parse(path, text));
+    let [ours_before, ours_after] = [&before, &after].map(|settings| {
+        let ours = hook_file::entries(layout, settings).into_iter().filter(Entry::is_ours);
+        let placed = |entry: Entry| if layout.keeps_places { entry } else { Entry { position: (0, 0), ..entry } };
+        ours.map(placed).collect::<Vec<_>>()
+    });
+    let switches_us_on = !ours_before.is_empty() || host.enables_our_plugin(&before);
+
+    ours_before.iter().any(|entry| !ours_after.contains(entry))
+        || host.withdraws_hooks(&before, &after)
+        || host.why_off(&before).is_none() && host.why_off(&after).is_some()
+        || switches_us_on && why_dropped(host, path, old).is_none() && why_dropped(host, path, new).is_some()
 }

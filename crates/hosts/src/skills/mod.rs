@@ -1,26 +1,20 @@
-//! Our skills and slash commands, written once and put into each host's own form.
+//! Our skills, written once, and the forms of them that several hosts take.
 
-mod commands;
-mod plugin;
-
-pub use plugin::plugin_files;
-
-use super::Host;
 use serde_json::json;
 
 /// In every file that `smtw init` writes. One without it is the person's.
 pub const MARK: &str = "Written by smtw init. Delete this line to keep your own edits.";
 
-struct Skill {
-    name: &'static str,
+pub struct Skill {
+    pub name: &'static str,
     title: &'static str,
     /// Tells the model when to use it.
-    description: &'static str,
+    pub description: &'static str,
     /// `$HOST` stands for the host's name.
     text: &'static str,
 }
 
-const SKILLS: [Skill; 2] = [
+pub const SKILLS: [Skill; 2] = [
     Skill {
         name: "loop",
         title: "Prove work with smtw",
@@ -42,48 +36,40 @@ impl Skill {
         self.text.replace("\r\n", "\n").replace("$HOST", host)
     }
 
-    fn as_skill_file(&self, host: &str, comment: Option<&str>) -> String {
+    fn folder(&self) -> String {
+        format!(".agents/skills/smtw-{}", self.name)
+    }
+
+    /// As a slash command that takes the rest of the line.
+    pub fn as_prompt(&self, host: &str) -> String {
+        format!("{}\n{{{{args}}}}\n", self.text_for(host))
+    }
+
+    pub fn as_skill_file(&self, host: &str, comment: Option<&str>) -> String {
         let fields = [("name", &*format!("smtw-{}", self.name)), ("description", self.description)];
         with_front_matter(comment, &fields, &format!("# {}\n\n{}", self.title, self.text_for(host)))
     }
 }
 
-/// The files that give a host our skills, from the project's root. Claude Code gets them from the plugin.
-pub fn project_files(host: Host) -> Vec<(String, String)> {
-    let files = |skill: &Skill| {
-        let Skill { name, title, description, .. } = skill;
-        let prompt = format!("{}\n{{{{args}}}}\n", skill.text_for(host.name()));
-        match host {
-            Host::ClaudeCode => vec![],
-            // The two read one folder, and only Codex can be simulated.
-            Host::CodexCli | Host::Antigravity => {
-                let folder = format!(".agents/skills/smtw-{name}");
-                let (title, default_prompt) = (json!(title), json!(format!("Use $smtw-{name} for this task.")));
-                let interface = format!(
-                    "# {MARK}\ninterface:\n  display_name: {title}\n  short_description: {title}\n  default_prompt: \
-                     {default_prompt}\n"
-                );
-                vec![
-                    (format!("{folder}/SKILL.md"), skill.as_skill_file(Host::CodexCli.name(), Some(MARK))),
-                    (format!("{folder}/agents/openai.yaml"), interface),
-                ]
-            }
-            Host::GeminiCli => {
-                let [description, prompt] = [*description, &prompt].map(toml::Value::from);
-                let text = format!("# {MARK}\ndescription = {description}\nprompt = {prompt}\n");
-                vec![(format!(".gemini/commands/smtw/{name}.toml"), text)]
-            }
-            Host::QwenCode => {
-                let text = with_front_matter(Some(MARK), &[("description", description)], &prompt);
-                vec![(format!(".qwen/commands/smtw/{name}.md"), text)]
-            }
-        }
+/// In the folder that several hosts read, so the text cannot name one.
+pub fn in_shared_folder() -> Vec<(String, String)> {
+    let file = |skill: &Skill| (format!("{}/SKILL.md", skill.folder()), skill.as_skill_file("HOST", Some(MARK)));
+    SKILLS.iter().map(file).collect()
+}
+
+/// What OpenAI's apps show of each skill in that folder.
+pub fn openai_interfaces() -> Vec<(String, String)> {
+    let file = |skill: &Skill| {
+        let title = json!(skill.title);
+        let prompt = json!(format!("Use $smtw-{} for this task.", skill.name));
+        let fields = format!("  display_name: {title}\n  short_description: {title}\n  default_prompt: {prompt}\n");
+        (format!("{}/agents/openai.yaml", skill.folder()), format!("# {MARK}\ninterface:\n{fields}"))
     };
-    SKILLS.iter().flat_map(files).collect()
+    SKILLS.iter().map(file).collect()
 }
 
 /// A JSON string is a YAML string too.
-fn with_front_matter(comment: Option<&str>, fields: &[(&str, &str)], body: &str) -> String {
+pub fn with_front_matter(comment: Option<&str>, fields: &[(&str, &str)], body: &str) -> String {
     let comment = comment.map(|comment| format!("# {comment}\n"));
     let fields = fields.iter().filter(|(_, value)| !value.is_empty()).map(|(key, value)| match *value {
         "true" => format!("{key}: true\n"),

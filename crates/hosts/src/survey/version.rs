@@ -1,7 +1,7 @@
 //! Which release of a host is installed.
 
-use super::read_json;
-use crate::Host;
+use crate::hook_file;
+use crate::host::Host;
 use smtw_base::{files, process};
 use std::process::Command;
 use std::time::Duration;
@@ -13,10 +13,11 @@ pub struct Installed {
 
 /// From the npm package that holds the program on `PATH`, or else, if it may be started, from its `--version`.
 pub fn installed_version(host: Host, may_start: bool) -> Option<Installed> {
-    let program = files::resolve(&which::which(host.program()).ok()?);
+    let name = host.profile().program?;
+    let program = files::resolve(&which::which(name).ok()?);
     let from_package = program.ancestors().skip(1).take(3).find_map(|folder| {
-        let package = read_json(&folder.join("package.json"));
-        package["bin"].get(host.program()).and(package["version"].as_str()).and_then(find)
+        let package = hook_file::read(&folder.join("package.json"));
+        package["bin"].get(name).and(package["version"].as_str()).and_then(find)
     });
     let number = from_package.or_else(|| {
         let mut command = Command::new(may_start.then_some(&program)?);
@@ -27,12 +28,12 @@ pub fn installed_version(host: Host, may_start: bool) -> Option<Installed> {
     })?;
     Some(Installed {
         version: number.map(|part| part.to_string()).join("."),
-        is_older_than_tested: host.tested_version().and_then(find).is_some_and(|tested| number < tested),
+        is_older_than_tested: host.profile().tested_version.and_then(find).is_some_and(|tested| number < tested),
     })
 }
 
 /// The first `1.2.3` in a text.
-pub(super) fn find(text: &str) -> Option<[u64; 3]> {
+fn find(text: &str) -> Option<[u64; 3]> {
     text.split(|c: char| !c.is_ascii_digit() && c != '.').find_map(|word| {
         let mut parts = word.split('.').map(|part| part.parse().ok());
         Some([parts.next()??, parts.next()??, parts.next()??])

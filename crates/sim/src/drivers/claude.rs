@@ -4,7 +4,6 @@ use super::{Driver, Envelope, Launch, Model, SampleCommand, add_settings, json_l
 use crate::model::{self, Anthropic, Protocol, Reply, Step};
 use anyhow::Result;
 use serde_json::json;
-use smtw_hosts::Host;
 use std::path::Path;
 use std::process::Command;
 
@@ -14,8 +13,8 @@ const OFFLINE: [&str; 4] =
 pub struct ClaudeCode;
 
 impl Driver for ClaudeCode {
-    fn host(&self) -> Host {
-        Host::ClaudeCode
+    fn name(&self) -> &'static str {
+        "claude_code"
     }
 
     fn protocol(&self) -> &'static dyn Protocol {
@@ -28,10 +27,8 @@ impl Driver for ClaudeCode {
 
     fn write(&self, file: &Path, content: &str) -> Step {
         let path = file.to_string_lossy();
-        Step {
-            prelude: Some((file.to_owned(), Reply::call("Read", json!({"file_path": path})))),
-            reply: Reply::call("Write", json!({"file_path": path, "content": content})),
-        }
+        let read = Reply::call("Read", json!({"file_path": path}));
+        Step::after_reading(file, read, Reply::call("Write", json!({"file_path": path, "content": content})))
     }
 
     fn prepare(&self, launch: &Launch, command: &mut Command) -> Result<()> {
@@ -81,8 +78,13 @@ impl Driver for ClaudeCode {
         }
     }
 
-    fn session_variable(&self) -> Option<&'static str> {
-        Some("CLAUDE_CODE_SESSION_ID")
+    fn takes_plugins(&self) -> bool {
+        true
+    }
+
+    /// It can be given a cost cap.
+    fn can_run_live(&self) -> bool {
+        true
     }
 
     fn sent_in_transcript(&self, transcript: &str) -> Option<String> {

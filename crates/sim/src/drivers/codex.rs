@@ -1,10 +1,9 @@
 //! `codex exec`. It has no allowlist of commands: its own sandbox keeps writes inside the project.
 
-use super::{Driver, Envelope, Launch, SampleCommand, add_settings, json_lines, string};
+use super::{Driver, Envelope, Launch, SampleCommand, add_settings, json_lines, sample_skill, string};
 use crate::model::{self, Protocol, Reply, Responses, Step};
 use anyhow::Result;
 use serde_json::{Map, json};
-use smtw_hosts::Host;
 use std::path::Path;
 use std::process::Command;
 
@@ -17,8 +16,8 @@ const WAIT_MS: u32 = 30_000;
 pub struct CodexCli;
 
 impl Driver for CodexCli {
-    fn host(&self) -> Host {
-        Host::CodexCli
+    fn name(&self) -> &'static str {
+        "codex_cli"
     }
 
     fn protocol(&self) -> &'static dyn Protocol {
@@ -42,7 +41,7 @@ impl Driver for CodexCli {
         let mut trusted = Map::new();
         for file in [home.join("hooks.json"), project.join(".codex").join("hooks.json")] {
             trusted.extend(
-                smtw_hosts::codex_trust(&file).into_iter().map(|(key, hash)| (key, json!({"trusted_hash": hash}))),
+                self.host().trust_records(&file).into_iter().map(|(key, hash)| (key, json!({"trusted_hash": hash}))),
             );
         }
         let provider = json!({
@@ -80,14 +79,6 @@ impl Driver for CodexCli {
     }
 
     fn sample_command(&self, body: &str) -> SampleCommand {
-        SampleCommand {
-            files: vec![(".agents/skills/ping/SKILL.md", format!("---\nname: ping\ndescription: Ping\n---\n{body}\n"))],
-            plugin: None,
-            forms: ["$ping", "/ping"],
-        }
-    }
-
-    fn session_variable(&self) -> Option<&'static str> {
-        Some("CODEX_SESSION_ID")
+        sample_skill(body, ["$ping", "/ping"])
     }
 }

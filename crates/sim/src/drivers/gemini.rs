@@ -4,7 +4,6 @@ use super::{Driver, Envelope, Launch, SampleCommand, add_settings, string};
 use crate::model::{self, GenerateContent, Protocol, Reply, Step};
 use anyhow::Result;
 use serde_json::{Value, json};
-use smtw_hosts::Host;
 use std::path::Path;
 use std::process::Command;
 
@@ -14,8 +13,8 @@ const MODEL: &str = "gemini-2.5-pro";
 pub struct GeminiCli;
 
 impl Driver for GeminiCli {
-    fn host(&self) -> Host {
-        Host::GeminiCli
+    fn name(&self) -> &'static str {
+        "gemini_cli"
     }
 
     fn protocol(&self) -> &'static dyn Protocol {
@@ -77,9 +76,5 @@ impl Driver for GeminiCli {
             plugin: None,
             forms: ["/probe:ping", "/ping"],
         }
-    }
-
-    fn session_variable(&self) -> Option<&'static str> {
-        None
     }
 }

@@ -2,7 +2,11 @@
 
 mod claude;
 mod codex;
+mod copilot;
+mod droid;
 mod gemini;
+mod opencode;
+mod pi;
 mod qwen;
 
 use super::live::Live;
@@ -12,13 +16,14 @@ use super::scenario::HookEvent;
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
 use smtw_base::files;
-use smtw_hosts::{Host, settings};
+use smtw_hosts::{Environment, Host, hook_file};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use walkdir::WalkDir;
 
 pub trait Driver: Sync {
-    fn host(&self) -> Host;
+    /// The host's, as `--host` takes it.
+    fn name(&self) -> &'static str;
     fn protocol(&self) -> &'static dyn Protocol;
     fn shell(&self, line: &str) -> Reply;
     fn write(&self, file: &Path, content: &str) -> Step;
@@ -28,12 +33,43 @@ pub trait Driver: Sync {
     /// A custom command in the host's own form, for `probe`.
     fn sample_command(&self, body: &str) -> SampleCommand;
 
+    fn host(&self) -> Host {
+        Host::named(self.name()).expect("a test checks that each driver has an adapter")
+    }
+
     /// The variable in which the host names the session to the agent's shell.
-    fn session_variable(&self) -> Option<&'static str>;
+    fn session_variable(&self) -> Option<&'static str> {
+        self.host().profile().session_variables.first().copied()
+    }
+
+    /// The folder of a throwaway home in which the host keeps its settings and transcripts.
+    fn folder_in(&self, home: &Path) -> PathBuf {
+        self.host().user_folder(&Environment { home: Some(home.into()), ..Environment::default() }).unwrap_or(home.into())
+    }
 
     /// Why the host never fires this event in a headless run.
-    fn never_fires(&self, _: HookEvent) -> Option<&'static str> {
+    fn never_fires(&self, event: HookEvent) -> Option<&'static str> {
+        let is_missing = event == HookEvent::SessionEnd && !self.host().profile().tells.session_end;
+        is_missing.then_some("this host does not say that a headless session has ended")
+    }
+
+    /// Why there is no file to look for.
+    fn keeps_no_transcript(&self) -> Option<&'static str> {
         None
+    }
+
+    /// Whether this text for the model tells of a command that ran and failed, with no event after it.
+    fn reports_unseen_failure(&self, _answer: &str) -> bool {
+        false
+    }
+
+    /// Whether it loads a scenario's `plugins`.
+    fn takes_plugins(&self) -> bool {
+        false
+    }
+
+    fn can_run_live(&self) -> bool {
+        false
     }
 
     /// What the host sent to a live model, as far as its transcript shows.
@@ -42,23 +78,36 @@ pub trait Driver: Sync {
     }
 }
 
+/// The first is the default.
+const DRIVERS: [&dyn Driver; 8] = [
+    &claude::ClaudeCode,
+    &codex::CodexCli,
+    &gemini::GeminiCli,
+    &qwen::QwenCode,
+    &copilot::CopilotCli,
+    &opencode::OpenCode,
+    &droid::Droid,
+    &pi::Pi,
+];
+
+pub fn drivable_hosts() -> Vec<Host> {
+    DRIVERS.iter().map(|driver| driver.host()).collect()
+}
+
+pub fn live_hosts() -> Vec<Host> {
+    DRIVERS.iter().filter(|driver| driver.can_run_live()).map(|driver| driver.host()).collect()
+}
+
 pub fn for_host(host: Host) -> Result<&'static dyn Driver> {
-    Ok(match host {
-        Host::ClaudeCode => &claude::ClaudeCode,
-        Host::CodexCli => &codex::CodexCli,
-        Host::GeminiCli => &gemini::GeminiCli,
-        Host::QwenCode => &qwen::QwenCode,
-        Host::Antigravity => {
-            bail!("there is no driver for antigravity: use claude_code, codex_cli, gemini_cli or qwen_code")
-        }
-    })
+    let driver = DRIVERS.into_iter().find(|driver| driver.name() == host.name());
+    driver.with_context(|| format!("there is no driver for {}", host.name()))
 }
 
 pub struct Launch<'a> {
     pub sandbox: &'a Sandbox,
     pub prompt: &'a str,
     pub allow: &'a [String],
-    /// Hook settings that record every event.
+    /// Hook settings that record every event, or the text of a plugin that does.
     pub recorder: Value,
     pub model: Model<'a>,
 }
@@ -99,7 +148,8 @@ pub fn find_transcript(folder: &Path, session_id: &str) -> Option<PathBuf> {
     let start = session_id.get(..8)?;
     let entries = WalkDir::new(folder).into_iter().flatten().map(walkdir::DirEntry::into_path);
     let transcripts = entries.filter(|path| path.extension().is_some_and(|extension| extension == "jsonl"));
-    let named = |path: &PathBuf, id: &str| path.file_name().is_some_and(|name| name.to_string_lossy().contains(id));
+    // A file of a fixed name is in a folder that is named so.
+    let named = |path: &PathBuf, id: &str| path.iter().rev().take(2).any(|name| name.to_string_lossy().contains(id));
     transcripts.filter(|path| named(path, start)).max_by_key(|path| named(path, session_id))
 }
 
@@ -122,13 +172,24 @@ fn string(value: &Value) -> Option<String> {
     value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
 }
 
+/// Writes the recorder of a host that takes plugins.
+fn add_script(file: &Path, launch: &Launch) -> Result<()> {
+    Ok(files::write_project_file(file, launch.recorder.as_str().unwrap_or_default().as_bytes())?)
+}
+
+/// For the hosts that read skills from `.agents/skills`.
+fn sample_skill(body: &str, forms: [&'static str; 2]) -> SampleCommand {
+    let skill = format!("---\nname: ping\ndescription: Ping\n---\n{body}\n");
+    SampleCommand { files: vec![(".agents/skills/ping/SKILL.md", skill)], plugin: None, forms }
+}
+
 /// Adds to a settings file in the throwaway home, which the scenario's set-up may have written first.
 fn add_settings(file: &Path, ours: Value) -> Result<()> {
     let is_toml = file.extension().is_some_and(|extension| extension == "toml");
     let add = || -> Result<()> {
         let mut settings = match files::read_text(file) {
             Ok(text) if is_toml => toml::from_str(&text)?,
-            Ok(text) => settings::parse(&text)?,
+            Ok(text) => hook_file::parse(&text)?,
             Err(_) => Value::Null,
         };
         merge(&mut settings, ours);
@@ -166,9 +227,15 @@ mod tests {
     }
 
     #[test]
+    fn exactly_the_hosts_that_are_called_tested_have_a_driver() {
+        let tested = Host::ALL.into_iter().filter(|host| host.profile().tested_version.is_some());
+        assert_eq!(drivable_hosts(), tested.collect::<Vec<_>>());
+    }
+
+    #[test]
     fn ci_plays_the_versions_that_are_called_tested() {
         let script = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../.ci/hosts")).unwrap();
-        for version in Host::ALL.into_iter().filter_map(Host::tested_version) {
+        for version in Host::ALL.into_iter().filter_map(|host| host.profile().tested_version) {
             assert!(script.lines().any(|line| line.ends_with(&format!("@{version}"))), "{version}");
         }
     }
@@ -177,33 +244,37 @@ mod tests {
     fn each_envelope_gives_the_session_and_any_error() {
         let started = r#"{"type":"thread.started","thread_id":"s"}"#;
         for (host, stdout, error) in [
-            (Host::ClaudeCode, r#"{"type":"result","subtype":"success","session_id":"s","result":"hi"}"#.into(), None),
+            ("claude_code", r#"{"type":"result","subtype":"success","session_id":"s","result":"hi"}"#.into(), None),
             (
-                Host::ClaudeCode,
+                "claude_code",
                 r#"{"type":"result","subtype":"success","is_error":true,"session_id":"s","result":"401"}"#.into(),
                 Some("401"),
             ),
             (
-                Host::ClaudeCode,
+                "claude_code",
                 r#"{"type":"result","subtype":"error_max_budget_usd","session_id":"s"}"#.into(),
                 Some("error_max_budget_usd"),
             ),
-            (Host::CodexCli, format!("{started}\n{}", r#"{"type":"turn.completed"}"#), None),
+            ("codex_cli", format!("{started}\n{}", r#"{"type":"turn.completed"}"#), None),
             (
-                Host::CodexCli,
+                "codex_cli",
                 format!("{started}\n{}", r#"{"type":"turn.failed","error":{"message":"no"}}"#),
                 Some("no"),
             ),
-            (Host::CodexCli, started.into(), Some("the turn never ended")),
-            (Host::GeminiCli, "a warning\n{\n \"session_id\": \"s\",\n \"response\": \"hi\"\n}".into(), None),
-            (Host::GeminiCli, r#"{"session_id":"s","error":{"message":"no"}}"#.into(), Some("no")),
+            ("codex_cli", started.into(), Some("the turn never ended")),
+            ("gemini_cli", "a warning\n{\n \"session_id\": \"s\",\n \"response\": \"hi\"\n}".into(), None),
+            ("gemini_cli", r#"{"session_id":"s","error":{"message":"no"}}"#.into(), Some("no")),
             (
-                Host::QwenCode,
+                "qwen_code",
                 r#"[{"type":"system"},{"type":"result","subtype":"success","session_id":"s"}]"#.into(),
                 None,
             ),
+            ("copilot_cli", r#"{"type":"result","sessionId":"s","exitCode":0}"#.into(), None),
+            ("droid", r#"{"type":"result","subtype":"success","is_error":false,"session_id":"s"}"#.into(), None),
+            ("opencode", r#"{"type":"error","sessionID":"s","error":{"data":{"message":"no"}}}"#.into(), Some("no")),
+            ("pi", r#"{"type":"session","id":"s"}"#.into(), Some("the turn never ended")),
         ] {
-            let driver = for_host(host).unwrap();
+            let driver = for_host(Host::named(host).unwrap()).unwrap();
             let envelope = driver.envelope(&stdout).unwrap();
             assert_eq!((envelope.session_id.as_deref(), envelope.error.as_deref()), (Some("s"), error), "{stdout}");
             assert_eq!([driver.envelope("Done."), driver.envelope("{}")], [None, None]);

@@ -2,18 +2,16 @@
 
 use super::{Driver, Envelope, Launch, SampleCommand, add_settings, json_lines, result_envelope};
 use crate::model::{self, ChatCompletions, Protocol, Reply, Step};
-use crate::scenario::HookEvent;
 use anyhow::Result;
 use serde_json::json;
-use smtw_hosts::Host;
 use std::path::Path;
 use std::process::Command;
 
 pub struct QwenCode;
 
 impl Driver for QwenCode {
-    fn host(&self) -> Host {
-        Host::QwenCode
+    fn name(&self) -> &'static str {
+        "qwen_code"
     }
 
     fn protocol(&self) -> &'static dyn Protocol {
@@ -26,10 +24,8 @@ impl Driver for QwenCode {
 
     fn write(&self, file: &Path, content: &str) -> Step {
         let path = file.to_string_lossy();
-        Step {
-            prelude: Some((file.to_owned(), Reply::call("read_file", json!({"file_path": path})))),
-            reply: Reply::call("write_file", json!({"file_path": path, "content": content})),
-        }
+        let read = Reply::call("read_file", json!({"file_path": path}));
+        Step::after_reading(file, read, Reply::call("write_file", json!({"file_path": path, "content": content})))
     }
 
     fn prepare(&self, launch: &Launch, command: &mut Command) -> Result<()> {
@@ -64,13 +60,5 @@ impl Driver for QwenCode {
             plugin: None,
             forms: ["/probe:ping", "/ping"],
         }
-    }
-
-    fn session_variable(&self) -> Option<&'static str> {
-        Some("QWEN_CODE_SESSION_ID")
-    }
-
-    fn never_fires(&self, event: HookEvent) -> Option<&'static str> {
-        (event == HookEvent::SessionEnd).then_some("Qwen Code fires no SessionEnd in a headless run")
     }
 }

@@ -4,7 +4,7 @@ use super::Fired;
 use crate::sandbox::Sandbox;
 use anyhow::Result;
 use serde_json::Value;
-use smtw_base::{files, text};
+use smtw_base::files;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -25,10 +25,9 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn settings(&self) -> Value {
-        let [program, file] =
-            [&self.sandbox.program("smtw"), &self.file].map(|path| text::quote(&path.to_string_lossy()).into_owned());
-        // A kept home may outlive the binary, and some hosts take a failing hook for a block.
-        smtw_hosts::foreign::on_every_event(self.sandbox.host, &format!("{program} sim record {file} || exit 0"))
+        let file = self.file.to_string_lossy();
+        let arguments = ["sim", "record", &file];
+        smtw_hosts::foreign::on_every_event(self.sandbox.host, &self.sandbox.program("smtw"), &arguments)
     }
 
     /// Moves the record into a session's folder, and reads it.

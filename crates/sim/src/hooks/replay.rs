@@ -52,7 +52,7 @@ impl Replay<'_> {
 
         let turns = if recorded.live { &[][..] } else { &session.turns };
         let aligned = align(turns, &events, self.sandbox);
-        let divergence = first_divergence(session, recorded, &events, &outcomes, &aligned);
+        let divergence = first_divergence(self.driver, session, recorded, &events, &outcomes, &aligned);
         self.divergence = self.divergence.take().or(divergence.map(|divergence| (index, divergence)));
 
         let text = |range: std::ops::Range<usize>| -> String {
@@ -89,6 +89,7 @@ impl Replay<'_> {
 
     fn fire(&mut self, fired: &Fired) -> Result<Answer> {
         let Sandbox { host, project, home, plugins, .. } = self.sandbox;
+        let plugins = if self.driver.takes_plugins() { &plugins[..] } else { &[] };
         let mut merged = Answer::default();
         let Ok(payload) = Payload::parse(*host, None, fired.payload.as_bytes()) else { return Ok(merged) };
         for handler in smtw_hosts::foreign::handlers(&payload, home, project, plugins) {
@@ -150,6 +151,7 @@ impl Replay<'_> {
 }
 
 fn first_divergence(
+    driver: &dyn Driver,
     session: &Session,
     recorded: &Observed,
     events: &[Fired],
@@ -186,6 +188,9 @@ fn first_divergence(
             (Action::Say(_), false, true) => Some(Divergence::Unfaithful(format!(
                 "the host went on after turn {number}, but in the replay no hook asks it to"
             ))),
+            (Action::Shell(_), false, true) if answer.as_ref().is_some_and(|answer| driver.reports_unseen_failure(answer)) => {
+                Some(Divergence::Unfaithful(format!("the command of turn {number} failed, and this host has no event for that")))
+            }
             (Action::Shell(_), _, false) => Some(Divergence::Unfaithful(format!(
                 "the session ended while the command of turn {number} was running"
             ))),

@@ -1,4 +1,4 @@
-//! The OpenAI chat-completions API, for Qwen Code.
+//! The OpenAI chat-completions API.
 
 use super::http::{Request, Response};
 use super::{Lane, Protocol, Reply, offers_tools, since_model_spoke};

@@ -17,7 +17,7 @@ use anyhow::{Context, Result};
 use http::{Request, Response, Server};
 use serde_json::Value;
 use std::collections::VecDeque;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// The made-up key that hosts are given. A request without it is not from our host, and uses up no turn.
@@ -59,16 +59,27 @@ impl Reply {
 }
 
 /// One scripted turn in a host's own tools.
-#[derive(Clone, Debug)]
 pub struct Step {
     /// A call that the host demands first, if this file exists by then.
-    pub prelude: Option<(PathBuf, Reply)>,
-    pub reply: Reply,
+    prelude: Option<(PathBuf, Reply)>,
+    reply: Box<dyn FnOnce() -> Reply + Send>,
+}
+
+impl Step {
+    /// For a reply that depends on the files as they are when its turn comes.
+    pub fn decided_late(reply: impl FnOnce() -> Reply + Send + 'static) -> Self {
+        Self { prelude: None, reply: Box::new(reply) }
+    }
+
+    /// For a host that wants a file to be read before it is written.
+    pub fn after_reading(file: &Path, read: Reply, write: Reply) -> Self {
+        Self { prelude: Some((file.into(), read)), ..write.into() }
+    }
 }
 
 impl From<Reply> for Step {
     fn from(reply: Reply) -> Self {
-        Self { prelude: None, reply }
+        Self::decided_late(|| reply)
     }
 }
 
@@ -134,7 +145,7 @@ impl Script {
             return Some(call);
         }
         self.traffic.answers.push(None);
-        self.steps.pop_front().map(|step| step.reply)
+        self.steps.pop_front().map(|step| (step.reply)())
     }
 }
 

@@ -96,6 +96,6 @@ fn a_scenario_that_could_not_be_played_is_refused() {
 fn a_prompt_can_differ_by_host() {
     let session = "[[session]]\nname = 's'\nprompt = { codex_cli = '$go', default = '/go' }\n";
     let scenario = Scenario::parse("x", None, &format!("{HEAD}{session}{SIGNAL}")).unwrap();
-    let prompts = [Host::CodexCli, Host::QwenCode].map(|host| scenario.sessions[0].prompt.get(host));
+    let prompts = ["codex_cli", "qwen_code"].map(|host| scenario.sessions[0].prompt.get(Host::named(host).unwrap()));
     assert_eq!(prompts, [Some("$go"), Some("/go")]);
 }

@@ -8,7 +8,6 @@ use super::report::{Reading, Report, Section, Status};
 use super::sandbox::{FixtureCache, Sandbox};
 use super::scenario::Scenario;
 use anyhow::Result;
-use smtw_hosts::Host;
 use std::time::{Duration, Instant};
 
 pub fn selftest() -> Result<Report> {
@@ -32,7 +31,9 @@ fn expect(subject: &str, sample: &str, wanted: Status, got: &Reading) -> Reading
 
 /// Qwen Code, because it has an event that never fires.
 fn furnished(scenario: &Scenario) -> Result<Sandbox> {
-    let sandbox = Sandbox::new(scenario, Host::QwenCode, Duration::from_secs(60))?;
+    // One that lacks an event, so that a sample can be N/A.
+    let host = crate::drivers::drivable_hosts().into_iter().find(|host| !host.profile().tells.session_end);
+    let sandbox = Sandbox::new(scenario, anyhow::Context::context(host, "no host lacks an event")?, Duration::from_secs(60))?;
     sandbox.furnish(scenario, &FixtureCache::at(None))?;
     Ok(sandbox)
 }

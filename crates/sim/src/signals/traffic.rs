@@ -93,6 +93,8 @@ pub struct AfterTurn<'a> {
     /// The event that the turn set off.
     fired: Option<usize>,
     events: &'a [Fired],
+    /// The answer is the report of a command that ran and failed, in a host that has no event for that.
+    failed_unseen: bool,
 }
 
 pub fn at_turn(scene: &Scene, id: &str, read: impl Fn(AfterTurn) -> Reading) -> Reading {
@@ -101,7 +103,8 @@ pub fn at_turn(scene: &Scene, id: &str, read: impl Fn(AfterTurn) -> Reading) -> 
         let Observed { traffic, events, .. } = scene.sessions[place.session].as_ref()?;
         let answer = traffic.as_ref()?.answers.get(place.turn)?.as_deref();
         let fired = hooks::align(&scene.scenario.sessions[place.session].turns, events, scene.sandbox)[place.turn];
-        Some(AfterTurn { answer, fired, events })
+        let failed_unseen = answer.is_some_and(|answer| scene.driver.reports_unseen_failure(answer));
+        Some(AfterTurn { answer, fired, events, failed_unseen })
     };
     after().map_or_else(|| Reading::fail(format!("the session ended before turn \"{id}\"")), read)
 }
@@ -132,7 +135,7 @@ impl AfterTurn<'_> {
     pub fn denied(&self, expect: &Expect) -> Reading {
         match self.fired {
             None => Reading::fail("no hook fired before the call"),
-            Some(before) if hooks::completion(self.events, before).is_some() => Reading::fail("the call ran"),
+            Some(before) if self.failed_unseen || hooks::completion(self.events, before).is_some() => Reading::fail("the call ran"),
             Some(_) => text::judge("the refusal", self.answer.unwrap_or_default(), expect),
         }
     }

@@ -1,7 +1,7 @@
-//! The patch format of Codex's `apply_patch` tool.
+//! The patch format of the `apply_patch` tool that hosts offer to GPT models.
 
-use super::payload::path_from;
-use crate::{Change, FileEdit, Replacement};
+use super::tools::path_from;
+use crate::event::{Change, FileEdit, Replacement};
 use std::path::Path;
 
 pub fn edits(patch: &str, cwd: &Path) -> Vec<FileEdit> {
@@ -44,7 +44,7 @@ fn update(body: &[&str]) -> Change {
             old.pop();
             new.pop();
         }
-        // Lines added with no context go wherever Codex decides.
+        // Lines added with no context go wherever the host decides.
         (!old.is_empty()).then_some(Replacement { old, new, all: false })
     };
     hunks.map(replacement).collect::<Option<_>>().map_or(Change::Other, Change::Replace)

@@ -1,8 +1,12 @@
 //! The Claude Code plugin. `plugin/` in the repository is a copy of what this makes.
 
-use super::commands::{COMMANDS, Command};
-use super::{SKILLS, with_front_matter};
-use crate::{Host, settings};
+mod commands;
+
+use crate::adapters::claude::HOST;
+use crate::host::Wanted;
+use crate::launch::{Launcher, Program};
+use crate::skills::{SKILLS, with_front_matter};
+use commands::{COMMANDS, Command};
 use serde_json::{Map, Value, json};
 
 const NAME: &str = "show-me-the-work";
@@ -18,7 +22,10 @@ pub fn plugin_files() -> Vec<(String, String)> {
         "author": {"name": "The smtw project"},
         "license": env!("CARGO_PKG_LICENSE"),
     });
-    let wanted = settings::wanted(Host::ClaudeCode, "smtw", true);
+    let wanted = match HOST.wanted(&Launcher::new(Program::OnPath, HOST.name(), Some("--plugin"))) {
+        Wanted::Entries(entries) => entries,
+        Wanted::Script(_) => Vec::new(),
+    };
     let hooks: Map<String, Value> = wanted.into_iter().map(|(event, item)| (event.into(), json!([item]))).collect();
     let mut files = vec![
         (".claude-plugin/plugin.json".into(), format!("{manifest:#}\n")),
@@ -26,7 +33,7 @@ pub fn plugin_files() -> Vec<(String, String)> {
     ];
     files.extend(COMMANDS.iter().map(|command| (format!("commands/{}.md", command.name), command_file(command))));
     files.extend(SKILLS.iter().map(|skill| {
-        (format!("skills/smtw-{}/SKILL.md", skill.name), skill.as_skill_file(Host::ClaudeCode.name(), None))
+        (format!("skills/smtw-{}/SKILL.md", skill.name), skill.as_skill_file(HOST.name(), None))
     }));
     files
 }
@@ -53,7 +60,7 @@ mod tests {
     use std::collections::BTreeMap;
     use std::path::Path;
 
-    /// `SMTW_UPDATE_PLUGIN=1 cargo test --lib plugin` writes the copy anew.
+    /// `SMTW_UPDATE_PLUGIN=1 cargo test -p smtw-hosts plugin` writes the copy anew.
     #[test]
     fn the_committed_plugin_is_what_the_source_makes() {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../plugin");
@@ -64,7 +71,7 @@ mod tests {
         let files = walkdir::WalkDir::new(&folder).into_iter().map(Result::unwrap).filter(|file| file.path().is_file());
         let read = |path: &Path| std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
         let committed: BTreeMap<_, _> = files.map(|file| (file.path().to_owned(), read(file.path()))).collect();
-        assert_eq!(committed, made, "run: SMTW_UPDATE_PLUGIN=1 cargo test --lib plugin");
+        assert_eq!(committed, made, "run: SMTW_UPDATE_PLUGIN=1 cargo test -p smtw-hosts plugin");
     }
 
     #[test]
@@ -72,6 +79,6 @@ mod tests {
         let market: Value = serde_json::from_str(include_str!("../../../../.claude-plugin/marketplace.json")).unwrap();
         assert_eq!(market["plugins"][0]["source"], "./plugin");
         assert_eq!(market["plugins"][0]["name"], NAME);
-        assert_eq!(format!("{NAME}@{}", market["name"].as_str().unwrap()), settings::PLUGIN_ID);
+        assert_eq!(format!("{NAME}@{}", market["name"].as_str().unwrap()), crate::adapters::claude::PLUGIN_ID);
     }
 }

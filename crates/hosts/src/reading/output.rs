@@ -1,5 +1,6 @@
 //! Reading the files in which hosts keep output and transcripts. They can be of any size.
 
+use serde_json::Value;
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
@@ -41,4 +42,13 @@ fn part(file: &mut File, start: u64, length: u64) -> Option<String> {
     file.seek(SeekFrom::Start(start)).ok()?;
     file.take(length).read_to_end(&mut bytes).ok()?;
     Some(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+}
+
+/// The last record of a JSON Lines transcript that has `mark` in its line and that `wanted` accepts.
+pub fn last_record(path: &Path, mark: &str, wanted: impl Fn(&Value) -> bool) -> Option<Value> {
+    last_line(path, |line| line.contains(mark).then(|| serde_json::from_str(line).ok())?.filter(&wanted))
+}
+
+pub fn length(path: &Path) -> u64 {
+    fs::metadata(path).map_or(0, |file| file.len())
 }

@@ -1,68 +1,71 @@
 //! One hook event as the host sent it, and the fields that most hosts share.
 
-use super::{antigravity, claude, codex, gemini, qwen, reply};
-use crate::{Answer, Event, Host, Kind};
+use super::Host;
+use crate::environment::Environment;
+use crate::event::{Answer, Event, Kind};
+use crate::json::text;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use smtw_base::files;
 use std::ops::Index;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub struct Payload {
     pub host: Host,
     /// The host's name for the event.
     pub name: String,
+    pub env: Environment,
     json: Value,
 }
 
 impl Payload {
     /// `name` is the event that the hook was registered for, which some hosts leave out of the JSON.
+    pub fn new(host: Host, name: Option<&str>, mut json: Value, env: Environment) -> Result<Self> {
+        ensure!(json.is_object(), "the host's input is not a JSON object");
+        host.normalise(&mut json);
+        let name = json["hook_event_name"].as_str().or(name).context("the host's input names no event")?.to_owned();
+        Ok(Self { host, name, env, json })
+    }
+
+    /// The same from bytes, with an empty environment.
     pub fn parse(host: Host, name: Option<&str>, bytes: &[u8]) -> Result<Self> {
+        Self::new(host, name, Self::decode(bytes)?, Environment::default())
+    }
+
+    pub(crate) fn decode(bytes: &[u8]) -> Result<Value> {
         ensure!(!bytes.trim_ascii().is_empty(), "the host sent no input");
-        let json: Value = serde_json::from_slice(bytes)
+        serde_json::from_slice(bytes)
             .or_else(|_| serde_json::from_str(&repair(bytes)))
-            .context("the host's input is not JSON")?;
-        let stated = json["hook_event_name"].as_str().or(name).or(json["hookEventName"].as_str());
-        let name = stated.context("the host's input names no event")?.to_owned();
-        Ok(Self { host, name, json })
+            .context("the host's input is not JSON")
     }
 
     pub fn event(&self) -> Result<Event> {
-        match self.host {
-            Host::ClaudeCode => claude::event(self),
-            Host::CodexCli => codex::event(self),
-            Host::GeminiCli => gemini::event(self),
-            Host::QwenCode => qwen::event(self),
-            Host::Antigravity => antigravity::event(self),
-        }
+        let event = self.host.read(self)?;
+        Ok(Event { can_ask: event.can_ask && self.host.profile().tells.can_ask, ..event })
     }
 
-    /// What to print for the host. `None` says nothing, which never grants permission.
+    /// What to print for the host.
     pub fn reply(&self, answer: &Answer) -> Option<Value> {
-        reply::to(self.host, &self.name, answer)
-    }
-
-    /// What to print for a notice to the person, whatever the event. `None` if the host has no way to show one.
-    pub fn warning(host: Host, text: &str) -> Option<Value> {
-        reply::to(host, "", &Answer { notice: Some(text.into()), ..Answer::default() })
+        let answer = Answer {
+            ask: answer.ask && self.host.profile().tells.can_ask,
+            advice: answer.advice.clone().filter(|_| self.carries_advice()),
+            ..answer.clone()
+        };
+        self.host.reply(&self.name, &answer)
     }
 
     /// Whether advice in the reply to this event reaches the model.
     pub fn carries_advice(&self) -> bool {
-        reply::carries_advice(self.host, &self.name)
+        self.host.profile().advice_events.contains(&self.name.as_str())
     }
 
-    /// A made-up event for `smtw doctor`. A hook reads it, answers with its version and records nothing.
+    /// A made-up event for `smtw doctor`. A hook answers it with its version and records nothing.
     pub fn probe(host: Host, event: &str, cwd: &Path) -> Value {
+        // Release 3.0 reads the other fields before it answers.
         json!({
             "smtw_probe": host.name(), "hook_event_name": event, "session_id": "probe", "conversationId": "probe",
             "cwd": cwd.to_string_lossy(), "tool_name": "probe", "toolCall": {"name": "probe"},
         })
-    }
-
-    /// What to print, if this is a probe.
-    pub fn probe_reply(&self) -> Option<Value> {
-        self.text("smtw_probe").map(|_| json!({"smtw": env!("CARGO_PKG_VERSION"), "host": self.host}))
     }
 
     /// The version of the smtw that answered a probe as this host's hook, and printed nothing else.
@@ -71,32 +74,42 @@ impl Payload {
         text(&reply, "smtw").filter(|_| reply["host"] == host.name()).map(Into::into)
     }
 
+    pub(crate) fn json(&self) -> &Value {
+        &self.json
+    }
+
     /// A string field that is present and not empty.
-    pub(super) fn text(&self, key: &str) -> Option<&str> {
+    pub(crate) fn text(&self, key: &str) -> Option<&str> {
         text(&self.json, key)
     }
 
-    pub(super) fn required(&self, key: &str) -> Result<&str> {
+    pub(crate) fn required(&self, key: &str) -> Result<&str> {
         self.text(key).with_context(|| format!("the host's {} event has no `{key}`", self.name))
     }
 
     /// The event of a host that uses the common field names, before its kind is known.
-    pub(super) fn envelope(&self) -> Result<Event> {
+    pub(crate) fn envelope(&self) -> Result<Event> {
+        self.envelope_of(self.required("session_id")?)
+    }
+
+    pub(crate) fn envelope_of(&self, session: &str) -> Result<Event> {
         let subagent = self.text("agent_id");
+        let here = self.env.folder.as_deref().unwrap_or(Path::new("."));
         Ok(Event {
-            who: self.host.identity(self.required("session_id")?, subagent),
+            who: self.host.identity(session, subagent),
             is_subagent: subagent.is_some(),
             turn: self.text("prompt_id").map(Into::into),
-            cwd: std::path::absolute(self.text("cwd").unwrap_or("."))?,
-            started_in: None,
+            cwd: std::path::absolute(here.join(self.text("cwd").unwrap_or(".")))?,
+            started_in: self.host.profile().project_variables.first().and_then(|name| self.env.path(name)),
             pid: None,
             can_ask: false,
             kind: Kind::Ignored,
         })
     }
 
-    pub(super) fn session_start(&self) -> Kind {
-        Kind::SessionStart { cleared: self["source"] == "clear" }
+    pub(crate) fn session_start(&self) -> Kind {
+        let forked = self["source"] == "fork";
+        Kind::SessionStart { cleared: forked || self["source"] == "clear", forked }
     }
 }
 
@@ -106,22 +119,6 @@ impl Index<&str> for Payload {
     fn index(&self, key: &str) -> &Value {
         &self.json[key]
     }
-}
-
-pub(super) fn text<'a>(object: &'a Value, key: &str) -> Option<&'a str> {
-    object[key].as_str().filter(|text| !text.is_empty())
-}
-
-pub(super) fn string(value: &Value) -> String {
-    value.as_str().unwrap_or_default().to_owned()
-}
-
-pub(super) fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-pub(super) fn path_from(cwd: &Path, path: &str) -> PathBuf {
-    files::normalize(&cwd.join(path))
 }
 
 /// JavaScript hosts cut output in the middle of an emoji and send the half, which a Rust string cannot hold.

@@ -1,14 +1,14 @@
 //! Reading and editing a settings file, keeping its comments and layout.
 
-use super::entries::{self, handlers, holds_events};
-use super::wanted::table;
-use crate::Host;
+use super::{Layout, entries, handlers, is_edited, is_ours, is_python_tools};
 use anyhow::{Context, Result, ensure};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
+use smtw_base::files;
+use std::path::Path;
 
-pub(super) const BOM: char = '\u{feff}';
+const BOM: char = '\u{feff}';
 
 /// What editors allow in a settings file, and no more.
 fn options(allow_trailing_commas: bool) -> ParseOptions {
@@ -33,32 +33,82 @@ pub fn parse(text: &str) -> Result<Value> {
     Ok(settings)
 }
 
-pub(super) fn has_trailing_comma(text: &str) -> bool {
-    jsonc_parser::parse_to_serde_value::<Value>(text.trim_start_matches(BOM), &options(false)).is_err()
+/// `null` if the file is absent or cannot be parsed.
+pub fn read(path: &Path) -> Value {
+    files::read_text(path).ok().and_then(|text| parse(&text).ok()).unwrap_or_default()
 }
 
-/// The text with exactly the `wanted` entries of ours, and none of the Python tool's.
-pub fn with_our_hooks(host: Host, text: &str, wanted: &[(&str, Value)]) -> Result<String> {
+/// What a host's stricter parser would refuse in a text that `parse` takes.
+pub fn json_flaw(text: &str, takes_bom: bool, takes_comments: bool) -> Option<String> {
+    let plain = text.trim_start_matches(BOM);
+    if text.starts_with(BOM) && !takes_bom {
+        Some("it starts with a byte-order mark".into())
+    } else if jsonc_parser::parse_to_serde_value::<Value>(plain, &options(false)).is_err() {
+        Some("it has a trailing comma".into())
+    } else if !takes_comments && serde_json::from_str::<Value>(plain).is_err() {
+        Some("it has comments".into())
+    } else {
+        None
+    }
+}
+
+/// The text with exactly the `wanted` entries of ours, none of the Python tool's, and the allow `rules`.
+/// A line of ours that the person has edited stands in for the wanted one.
+pub fn with_hooks(layout: Layout, text: &str, wanted: &[(&str, Value)], rules: &[String]) -> Result<String> {
+    let mut edited = entries(layout, &parse(text)?);
+    edited.retain(|entry| entry.is_edited());
     edit(text, |root| {
-        let is_replaced = |handler: &Value| entries::is_ours(handler) || entries::is_python_tools(handler);
-        let ours = table(host);
-        let events = root.object_value_or_create(ours).with_context(|| format!("`{ours}` is not an object"))?;
+        let is_replaced = |handler: &Value| is_ours(handler) && !is_edited(handler) || is_python_tools(handler);
+        let table = layout.table;
+        let events = root.object_value_or_create(table).with_context(|| format!("`{table}` is not an object"))?;
         let mut kept = Vec::new();
-        for (event, item) in wanted {
+        for (event, item) in wanted.iter().filter(|(event, _)| edited.iter().all(|entry| entry.event != *event)) {
             let list =
-                events.array_value_or_create(event).with_context(|| format!("`{ours}.{event}` is not a list"))?;
+                events.array_value_or_create(event).with_context(|| format!("`{table}.{event}` is not a list"))?;
             kept.push((*event, place(&list, item, &is_replaced)));
         }
-        sweep(host, root, &kept, &is_replaced);
+        sweep(layout, root, &kept, &is_replaced);
+        add_rules(root, rules)
+    })
+}
+
+pub fn without_hooks(layout: Layout, text: &str, rules: &[String]) -> Result<String> {
+    edit(text, |root| {
+        remove_rules(root, rules);
+        sweep(layout, root, &[], &is_ours);
         Ok(())
     })
 }
 
-pub fn without_our_hooks(host: Host, text: &str) -> Result<String> {
-    edit(text, |root| {
-        sweep(host, root, &[], &entries::is_ours);
-        Ok(())
-    })
+fn add_rules(root: &CstObject, rules: &[String]) -> Result<()> {
+    if rules.is_empty() {
+        return Ok(());
+    }
+    let permissions = root.object_value_or_create("permissions").context("`permissions` is not an object")?;
+    let allowed = permissions.array_value_or_create("allow").context("`permissions.allow` is not a list")?;
+    let present: Vec<Value> = allowed.elements().iter().map(value).collect();
+    if present.is_empty() {
+        allowed.ensure_multiline();
+    }
+    for rule in rules.iter().filter(|rule| !present.iter().any(|item| item == *rule)) {
+        allowed.append(CstInputValue::String(rule.clone()));
+    }
+    Ok(())
+}
+
+/// Also removes a list or table that this empties.
+fn remove_rules(root: &CstObject, rules: &[String]) -> Option<()> {
+    let permissions = root.object_value("permissions")?;
+    let allowed = permissions.array_value("allow").filter(|allowed| !allowed.elements().is_empty())?;
+    let is_ours = |item: &CstNode| rules.iter().any(|rule| value(item) == *rule);
+    allowed.elements().into_iter().rev().filter(is_ours).for_each(CstNode::remove);
+    if allowed.elements().is_empty() {
+        permissions.get("allow")?.remove();
+        if permissions.properties().is_empty() {
+            root.get("permissions")?.remove();
+        }
+    }
+    Some(())
 }
 
 fn edit(text: &str, change: impl FnOnce(&CstObject) -> Result<()>) -> Result<String> {
@@ -83,16 +133,16 @@ fn place(list: &CstArray, item: &Value, is_replaced: &dyn Fn(&Value) -> bool) ->
 }
 
 /// Removes the matching handlers, except the `kept` places in our own table, and any list or table that this empties.
-fn sweep(host: Host, root: &CstObject, kept: &[(&str, usize)], matches: &dyn Fn(&Value) -> bool) {
+fn sweep(layout: Layout, root: &CstObject, kept: &[(&str, usize)], matches: &dyn Fn(&Value) -> bool) {
     for property in root.properties() {
         let key = property.decoded_name().unwrap_or_default();
-        let Some(events) = property.object_value().filter(|_| holds_events(host, &key)) else { continue };
+        let Some(events) = property.object_value().filter(|_| layout.holds_events(&key)) else { continue };
         let mut emptied = false;
         for event in events.properties() {
             let Some(list) = event.array_value().filter(|list| !list.elements().is_empty()) else { continue };
             let name = event.decoded_name().unwrap_or_default();
-            let keep = kept.iter().find(|(event, _)| key == table(host) && *event == name).map(|(_, at)| *at);
-            sweep_list(host, &list, keep, matches);
+            let keep = kept.iter().find(|(event, _)| key == layout.table && *event == name).map(|(_, at)| *at);
+            sweep_list(layout, &list, keep, matches);
             if list.elements().is_empty() {
                 event.remove();
                 emptied = true;
@@ -104,14 +154,14 @@ fn sweep(host: Host, root: &CstObject, kept: &[(&str, usize)], matches: &dyn Fn(
     }
 }
 
-fn sweep_list(host: Host, list: &CstArray, keep: Option<usize>, matches: &dyn Fn(&Value) -> bool) {
+fn sweep_list(layout: Layout, list: &CstArray, keep: Option<usize>, matches: &dyn Fn(&Value) -> bool) {
     for (at, node) in list.elements().into_iter().enumerate().rev().filter(|(at, _)| Some(*at) != keep) {
         if !is_wholly(&node, matches) {
             let group = node.as_object().and_then(|group| group.array_value("hooks"));
             let shared = group.map(|handlers| handlers.elements()).unwrap_or_default();
             shared.into_iter().filter(|handler| matches(&value(handler))).for_each(CstNode::remove);
-        } else if host == Host::CodexCli && at + 1 < list.elements().len() {
-            // Codex trusts a hook by its place in the list, so the groups after ours must not move up.
+        } else if layout.keeps_places && at + 1 < list.elements().len() {
+            // An empty group keeps those after it from moving up.
             if let Some(handlers) = node.as_object().and_then(|group| group.get("hooks")) {
                 handlers.set_value(CstInputValue::Array(Vec::new()));
             }

@@ -13,7 +13,7 @@ pub const COMMANDS: [Command; 7] = [
     Command {
         name: "init",
         description: "Switch smtw on in this project",
-        arguments: "[--scope local] [--config pyproject]",
+        arguments: "[--scope local|user] [--observe] [--config pyproject]",
         runs: Some("smtw init --host claude_code $ARGUMENTS"),
         text: "Tell the person in a few lines what was written, and any step that is left for them.",
     },

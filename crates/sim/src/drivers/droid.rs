@@ -1,0 +1,65 @@
+//! `droid exec`. It has no allowlist of commands in a headless run, only a level of risk that the model declares.
+
+use super::{Driver, Envelope, Launch, SampleCommand, add_settings, json_lines, result_envelope, sample_skill};
+use crate::model::{self, ChatCompletions, Protocol, Reply, Step};
+use crate::scenario::HookEvent;
+use anyhow::Result;
+use serde_json::json;
+use std::path::Path;
+use std::process::Command;
+
+const MODEL: &str = "custom:scripted";
+
+pub struct Droid;
+
+impl Driver for Droid {
+    fn name(&self) -> &'static str {
+        "droid"
+    }
+
+    fn protocol(&self) -> &'static dyn Protocol {
+        &ChatCompletions
+    }
+
+    fn shell(&self, line: &str) -> Reply {
+        let why = "A scripted turn";
+        Reply::call("Execute", json!({"command": line, "summary": why, "riskLevel": "low", "riskLevelReason": why}))
+    }
+
+    fn write(&self, file: &Path, content: &str) -> Step {
+        let path = file.to_string_lossy();
+        let read = Reply::call("Read", json!({"file_path": path}));
+        Step::after_reading(file, read, Reply::call("Create", json!({"file_path": path, "content": content})))
+    }
+
+    fn prepare(&self, launch: &Launch, command: &mut Command) -> Result<()> {
+        let file = self.folder_in(&launch.sandbox.home).join("settings.json");
+        let model = json!({
+            "model": "scripted", "id": MODEL, "displayName": "scripted", "provider": "generic-chat-completion-api",
+            "baseUrl": format!("{}/v1", launch.scripted_url()?), "apiKey": model::KEY,
+        });
+        // The last session's model was on another port.
+        add_settings(&file, json!({"customModels": null}))?;
+        add_settings(&file, json!({"customModels": [model], "cloudSessionSync": false}))?;
+        add_settings(&file, launch.recorder.clone())?;
+        command.args(["exec", "--auto", "medium", "--output-format", "json", "--model", MODEL, launch.prompt]);
+        command.env("FACTORY_DROID_AUTO_UPDATE_ENABLED", "false");
+        Ok(())
+    }
+
+    fn envelope(&self, stdout: &str) -> Option<Envelope> {
+        json_lines(stdout).rfind(|line| line["type"] == "result").map(|result| result_envelope(&result))
+    }
+
+    fn sample_command(&self, body: &str) -> SampleCommand {
+        sample_skill(body, ["/ping", "$ping"])
+    }
+
+    fn never_fires(&self, event: HookEvent) -> Option<&'static str> {
+        (event == HookEvent::Prompt).then_some("`droid exec` fires no event for its prompt")
+    }
+
+    fn reports_unseen_failure(&self, answer: &str) -> bool {
+        answer.starts_with("Error: Command failed")
+    }
+}
