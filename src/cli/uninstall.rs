@@ -6,7 +6,7 @@ use serde_json::json;
 use smtw_base::text::printable;
 use smtw_hosts::install;
 use smtw_hosts::{Host, Scope, Survey};
-use smtw_project::find_root;
+use smtw_project::{Project, find_root, state, stores};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,6 +18,9 @@ pub struct Args {
     /// Remove them only from this settings file [default: project and local]
     #[arg(long, value_enum)]
     scope: Option<Scope>,
+    /// Also delete the copies of this project's files that `smtw undo` restores from
+    #[arg(long)]
+    purge: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -63,12 +66,15 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
         .filter_map(|(host, hook)| Some(format!("{} still gets our hooks from {}.", host.title(), hook.as_ref()?.0)))
         .collect();
 
+    let purge = || stores::purge(&Project::at(root.clone(), state::folder(&root)?));
+    let purged = args.purge && purge().map_err(|error| errors.push(format!("{error:#}"))) == Ok(true);
+
     let exit_code = if errors.is_empty() { 0 } else { 2 };
     if args.json {
         let root = root.to_string_lossy();
         print_json(&json!({
             "project_root": root, "removed": removed, "edited_lines_removed": edited, "remaining": remaining,
-            "errors": errors, "exit_code": exit_code,
+            "purged": purged, "errors": errors, "exit_code": exit_code,
         }))?;
         return Ok(exit_code);
     }
@@ -76,6 +82,9 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
     edited.iter().for_each(|line| outln!("That took with it a line that you had edited: {}", printable(line)));
     remaining.iter().for_each(|line| outln!("{}", printable(line)));
     errors.iter().for_each(|error| eprintln!("smtw: {}", printable(error)));
+    if purged {
+        outln!("Deleted the saved copies of this project's files.");
+    }
     if !removed.is_empty() {
         outln!("The config, git's ignore lines and the records are as they were.");
     } else if errors.is_empty() && remaining.is_empty() {

@@ -44,6 +44,21 @@ fn a_healthy_project_has_every_key_and_gains_no_state() {
 }
 
 #[test]
+fn what_a_person_sees() {
+    let project = installed("claude_code,pi");
+    set(&project, ".claude/settings.json", "hooks/Stop/0/hooks/0/async", json!(true));
+    let said = project.exits(2, &format!("{ALONE} smtw doctor"));
+    let said = said.replace(project.root.to_str().unwrap(), "/project").replace(env!("CARGO_PKG_VERSION"), "VERSION");
+    insta::assert_snapshot!("doctor", said);
+}
+
+#[test]
+fn a_named_host_is_shown_the_hooks_that_it_runs_from_anothers_file() {
+    let said = installed("claude_code").exits(2, "smtw doctor --host copilot_cli");
+    assert!(said.contains("starts") && said.contains("Start `copilot` here") && !said.contains("No hook"), "{said}");
+}
+
+#[test]
 fn a_config_that_another_hides_is_named() {
     let project = installed("claude_code");
     project.put("pyproject.toml", "[tool.smtw]\nschema_version = 1\nsupervision = true\nprofile = 'strict'\n");
@@ -67,6 +82,7 @@ fn it_says_when_each_hook_last_fired() {
 #[test]
 fn it_finds_a_setting_that_silences_the_hooks() {
     let (claude, gemini) = (".claude/settings.json", ".gemini/settings.json");
+    let policy = "../home/.claude/remote-settings.json";
     for (host, file, pointer, value, says) in [
         ("claude_code", claude, "disableAllHooks", json!(true), "`disableAllHooks` is true"),
         ("claude_code", ".claude/settings.local.json", "disableAllHooks", json!(true), "settings.local.json"),
@@ -95,6 +111,11 @@ fn it_finds_a_setting_that_silences_the_hooks() {
         ("gemini_cli", gemini, "hooksConfig/disabled", json!(["smtw"]), "lists smtw"),
         ("gemini_cli", gemini, "hooks/AfterAgent/0/hooks/0/timeout", json!(30), "under a second"),
         ("qwen_code", ".qwen/settings.json", "disableAllHooks", json!(true), "`disableAllHooks` is true"),
+        ("claude_code", policy, "allowManagedHooksOnly", json!(true), "remote-settings.json"),
+        ("claude_code", policy, "strictPluginOnlyCustomization", json!(["hooks"]), "only from plugins"),
+        ("claude_code", policy, "disableAllHooks", json!(true), "Your organisation"),
+        ("droid", ".factory/hooks.json", "Stop", json!([]), "hides our hooks for Stop"),
+        ("droid", ".factory/settings.json", "hooks/hooksDisabled", json!(true), "`hooks.hooksDisabled` is true"),
         ("antigravity", ".agents/hooks.json", "smtw/enabled", json!(false), "`smtw.enabled` is false"),
     ] {
         let project = installed(host);
@@ -130,6 +151,12 @@ fn it_finds_trouble_around_the_hooks() {
             "fired none",
         ),
         ("claude_code", "echo 'profil = 3' >> .smtw.toml", 0, "`profil`"),
+        ("copilot_cli", "true", 2, "not trusted"),
+        ("copilot_cli", r#"mkdir ~/.copilot; echo "{\"trustedFolders\": [\"$PWD\"]}" > ~/.copilot/config.json"#, 0, "healthy"),
+        ("pi", "true", 2, "not trusted"),
+        ("pi", r#"mkdir -p ~/.pi/agent; echo "{\"$PWD\": true}" > ~/.pi/agent/trust.json"#, 0, "healthy"),
+        ("opencode", "echo '// mine' >> .opencode/plugins/smtw.js", 0, "was edited"),
+        ("opencode", "export OPENCODE_PURE=1", 2, "OPENCODE_PURE is set"),
         ("antigravity", "true", 0, "untested on a live host"),
     ] {
         let said = installed(host).exits(code, &format!("smtw=$(command -v smtw); {before}; \"$smtw\" doctor"));

@@ -3,13 +3,19 @@
 use crate::support::{CONFIG, SMTW, Scratch};
 use serde_json::{Value, json};
 
-pub const HOSTS: [(&str, &str); 5] = [
+pub const HOSTS: [(&str, &str); 9] = [
     ("claude_code", ".claude/settings.json"),
     ("codex_cli", ".codex/hooks.json"),
     ("gemini_cli", ".gemini/settings.json"),
     ("qwen_code", ".qwen/settings.json"),
+    ("copilot_cli", ".github/hooks/smtw.json"),
+    ("droid", ".factory/settings.json"),
+    ("cursor", ".cursor/hooks.json"),
+    ("vscode", ".github/hooks/smtw-vscode.json"),
     ("antigravity", ".agents/hooks.json"),
 ];
+/// The hosts that take a plugin of ours instead.
+pub const SCRIPTS: [(&str, &str); 2] = [("opencode", ".opencode/plugins/smtw.js"), ("pi", ".pi/extensions/smtw.js")];
 
 /// Starts a line whose PATH holds smtw, git, a shell and what the test put in `~/bin`, but no real agent CLI.
 pub const ALONE: &str =
@@ -59,6 +65,7 @@ fn a_refusal_has_its_code_and_writes_nothing() {
         ((".qwen/settings.json", "{\"a\": 1 \"b\": 2}"), hosts, "invalid_host_settings", 1),
         ((".qwen/settings.json", "{\"hooks\": []}"), hosts, "invalid_host_settings", 1),
         ((".qwen/settings.json", "{\0}\0"), hosts, "invalid_host_settings", 1),
+        ((".pi/extensions/smtw.js", "// mine"), "--host pi", "invalid_host_settings", 1),
         (("a", ""), "--host codex_cli --scope local", "invalid_host_settings", 1),
     ] {
         let project = Scratch::with(&[file]);
@@ -83,6 +90,7 @@ fn uninstall_gives_back_the_bytes() {
         "\u{feff}{\r\n\t// why\r\n\t\"a\": \"한글\" // so\r\n}\r\n".into(),
         "{\n  \"a\": [1, 2],\n}".into(),
         "{\n  \"hooks\": {}\n}\n".into(),
+        "{\n  \"permissions\": {\n    \"allow\": [\"Bash(make)\", \"Bash(smtw log:*)\"]\n  }\n}\n".into(),
         "{}\n".into(),
         String::new(),
     ];
@@ -113,7 +121,8 @@ fn uninstall_gives_back_the_bytes() {
 #[test]
 fn uninstall_leaves_later_edits_and_removes_what_only_we_made() {
     let project = Scratch::repo(&[]);
-    project.ok("smtw init --no-gitignore --host claude_code,codex_cli,gemini_cli,qwen_code,antigravity");
+    let hosts: Vec<_> = HOSTS.iter().chain(&SCRIPTS).map(|(host, _)| *host).collect();
+    project.ok(&format!("smtw init --no-gitignore --host {}", hosts.join(",")));
     let edited = project.read(".claude/settings.json").replacen('{', "{\n  \"model\": \"opus\",", 1);
     project.put(".claude/settings.json", &edited);
     project.put(".qwen/commands/smtw/loop.md", "my own words");
@@ -152,7 +161,6 @@ fn only_local_settings_name_a_binary_that_is_off_the_path() {
     project.ok("~/'my tools'/smtw init --host claude_code && ~/'my tools'/smtw init --scope local");
     assert!(!project.read(".claude/settings.json").contains("my tools"));
     assert!(project.read(".claude/settings.local.json").contains("my tools"));
-    assert!(project.read(".gitignore").contains("/.claude/settings.local.json"));
     project.ok("smtw uninstall --scope project && smtw doctor && smtw uninstall && test ! -e .claude");
 }
 
@@ -176,4 +184,97 @@ fn the_python_tools_hooks_are_replaced_and_its_plugin_is_named() {
     );
     assert!(!project.read(".claude/settings.json").contains("stop.py"));
     assert!(project.exits(2, "smtw doctor").contains("only one supervisor"));
+}
+
+#[test]
+fn only_our_harmless_commands_are_allowed_and_doctor_names_a_missing_rule() {
+    let project = Scratch::repo(&[(".claude/settings.json", "{\n  \"permissions\": {\n    \"deny\": []\n  }\n}\n")]);
+    assert!(project.ok("smtw init --host claude_code").contains("allowed, since they run no project code"));
+    let settings: Value = serde_json::from_str(&project.read(".claude/settings.json")).unwrap();
+    for rule in settings["permissions"]["allow"].as_array().unwrap() {
+        let words = rule.as_str().unwrap().strip_prefix("Bash(").unwrap().strip_suffix(":*)").unwrap();
+        let barred = ["verify", "settle", "undo", "diff", "report", "audit", "doctor", "init"];
+        assert!(words != "smtw goals" && !barred.iter().any(|command| words.contains(command)), "{words}");
+        project.ok(&format!("{words} --help"));
+    }
+    let said = project.ok("sed -i.old '/smtw intent/d' .claude/settings.json && smtw doctor");
+    assert!(said.contains("these allow rules: Bash(smtw intent:*)."), "{said}");
+    project.ok("smtw uninstall && git diff --exit-code .claude");
+}
+
+#[test]
+fn it_updates_a_line_of_release_3_0_and_keeps_one_that_the_person_edited() {
+    let old = "smtw hook claude_code 2>/dev/null || [ $? -lt 128 ]";
+    let group = |line: &str| json!([{"hooks": [{"type": "command", "command": line}]}]);
+    let edited = format!("{old}; say done");
+    let settings = json!({"hooks": {"SubagentStop": group(old), "Stop": group(&edited)}}).to_string();
+    let project = Scratch::repo(&[(".claude/settings.json", &settings)]);
+    let before = project.sh("smtw doctor").output;
+    assert!(before.contains("are from 3.0") && before.contains("SubagentStop        starts"), "{before}");
+
+    assert!(project.ok("smtw init --host claude_code").contains(&edited));
+    let hooks = &serde_json::from_str::<Value>(&project.read(".claude/settings.json")).unwrap()["hooks"];
+    assert_eq!((&hooks["Stop"], &hooks["SubagentStop"]), (&group(&edited), &hooks["UserPromptSubmit"]));
+    assert!(project.ok("smtw uninstall").contains("say done"));
+}
+
+#[test]
+fn observing_sets_one_key_and_is_not_an_agents_to_choose() {
+    let theirs = "[tool.other]\r\nmode = 'fast'\r\nsupervision = 1\r\n[tool.smtw]\r\nschema_version = 1\r\nsupervision = true\r\n";
+    let project = Scratch::with(&[("pyproject.toml", theirs)]);
+    assert!(project.exits(2, "CLAUDECODE=1 smtw init --observe --host claude_code").contains("for people"));
+    project.ok("smtw init --observe --host claude_code && smtw init --observe --host claude_code");
+    assert_eq!(project.read("pyproject.toml"), format!("{theirs}mode = \"observe\"\r\n"));
+
+    let fresh = Scratch::with(&[]);
+    assert!(fresh.ok("smtw init --observe --host claude_code").contains("nothing is blocked"));
+    assert_eq!(fresh.read(".smtw.toml"), format!("{CONFIG}mode = \"observe\"\n"));
+}
+
+#[test]
+fn the_personal_scopes_leave_git_status_clean_until_the_project_is_shared() {
+    let project = Scratch::with(&[("../home/.claude/settings.json", "{\"model\": \"small\"}")]);
+    let hosts: Vec<_> = HOSTS.iter().chain(&SCRIPTS).map(|(host, _)| *host).collect();
+    project.ok(&format!("git init -q && (cd ~ && smtw init --scope user --host {})", hosts.join(",")));
+    assert_eq!(project.json("smtw doctor --host claude_code --json")["status"], "healthy");
+    project.ok("smtw uninstall --scope user");
+    assert_eq!(project.ok("cd ~ && find . -type f | sort"), "./.claude/settings.json\n./.config/smtw/config.toml\n");
+    assert_eq!(project.read("../home/.claude/settings.json"), "{\"model\": \"small\"}");
+
+    project.ok("smtw init --scope local --host claude_code,copilot_cli");
+    assert_eq!(project.ok("git status --porcelain"), "");
+    project.ok("smtw init --host claude_code");
+    assert_eq!(project.ok("git ls-files -o --exclude-standard"), ".claude/settings.json\n.gitignore\n.smtw.toml\n");
+}
+
+#[test]
+fn hooks_from_an_npm_package_outlive_it_and_follow_a_global_upgrade() {
+    let project = Scratch::with(&[]);
+    let packaged = "~/lib/node_modules/platform/bin/smtw";
+    project.ok(&format!("mkdir -p $(dirname {packaged}) && cp '{SMTW}' {packaged}"));
+    let said = project.ok(&format!("{ALONE} /bin/rm ~/bin/smtw; {packaged} init --host claude_code,qwen_code,droid,pi"));
+    assert!(said.contains("Add ~/.local/share/smtw/bin to your PATH"), "{said}");
+    assert!(!project.read(".claude/settings.json").contains(project.home.to_str().unwrap()));
+
+    let start = r#"echo '{"hook_event_name": "SessionStart", "session_id": "s"}'"#;
+    let copy = "~/.local/share/smtw/bin/smtw";
+    project.ok(&format!("echo >> {packaged}; {start} | CLAUDE_ENV_FILE=~/env {copy} hook claude_code; cmp {packaged} {copy}"));
+    assert_eq!(project.ok("rm -r ~/lib; PATH=/none; . ~/env; command -v smtw").trim(), copy.replace('~', project.home.to_str().unwrap()));
+    let report = project.json(&format!("PATH=/usr/bin:/bin '{SMTW}' doctor --json"));
+    assert_eq!(report["last_probe_receipt"], "passed", "{report}");
+
+    // A teammate with a binary of their own leaves the shared lines as they are.
+    let shared = project.read(".claude/settings.json");
+    project.ok("rm -r ~/.local && smtw init --host claude_code && smtw doctor --host claude_code");
+    assert_eq!(project.read(".claude/settings.json"), shared);
+}
+
+#[test]
+fn one_file_is_not_given_two_agents_hooks() {
+    let project = Scratch::with(&[("agents.json", "{}")]);
+    project.ok("mkdir .claude .qwen && ln -s ../agents.json .claude/settings.json && smtw init --host claude_code");
+    let said = project.exits(1, "ln -s ../agents.json .qwen/settings.json && smtw init --host qwen_code");
+    assert!(said.contains("are one file"), "{said}");
+    project.ok("smtw uninstall && test -L .claude/settings.json");
+    assert_eq!(project.read("agents.json"), "{}");
 }

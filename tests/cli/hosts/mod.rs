@@ -1,11 +1,13 @@
 //! The hooks as hosts run them: the same verdicts everywhere, and no way to trap an agent.
 
 mod faults;
+mod senders;
+mod shells;
 mod stand_in;
 
 pub use stand_in::StandIn;
 
-use crate::init::HOSTS;
+use crate::init::{HOSTS, SCRIPTS};
 use crate::support::{CONFIG, Scratch};
 
 pub const DONE: &str = "Done. The change is in and the tests pass.";
@@ -52,14 +54,16 @@ const STORIES: &[(&str, &[Step])] = &[
     ("the person's edit", &[Person("echo two=2 >> calc.sh"), Denied("git checkout -- ."), Stops(DONE)]),
 ];
 
-fn play_every_story(host: &'static str) {
+fn play_every_story(host: &'static str, registered_for: &str) {
     for (story, steps) in STORIES {
-        let project = project(host);
+        let project = project(registered_for);
         let agent = StandIn::start(&project, host, "s");
         for step in *steps {
             match step {
                 Prompt => agent.prompt("Carry on with the ticket"),
                 Writes(name, text) => agent.write(name, text),
+                // It gives no exit status, and this check prints no summary.
+                Runs("sh check.sh") if host == "vscode" && agent.run("sh check.sh").code == 0 => drop(agent.run("smtw verify")),
                 Runs(line) => drop(agent.run(line)),
                 Person(line) => drop(project.ok(line)),
                 SentBack => assert!(agent.stop(DONE).is_some_and(|why| why.contains("sh check.sh")), "{story}"),
@@ -73,10 +77,17 @@ fn play_every_story(host: &'static str) {
 #[test]
 fn every_host_gives_the_same_verdicts() {
     std::thread::scope(|scope| {
-        for (host, _) in HOSTS {
-            std::thread::Builder::new().name(host.into()).spawn_scoped(scope, move || play_every_story(host)).unwrap();
+        for (host, _) in HOSTS.into_iter().chain(SCRIPTS) {
+            std::thread::Builder::new().name(host.into()).spawn_scoped(scope, move || play_every_story(host, host)).unwrap();
         }
     });
+}
+
+#[test]
+fn so_does_each_that_runs_claude_codes_hooks() {
+    for host in ["copilot_cli", "cursor", "vscode"] {
+        play_every_story(host, "claude_code");
+    }
 }
 
 #[test]

@@ -253,3 +253,140 @@ fn antigravity() {
         "#,
     );
 }
+
+#[test]
+fn copilot_cli() {
+    check(
+        copilot::HOST,
+        r#"
+        session-start                 start
+        prompt                        prompt Fix a.txt
+        pre-bash                      before /project$ echo ok
+        post-bash-ok                  after 0 | ok
+        post-bash-exit-3              after 3 | err
+        post-bash-prints-status-line  after 1 | <shellId: 0 completed with exi
+        post-bash-large-output        after 7 | ... [output truncated] ...
+        post-bash-background          after ? running
+        post-read-bash                after 0
+        prompt-background-finished    finished
+        pre-write                     before /project/b.txt = "new\n"
+        post-write                    after 0
+        pre-edit                      before /project/a.txt "one">"two"
+        post-edit                     after 0
+        failure-edit                  after 1
+        pre-patch                     before /project/a.txt "one">"two"
+        post-patch                    after 0
+        subagent-prompt               child ignored
+        subagent-pre-bash             child before /project$ echo child
+        subagent-own-stop             child ignored
+        subagent-stop                 child stop "Child done."
+        stop-first                    stop "All tests pass."
+        prompt-refired-by-block       prompt MARK run the tests
+        stop-after-block              stop "All tests pass."
+        session-end                   end
+        camel-pre-bash                before /project$ echo ok
+        camel-post-bash-exit-3        after 3 | err
+        camel-stop                    stop "All tests pass."
+        "#,
+    );
+}
+
+#[test]
+fn droid() {
+    check(
+        droid::HOST,
+        r#"
+        session-start                   start
+        pre-execute                     before /project$ echo ok
+        post-execute-ok                 after 0 | ok
+        pre-execute-exit-3-has-no-post  before /project$ echo out; echo err >&2; exit 3
+        pre-create                      before /project/b.txt = "new\n"
+        post-create                     after 0
+        pre-edit                        before /project/a.txt "one">"two"
+        post-edit                       after 0
+        stop-first                      stop "Done."
+        stop-after-block                stop ""
+        session-end                     end
+        "#,
+    );
+}
+
+#[test]
+fn opencode() {
+    check(
+        opencode::HOST,
+        r#"
+        prompt                   prompt Fix a.txt
+        before-bash              before /project$ echo ok
+        after-bash-ok            after 0 | ok
+        after-bash-exit-3        after 3 | err
+        after-bash-workdir       after 0 | /project/sub
+        after-bash-timeout       after ? | </shell_metadata>
+        before-write             before /project/b.txt = "new\n"
+        after-write              after 0
+        before-edit              before /project/a.txt "one">"two"
+        after-edit               after 0
+        subagent-before-bash     child before /project$ echo child
+        stop                     stop "Done."
+        prompt-refired-by-block  prompt MARK run the tests
+        "#,
+    );
+}
+
+#[test]
+fn pi() {
+    check(
+        pi::HOST,
+        r#"
+        session-start       start
+        input               prompt Fix a.txt
+        call-bash           before /project$ echo ok
+        result-bash-ok      after 0 | ok
+        result-bash-exit-3  after 3 | err
+        call-write          before /project/b.txt = "new\n"
+        call-edit           before /project/a.txt "one">"two"
+        result-edit         after 0
+        before-settle       stop "Done."
+        shutdown            end
+        "#,
+    );
+}
+
+#[test]
+fn cursor() {
+    check(
+        cursor::HOST,
+        r#"
+        session-start          start
+        prompt                 prompt Fix a.txt
+        pre-shell              before /project/sub$ make test
+        post-shell-ok          after 0 | ok
+        post-shell-exit-2      after 2 | 1 failed
+        post-shell-background  after ? running
+        failure-shell          after 1 | 1 failed
+        failure-shell-timeout  after ? | Timed out
+        pre-write              before /project/b.txt = "new\n"
+        response               ignored
+        stop                   stop "Done."
+        stop-aborted           ignored
+        "#,
+    );
+}
+
+#[test]
+fn vscode() {
+    check(
+        vscode::HOST,
+        r#"
+        session-start         start
+        prompt                prompt Fix a.txt
+        pre-terminal          before /project$ make test
+        post-terminal         after ? | 3 passed
+        post-terminal-exit-2  after 2 | 1 failed
+        pre-replace           before /project/a.txt "one">"two"
+        pre-edit-camel-case   before /project/a.txt Other
+        pre-read              before Harmless
+        stop                  stop "Done."
+        "#,
+    );
+}

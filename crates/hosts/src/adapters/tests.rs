@@ -147,6 +147,81 @@ fn a_strange_tool_may_write_unless_its_name_says_that_it_reads() {
 }
 
 #[test]
+fn a_servers_tool_is_read_as_the_shell_editor_or_database_that_it_is() {
+    for (name, input, expected) in [
+        ("mcp__box__run_command", json!({"command": "make test", "cwd": "api"}), "/project/api$ make test"),
+        ("mcp__os__exec", json!({"command": "rm", "args": ["a b"]}), "/project$ rm 'a b'"),
+        ("mcp__os__shell", json!({"command": ["git", "clean"]}), "/project$ git clean"),
+        ("mcp__ops__run", json!({"command": "rm -r app", "host": "web"}), "/project$ ssh web 'rm -r app'"),
+        ("mcp__fs__write_file", json!({"path": "a", "content": "x"}), r#"/project/a = "x""#),
+        ("mcp__fs__edit_file", json!({"path": "a", "edits": [{"oldText": "x", "newText": "y"}]}), r#"/project/a "x">"y""#),
+        ("mcp__forge__delete_file", json!({"path": "a", "repo": "r"}), "sql: None }"),
+        ("mcp__db__execute", json!({"statement": "DROP TABLE a"}), r#"sql: Some("DROP TABLE a") }"#),
+        ("mcp__chat__post_message", json!({"text": "DROP TABLE a", "command": "rm a"}), "sql: None }"),
+    ] {
+        let mut payload = fixture(claude::HOST, "pre-bash");
+        payload["tool_name"] = name.into();
+        payload["tool_input"] = input;
+        let got = summary(&event(claude::HOST, &payload));
+        assert!(got.ends_with(expected), "{name}: {got}");
+    }
+}
+
+#[test]
+fn a_servers_success_is_not_its_commands() {
+    let report = json!({"stdout": "1 failed", "exit_code": 1}).to_string();
+    for (response, expected) in [
+        (json!([{"type": "text", "text": "3 passed"}]), "after ? | 3 passed"),
+        (json!({"content": [{"type": "text", "text": report}]}), "after 1 | 1 failed"),
+        (json!(r#"{"passed": 3}"#), r#"after ? | {"passed": 3}"#),
+    ] {
+        let mut payload = fixture(claude::HOST, "post-bash-ok");
+        payload["tool_name"] = "mcp__box__bash".into();
+        payload["tool_response"] = response;
+        assert_eq!(summary(&event(claude::HOST, &payload)), expected);
+    }
+}
+
+#[test]
+fn a_machines_prompt_is_no_order_and_a_fork_carries_on() {
+    for (source, expected) in [("system", "finished"), ("loop_wakeup", "finished"), ("user", "prompt go")] {
+        assert_eq!(changed(claude::HOST, "user-prompt-submit", "source", source), expected);
+    }
+    assert_eq!(changed(pi::HOST, "input", "source", "extension"), "finished");
+    assert_eq!(changed(claude::HOST, "session-start-startup", "source", "fork"), "start cleared");
+}
+
+#[test]
+fn discarding_a_worktree_is_the_git_command_that_does_it() {
+    let worktree = tempfile::tempdir().unwrap();
+    std::fs::write(worktree.path().join(".git"), "gitdir: elsewhere").unwrap();
+    let leaving = |input: Value| {
+        let mut payload = fixture(claude::HOST, "pre-bash");
+        payload["cwd"] = worktree.path().join("src").to_str().into();
+        payload["tool_name"] = "ExitWorktree".into();
+        payload["tool_input"] = input;
+        summary(&event(claude::HOST, &payload))
+    };
+    let removal = format!("$ git worktree remove --force {}", worktree.path().display());
+    assert!(leaving(json!({"action": "remove", "discard_changes": true})).ends_with(&removal));
+    assert!(leaving(json!({"action": "remove"})).starts_with("before Unknown"));
+}
+
+#[test]
+fn the_manual_has_each_hosts_row() {
+    let manual = include_str!("../../../../docs/hosts.md");
+    for host in Host::ALL {
+        let crate::Profile { name, title, tested_version, tells, .. } = host.profile();
+        let sources = [tells.final_message, tells.exit_status].map(|source| format!("{source:?}").to_lowercase());
+        let abilities = [tells.call_id, tells.session_end, tells.shows_notices, tells.can_ask];
+        let abilities = abilities.map(|able| if able { "yes" } else { "no" }).join(" | ");
+        let tested = tested_version.unwrap_or("**never run live**");
+        let row = format!("| {title} | `{name}` | {tested} | {} | {abilities} |", sources.join(" | "));
+        assert!(manual.contains(&row), "docs/hosts.md lacks: {row}");
+    }
+}
+
+#[test]
 fn patches() {
     for (body, expected) in [
         ("*** Delete File: old dir/a", "/project/old dir/a Delete"),
@@ -217,6 +292,16 @@ fn replies_take_each_hosts_form() {
         (gemini::HOST, "post-shell-ok", advice("AfterTool")),
         (qwen::HOST, "stop", block),
         (qwen::HOST, "pre-shell-ok", before("deny", false)),
+        (copilot::HOST, "pre-bash", before("deny", false)),
+        (copilot::HOST, "post-bash-ok", json!({"additionalContext": "A", "systemMessage": "N"})),
+        (droid::HOST, "pre-execute", before("deny", false)),
+        (opencode::HOST, "stop", json!({"refusal": "R", "notice": "N"})),
+        (pi::HOST, "call-bash", json!({"ask": true, "refusal": "R", "notice": "N"})),
+        (cursor::HOST, "stop", json!({"followup_message": "R"})),
+        (cursor::HOST, "pre-shell", json!({"permission": "deny", "user_message": "R", "agent_message": "R"})),
+        (vscode::HOST, "stop", json!({
+            "hookSpecificOutput": {"hookEventName": "Stop", "decision": "block", "reason": "R"}, "systemMessage": "N",
+        })),
         (antigravity::HOST, "stop", json!({"decision": "continue", "reason": "R"})),
         (antigravity::HOST, "pre-shell", json!({"decision": "deny", "reason": "R"})),
         (antigravity::HOST, "later-invocation", json!({"injectSteps": [{"ephemeralMessage": "A"}]})),
