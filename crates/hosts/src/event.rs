@@ -110,6 +110,8 @@ pub struct CallResult {
     pub output: String,
     /// The command goes on in the background.
     pub still_running: bool,
+    /// The command ran to its end, but this tool tells no status. Running it again would tell none either.
+    pub tells_no_status: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -266,6 +266,7 @@ fn shell_success(response: &Value, background: bool) -> CallResult {
         exit: ended.then(|| i32::from(has("returnCodeInterpretation") || has("exitMeaning"))),
         output,
         still_running,
+        tells_no_status: false,
     }
 }
 

@@ -177,7 +177,9 @@ fn shell_result(payload: &Payload, id: &str) -> CallResult {
     let quoted = format!("\"{id}\"");
     let this_call = |line: &str| line.contains(&quoted).then(|| execution(line))?.filter(|call| call.id == id);
     let recorded = payload.text("transcript_path").and_then(|file| output::last_line(file.as_ref(), this_call));
-    let mut result = recorded.map(|call| call.result).unwrap_or_default();
+    // With `--ephemeral` there is no transcript.
+    let unrecorded = CallResult { tells_no_status: payload.text("transcript_path").is_none(), ..CallResult::default() };
+    let mut result = recorded.map_or(unrecorded, |call| call.result);
     if result.output.is_empty() {
         result.output = string(&payload["tool_response"]);
     }

@@ -286,7 +286,7 @@ impl<'a> Report<'a> {
             None => shown.into(),
         };
         let still_running = exit.is_none() && ["background", "running"].iter().any(|word| line.contains(word));
-        Self { shell, result: CallResult { exit, output, still_running } }
+        Self { shell, result: CallResult { exit, output, still_running, tells_no_status: false } }
     }
 }
 

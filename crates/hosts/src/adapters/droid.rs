@@ -196,7 +196,7 @@ fn result(call: &Call, name: &str, response: &Value, succeeded: bool) -> CallRes
             let shown = closing.map_or(report.as_str(), |(shown, _)| shown);
             let after_heading = shown.strip_prefix("Error: Command failed").filter(|_| !succeeded);
             let output = after_heading.map_or(shown, |rest| rest.split_once('\n').map_or("", |(_, output)| output));
-            CallResult { exit, output: output.into(), still_running: false }
+            CallResult { exit, output: output.into(), ..CallResult::default() }
         }
     }
 }

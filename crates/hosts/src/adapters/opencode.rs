@@ -154,6 +154,6 @@ fn shell_result(output: &Value) -> CallResult {
     CallResult {
         exit: status(&output["metadata"]["exit"]),
         output: whole.unwrap_or_else(|| shown.into()),
-        still_running: false,
+        ..CallResult::default()
     }
 }

@@ -154,6 +154,6 @@ fn shell_result(payload: &Payload, succeeded: bool) -> CallResult {
     CallResult {
         exit: status(&report["exit_code"]).filter(|&code| succeeded || code != 0),
         output: file.and_then(|file| output::saved(file.as_ref())).unwrap_or_else(shown),
-        still_running: false,
+        ..CallResult::default()
     }
 }

@@ -177,5 +177,5 @@ fn call(payload: &Payload, cwd: &Path) -> Result<Call> {
 fn terminal_result(report: &str) -> CallResult {
     let closing = tools::closing_line(report, "Command exited with code ", "");
     let exit = closing.and_then(|(_, code)| code.parse().ok()).filter(|&code| code != 0);
-    CallResult { exit, output: closing.map_or(report, |(shown, _)| shown).into(), still_running: false }
+    CallResult { exit, output: closing.map_or(report, |(shown, _)| shown).into(), still_running: false, tells_no_status: exit.is_none() }
 }

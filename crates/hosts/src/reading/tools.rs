@@ -82,7 +82,8 @@ pub fn result_of(tool: &Tool, response: &Value, succeeded: bool) -> CallResult {
         return outcome(succeeded);
     }
     let result = foreign_tool::shell_result(response);
-    CallResult { exit: result.exit.filter(|&code| succeeded || code != 0), ..result }
+    let exit = result.exit.filter(|&code| succeeded || code != 0);
+    CallResult { exit, tells_no_status: succeeded && exit.is_none(), ..result }
 }
 
 /// An id for a call that has none, from the parts of its input that stay the same until it ends.
