@@ -155,7 +155,9 @@ fn switch_on(root: &Path, args: &Args, report: &mut Report) -> Result<(), Refusa
         report.warnings.push(format!("{} says `supervision = false`, so the hooks do nothing.", source.file()));
     }
     report.next_step = match args.scope {
-        _ if report.hosts.is_empty() => "No agent CLI was found, so no hook is registered. Name yours: smtw init --host HOST",
+        _ if report.hosts.is_empty() => {
+            "No agent CLI was found, so no hook is registered. Name yours: smtw init --host HOST"
+        }
         Scope::User => "Run `smtw doctor` in a repository, then start a new agent session there.",
         Scope::Project | Scope::Local => "Run `smtw doctor`, then start a new agent session in this folder.",
     }

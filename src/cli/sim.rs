@@ -85,7 +85,7 @@ struct Scenarios {
 #[derive(clap::Args)]
 struct Target {
     /// The agent CLI to drive
-    #[arg(long, default_value = sim::drivable_hosts()[0].name(), value_parser = drivable_host())]
+    #[arg(long, default_value = smtw_sim::drivable_hosts()[0].name(), value_parser = drivable_host())]
     host: Host,
     /// Its program [default: found on the PATH]
     #[arg(long, value_name = "PATH")]
@@ -124,7 +124,7 @@ struct Output {
 }
 
 fn drivable_host() -> impl TypedValueParser<Value = Host> {
-    let names = sim::drivable_hosts().into_iter().map(Host::name);
+    let names = smtw_sim::drivable_hosts().into_iter().map(Host::name);
     PossibleValuesParser::new(names).try_map(|name| Host::named(&name).ok_or("no such host"))
 }
 
@@ -200,7 +200,7 @@ impl Target {
     fn check_live(&self, command: &str) -> Result<()> {
         if self.live {
             require_person(command)?;
-            let able: Vec<_> = sim::live_hosts().into_iter().map(Host::name).collect();
+            let able: Vec<_> = smtw_sim::live_hosts().into_iter().map(Host::name).collect();
             let names = able.join(", ");
             ensure!(able.contains(&self.host.name()), "--live drives only {names}, which can be given a cost cap");
             ensure!(self.max_cost.is_finite() && self.max_cost > 0.0, "--max-cost must be above 0");

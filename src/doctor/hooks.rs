@@ -89,7 +89,8 @@ fn examine_host(
     findings: &mut Findings,
 ) -> HostReport {
     let registered_for = survey.borrowed_from.unwrap_or(host);
-    let remedies: Vec<String> = survey.hooks.iter().map(|(file, entry)| remedy(&survey, registered_for, file, entry)).collect();
+    let remedies: Vec<String> =
+        survey.hooks.iter().map(|(file, entry)| remedy(&survey, registered_for, file, entry)).collect();
     let Survey { hooks, trust_steps, problems: mut actions, mut warnings, loads_in_subfolders, last_session, .. } =
         survey;
     if hooks.is_empty() {
@@ -110,11 +111,8 @@ fn examine_host(
         let answer = probed.entry(entry.command()).or_insert_with(|| probe(root, registered_for, &entry, &remedy));
         let version = answer.clone().map_err(|why| actions.push(format!("A hook in {file} {why}"))).ok();
         if let Some(other) = version.as_ref().filter(|version| *version != VERSION) {
-            let fix = if entry.command().contains(launch::copy::FOLDER) {
-                remedy.as_str()
-            } else {
-                "Remove one from PATH."
-            };
+            let fix =
+                if entry.command().contains(launch::copy::FOLDER) { remedy.as_str() } else { "Remove one from PATH." };
             warnings.push(format!("The hooks start smtw {other}, but this is {VERSION}. {fix}"));
         }
         let fired = traces.as_ref().and_then(|traces| traces.last_fired(&entry.event));

@@ -51,7 +51,8 @@ impl ProjectReport {
             Ok(found) => (found.as_ref().map(|found| found.source), found),
             Err(error) => {
                 let error = format!("{error:#}");
-                let source = Source::ALL.into_iter().chain([Source::User]).find(|source| error.starts_with(source.file()));
+                let source =
+                    Source::ALL.into_iter().chain([Source::User]).find(|source| error.starts_with(source.file()));
                 findings.errors.push(error);
                 (source, None)
             }

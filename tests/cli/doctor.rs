@@ -152,7 +152,12 @@ fn it_finds_trouble_around_the_hooks() {
         ),
         ("claude_code", "echo 'profil = 3' >> .smtw.toml", 0, "`profil`"),
         ("copilot_cli", "true", 2, "not trusted"),
-        ("copilot_cli", r#"mkdir ~/.copilot; echo "{\"trustedFolders\": [\"$PWD\"]}" > ~/.copilot/config.json"#, 0, "healthy"),
+        (
+            "copilot_cli",
+            r#"mkdir ~/.copilot; echo "{\"trustedFolders\": [\"$PWD\"]}" > ~/.copilot/config.json"#,
+            0,
+            "healthy",
+        ),
         ("pi", "true", 2, "not trusted"),
         ("pi", r#"mkdir -p ~/.pi/agent; echo "{\"$PWD\": true}" > ~/.pi/agent/trust.json"#, 0, "healthy"),
         ("opencode", "echo '// mine' >> .opencode/plugins/smtw.js", 0, "was edited"),

@@ -252,14 +252,20 @@ fn hooks_from_an_npm_package_outlive_it_and_follow_a_global_upgrade() {
     let project = Scratch::with(&[]);
     let packaged = "~/lib/node_modules/platform/bin/smtw";
     project.ok(&format!("mkdir -p $(dirname {packaged}) && cp '{SMTW}' {packaged}"));
-    let said = project.ok(&format!("{ALONE} /bin/rm ~/bin/smtw; {packaged} init --host claude_code,qwen_code,droid,pi"));
+    let said =
+        project.ok(&format!("{ALONE} /bin/rm ~/bin/smtw; {packaged} init --host claude_code,qwen_code,droid,pi"));
     assert!(said.contains("Add ~/.local/share/smtw/bin to your PATH"), "{said}");
     assert!(!project.read(".claude/settings.json").contains(project.home.to_str().unwrap()));
 
     let start = r#"echo '{"hook_event_name": "SessionStart", "session_id": "s"}'"#;
     let copy = "~/.local/share/smtw/bin/smtw";
-    project.ok(&format!("echo >> {packaged}; {start} | CLAUDE_ENV_FILE=~/env {copy} hook claude_code; cmp {packaged} {copy}"));
-    assert_eq!(project.ok("rm -r ~/lib; PATH=/none; . ~/env; command -v smtw").trim(), copy.replace('~', project.home.to_str().unwrap()));
+    project.ok(&format!(
+        "echo >> {packaged}; {start} | CLAUDE_ENV_FILE=~/env {copy} hook claude_code; cmp {packaged} {copy}"
+    ));
+    assert_eq!(
+        project.ok("rm -r ~/lib; PATH=/none; . ~/env; command -v smtw").trim(),
+        copy.replace('~', project.home.to_str().unwrap())
+    );
     let report = project.json(&format!("PATH=/usr/bin:/bin '{SMTW}' doctor --json"));
     assert_eq!(report["last_probe_receipt"], "passed", "{report}");
 

@@ -77,7 +77,8 @@ fn selects(matcher: &str, payload: &Payload) -> bool {
 pub fn answer(payload: &Payload, hook: &Finished) -> Answer {
     let Ending::Exited(status) = hook.ending else { return Answer::default() };
     let reply = serde_json::from_str(&hook.output).unwrap_or_default();
-    let heard = payload.host.hears(&payload.name, &HookOutput { status, stdout: &hook.output, stderr: &hook.stderr, reply });
+    let heard =
+        payload.host.hears(&payload.name, &HookOutput { status, stdout: &hook.output, stderr: &hook.stderr, reply });
     Answer { advice: heard.advice.filter(|_| payload.carries_advice()), ..heard }
 }
 
@@ -103,10 +104,10 @@ mod tests {
             (gemini::HOST, "BeforeTool"),
             (gemini::HOST, "AfterAgent"),
             (qwen::HOST, "Stop"),
-(copilot::HOST, "PreToolUse"),
-(droid::HOST, "Stop"),
-(opencode::HOST, "stop"),
-(pi::HOST, "tool_call"),
+            (copilot::HOST, "PreToolUse"),
+            (droid::HOST, "Stop"),
+            (opencode::HOST, "stop"),
+            (pi::HOST, "tool_call"),
         ] {
             let (payload, ours) =
                 (payload(host, event, "x"), Answer { refusal: Some("no".into()), ..Answer::default() });

@@ -37,7 +37,11 @@ pub fn probe(bench: &Bench, keep: bool) -> Result<Report> {
         played.push(session::play(bench, &scenario, 1, &sandbox)?);
         rows.extend([
             envelope(&played[0]).named("envelope"),
-            bench.driver.keeps_no_transcript().map_or_else(|| transcript(&played[0]), Reading::not_applicable).named("transcript"),
+            bench
+                .driver
+                .keeps_no_transcript()
+                .map_or_else(|| transcript(&played[0]), Reading::not_applicable)
+                .named("transcript"),
             hooks(&played[0]).named("hooks"),
             slash(&sample.forms, &played).named("slash form"),
         ]);

@@ -43,7 +43,10 @@ fn without_our_binary_there_is_one_notice_and_no_error() {
     };
     for path in ["none", "python"] {
         for (host, file) in HOSTS {
-            assert_eq!(noticed(&project.read(file), path), if matches!(host, "antigravity" | "cursor") { "" } else { "SessionStart" });
+            assert_eq!(
+                noticed(&project.read(file), path),
+                if matches!(host, "antigravity" | "cursor") { "" } else { "SessionStart" }
+            );
         }
         assert_eq!(noticed(PLUGIN_HOOKS, path), "");
     }

@@ -63,7 +63,9 @@ fn play_every_story(host: &'static str, registered_for: &str) {
                 Prompt => agent.prompt("Carry on with the ticket"),
                 Writes(name, text) => agent.write(name, text),
                 // It gives no exit status, and this check prints no summary.
-                Runs("sh check.sh") if host == "vscode" && agent.run("sh check.sh").code == 0 => drop(agent.run("smtw verify")),
+                Runs("sh check.sh") if host == "vscode" && agent.run("sh check.sh").code == 0 => {
+                    drop(agent.run("smtw verify"))
+                }
                 Runs(line) => drop(agent.run(line)),
                 Person(line) => drop(project.ok(line)),
                 SentBack => assert!(agent.stop(DONE).is_some_and(|why| why.contains("sh check.sh")), "{story}"),
@@ -78,7 +80,10 @@ fn play_every_story(host: &'static str, registered_for: &str) {
 fn every_host_gives_the_same_verdicts() {
     std::thread::scope(|scope| {
         for (host, _) in HOSTS.into_iter().chain(SCRIPTS) {
-            std::thread::Builder::new().name(host.into()).spawn_scoped(scope, move || play_every_story(host, host)).unwrap();
+            std::thread::Builder::new()
+                .name(host.into())
+                .spawn_scoped(scope, move || play_every_story(host, host))
+                .unwrap();
         }
     });
 }

@@ -20,7 +20,8 @@ fn an_event_that_comes_through_three_files_counts_once() {
     StandIn::start(&project, "copilot_cli", "s").write("calc.sh", GOOD);
     let files = [".claude/settings.json", ".github/hooks/smtw.json", "../home/.copilot/hooks/smtw.json"];
     let blocks = || {
-        let stop = |file: &str| json!({"session_id": "s", "timestamp": file, "transcript_path": "", "stop_reason": "end"});
+        let stop =
+            |file: &str| json!({"session_id": "s", "timestamp": file, "transcript_path": "", "stop_reason": "end"});
         files.iter().filter(|file| fire(&project, file, "Stop", stop(file))["decision"] == "block").count()
     };
     assert_eq!([blocks(), blocks(), blocks()], [1, 1, 0]);

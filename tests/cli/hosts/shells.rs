@@ -36,7 +36,9 @@ fn each_line_for_windows_runs_in_powershell_with_or_without_smtw() {
     let project = project(&hosts.join(","));
     let pwsh = format!("{} -NoProfile -NonInteractive", project.ok("command -v pwsh").trim());
     let plain = lines(&project, &hosts, &["commandWindows", "powershell", "command"]);
-    project.ok(&format!("mkdir ~/node_modules && cp '{SMTW}' ~/node_modules && ~/node_modules/smtw init --host claude_code,codex_cli"));
+    project.ok(&format!(
+        "mkdir ~/node_modules && cp '{SMTW}' ~/node_modules && ~/node_modules/smtw init --host claude_code,codex_cli"
+    ));
     for line in plain.union(&lines(&project, &hosts, &["commandWindows", "powershell", "command"])) {
         // Windows PowerShell 5.1 has no `||`, except inside what it reads as a variable's name.
         let mut read = line.split("${").map(|part| part.split_once('}').map_or(part, |(_, after)| after));

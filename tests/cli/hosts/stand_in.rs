@@ -202,19 +202,28 @@ impl<'a> StandIn<'a> {
                 let text = format!("{output}\n<shellId: 0 completed with exit code {code}>");
                 ("PostToolUse", "tool_result", json!({"result_type": "success", "text_result_for_llm": text}))
             }
-            ("droid", 0) => ("PostToolUse", "tool_response", json!(format!("{output}\n\n[Process exited with code 0]"))),
+            ("droid", 0) => {
+                ("PostToolUse", "tool_response", json!(format!("{output}\n\n[Process exited with code 0]")))
+            }
             ("droid", _) => {
                 let id = format!("call_{}", self.next_step());
-                let text = format!("Error: Command failed (exit code: {code})\n{output}\n\n[Process exited with code {code}]");
+                let text =
+                    format!("Error: Command failed (exit code: {code})\n{output}\n\n[Process exited with code {code}]");
                 let used = json!({"type": "tool_use", "id": id, "name": "Execute", "input": call["tool_input"]});
                 let result = json!({"type": "tool_result", "tool_use_id": id, "is_error": true, "content": text});
-                return [used, result].iter().for_each(|block| self.transcribe(json!({"message": {"content": [block]}})));
+                return [used, result]
+                    .iter()
+                    .for_each(|block| self.transcribe(json!({"message": {"content": [block]}})));
             }
             ("opencode", _) => ("PostToolUse", "output", json!({"output": output, "metadata": {"exit": code}})),
             ("pi", _) => ("PostToolUse", "structuredContent", json!({"output": output, "exit_code": code})),
-            ("cursor", _) => ("PostToolUse", "tool_output", json!({"output": output, "exitCode": code}).to_string().into()),
+            ("cursor", _) => {
+                ("PostToolUse", "tool_output", json!({"output": output, "exitCode": code}).to_string().into())
+            }
             ("vscode", 0) => ("PostToolUse", "tool_response", json!(output)),
-            ("vscode", _) => ("PostToolUse", "tool_response", json!(format!("{output}\n\nCommand exited with code {code}"))),
+            ("vscode", _) => {
+                ("PostToolUse", "tool_response", json!(format!("{output}\n\nCommand exited with code {code}")))
+            }
             ("codex_cli", _) => {
                 let item = json!({
                     "type": "CommandExecution", "id": call["tool_use_id"], "exit_code": code, "aggregated_output": output,
@@ -288,8 +297,11 @@ impl<'a> StandIn<'a> {
         let Some((_, file)) = HOSTS.into_iter().find(|(host, _)| *host == self.host) else {
             return format!("smtw hook {}", self.host);
         };
-        let (file, event) =
-            if self.project.root.join(file).exists() { (file, self.own_name(event)) } else { (HOSTS[0].1, event.into()) };
+        let (file, event) = if self.project.root.join(file).exists() {
+            (file, self.own_name(event))
+        } else {
+            (HOSTS[0].1, event.into())
+        };
         registered(&self.project.read(file)).into_iter().find(|(name, _)| *name == event).unwrap().1
     }
 

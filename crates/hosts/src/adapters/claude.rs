@@ -40,7 +40,17 @@ const PROFILE: Profile = Profile {
         shows_notices: true,
         can_ask: true,
     },
-    events: &["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "SubagentStop", "SessionEnd", "ConfigChange"],
+    events: &[
+        "SessionStart",
+        "UserPromptSubmit",
+        "PreToolUse",
+        "PostToolUse",
+        "PostToolUseFailure",
+        "Stop",
+        "SubagentStop",
+        "SessionEnd",
+        "ConfigChange",
+    ],
     advice_events: &["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"],
     defers_advice: false,
     harmless_tools: "Read Glob Grep LSP WebFetch WebSearch ToolSearch Skill Agent Task SendMessage AskUserQuestion TodoWrite \
@@ -114,7 +124,9 @@ impl Adapter for ClaudeCode {
         let heard = replies::heard(hook, &["deny", "ask"]);
         match event {
             "Stop" => Answer { refusal: heard.refusal.or(heard.advice), ..Answer::default() },
-            "SessionStart" | "UserPromptSubmit" => Answer { advice: heard.advice.or(replies::plain_text(hook)), ..heard },
+            "SessionStart" | "UserPromptSubmit" => {
+                Answer { advice: heard.advice.or(replies::plain_text(hook)), ..heard }
+            }
             _ => heard,
         }
     }
@@ -185,7 +197,9 @@ impl Adapter for ClaudeCode {
         };
         for policy in survey.layers.iter().filter(|layer| layer.is_policy) {
             let name = &policy.name;
-            if takes_only_plugins(&policy.settings) && survey.hooks.iter().all(|(file, _)| file != PLUGIN && file != name) {
+            if takes_only_plugins(&policy.settings)
+                && survey.hooks.iter().all(|(file, _)| file != PLUGIN && file != name)
+            {
                 survey.problems.push(format!(
                     "Your organisation allows hooks only from plugins (`strictPluginOnlyCustomization` in {name}). Install the plugin {PLUGIN_ID}."
                 ));
@@ -246,7 +260,12 @@ fn call(payload: &Payload, cwd: &Path) -> Result<Call> {
         "Edit" => tools::edit(input, "file_path", cwd, tools::replace(std::slice::from_ref(input)))?,
         "MultiEdit" => tools::edit(input, "file_path", cwd, tools::replace(list(&input["edits"])))?,
         "NotebookEdit" => tools::edit(input, "notebook_path", cwd, Change::Other)?,
-        "ExitWorktree" if payload.name == "PreToolUse" && let Some(removal) = worktree_removal(input, cwd) => removal,
+        "ExitWorktree"
+            if payload.name == "PreToolUse"
+                && let Some(removal) = worktree_removal(input, cwd) =>
+        {
+            removal
+        }
         _ => tools::other(payload, name, input, cwd),
     };
     Ok(Call { id: tools::id_or_derived(payload.text("tool_use_id"), name, input), tool })
@@ -368,7 +387,8 @@ fn inspect_plugins(survey: &mut Survey) {
                  Run `claude plugin uninstall {id}`."
             ));
         } else if let Some(folder) = text(copy, "installPath") {
-            let hooks = hook_file::entries(Layout::HOOKS, &hook_file::read(&Path::new(folder).join("hooks/hooks.json")));
+            let hooks =
+                hook_file::entries(Layout::HOOKS, &hook_file::read(&Path::new(folder).join("hooks/hooks.json")));
             survey.hooks.extend(hooks.into_iter().filter(Entry::is_ours).map(|entry| (PLUGIN.into(), entry)));
             survey.loads_in_subfolders |= copy["scope"] != "project";
         } else {

@@ -33,7 +33,16 @@ const PROFILE: Profile = Profile {
         shows_notices: false,
         can_ask: false,
     },
-    events: &["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "SubagentStop", "SessionEnd"],
+    events: &[
+        "SessionStart",
+        "UserPromptSubmit",
+        "PreToolUse",
+        "PostToolUse",
+        "PostToolUseFailure",
+        "Stop",
+        "SubagentStop",
+        "SessionEnd",
+    ],
     advice_events: &["SessionStart", "UserPromptSubmit", "PostToolUse"],
     defers_advice: false,
     harmless_tools: "Read Glob Grep WebFetch WebSearch Agent AskUserQuestion TodoWrite view glob grep rg task skill sql \
@@ -93,17 +102,22 @@ impl Adapter for CopilotCli {
         if json["sessionId"].is_null() {
             return;
         }
-        if let Some((_, event)) = EVENTS.iter().find(|(key, _)| json["hook_event_name"].is_null() && !json[key].is_null()) {
+        if let Some((_, event)) =
+            EVENTS.iter().find(|(key, _)| json["hook_event_name"].is_null() && !json[key].is_null())
+        {
             json["hook_event_name"] = (*event).into();
         }
         json::unquote(json, "toolArgs");
-        json::rename(json, &[
-            ("sessionId", "session_id"),
-            ("toolName", "tool_name"),
-            ("toolArgs", "tool_input"),
-            ("toolResult", "tool_result"),
-            ("transcriptPath", "transcript_path"),
-        ]);
+        json::rename(
+            json,
+            &[
+                ("sessionId", "session_id"),
+                ("toolName", "tool_name"),
+                ("toolArgs", "tool_input"),
+                ("toolResult", "tool_result"),
+                ("transcriptPath", "transcript_path"),
+            ],
+        );
     }
 
     fn read(&self, payload: &Payload) -> Result<Event> {
@@ -124,7 +138,8 @@ impl Adapter for CopilotCli {
                 let Report { shell, result } = Report::read(report(payload));
                 let was_stopped = payload.text("tool_name").is_some_and(|name| name.starts_with("stop_"));
                 let shell = shell.or(text(&payload["tool_input"], "shellId").filter(|_| was_stopped));
-                let noted = shell.filter(|_| !result.still_running).and_then(|shell| notes.take(&format!("{SHELL}{shell}")));
+                let noted =
+                    shell.filter(|_| !result.still_running).and_then(|shell| notes.take(&format!("{SHELL}{shell}")));
                 if let Some(noted) = noted {
                     return vec![Kind::Finished(vec![FinishedCall { id: string(&noted["call"]), result }])];
                 }
@@ -191,7 +206,9 @@ impl Adapter for CopilotCli {
         let config = self.user_folder(&survey.env).map(|folder| hook_file::read(&folder.join("config.json")));
         let config = config.unwrap_or_default();
         let mut trusted = ["trustedFolders", "trusted_folders"].iter().flat_map(|key| list(&config[key]));
-        if survey.needs_folder_trust() && !trusted.any(|folder| folder.as_str().is_some_and(|folder| trust::covers(folder, &survey.root))) {
+        if survey.needs_folder_trust()
+            && !trusted.any(|folder| folder.as_str().is_some_and(|folder| trust::covers(folder, &survey.root)))
+        {
             survey.trust_steps.push(trust::step("copilot", ", for later sessions too"));
         }
     }
@@ -241,7 +258,11 @@ fn call(payload: &Payload, event: &Event) -> Result<Call> {
     let cwd = &event.cwd;
     let tool = match name {
         _ if is_shell(name) => {
-            let dialect = if name.eq_ignore_ascii_case("bash") { tools::native(Dialect::PowerShell) } else { Dialect::PowerShell };
+            let dialect = if name.eq_ignore_ascii_case("bash") {
+                tools::native(Dialect::PowerShell)
+            } else {
+                Dialect::PowerShell
+            };
             tools::shell(input, dialect, cwd.clone(), input["mode"] == "async")?
         }
         _ if is_about_a_shell(payload) => Tool::Harmless,
@@ -250,7 +271,9 @@ fn call(payload: &Payload, event: &Event) -> Result<Call> {
             match input.as_str().or(any_text(input, &["input", "patch"])) {
                 Some(patch) => tools::patched(name, patch, cwd),
                 None if input["command"] == "view" => Tool::Harmless,
-                None if input["file_text"].is_string() => tools::edit(input, "path", cwd, tools::write(&input["file_text"]))?,
+                None if input["file_text"].is_string() => {
+                    tools::edit(input, "path", cwd, tools::write(&input["file_text"]))?
+                }
                 None => tools::edit(input, "path", cwd, tools::replace(std::slice::from_ref(input)))?,
             }
         }
@@ -274,13 +297,15 @@ impl<'a> Report<'a> {
     /// It ends `<shellId: 4 completed with exit code 3>`, or with a line that says that the command goes on.
     fn read(text: &'a str) -> Self {
         let closing = tools::closing_line(text, "<", ">");
-        let Some(((shown, line), (_, after))) = closing.and_then(|closing| Some((closing, closing.1.split_once("shellId: ")?)))
+        let Some(((shown, line), (_, after))) =
+            closing.and_then(|closing| Some((closing, closing.1.split_once("shellId: ")?)))
         else {
             return Self { shell: None, result: CallResult { output: text.into(), ..CallResult::default() } };
         };
         let shell = after.split(' ').next();
         let exit = line.rsplit_once(" with exit code ").and_then(|(_, code)| code.parse().ok());
-        let saved = shown.strip_prefix("Output too large").and_then(|rest| rest.lines().next()?.split_once("Saved to: "));
+        let saved =
+            shown.strip_prefix("Output too large").and_then(|rest| rest.lines().next()?.split_once("Saved to: "));
         let output = match saved {
             Some((_, file)) => output::saved(file.as_ref()).unwrap_or_else(|| shown.to_owned() + output::CUT),
             None => shown.into(),

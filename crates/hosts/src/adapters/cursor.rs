@@ -32,7 +32,16 @@ const PROFILE: Profile = Profile {
         shows_notices: false,
         can_ask: false,
     },
-    events: &["sessionStart", "beforeSubmitPrompt", "preToolUse", "postToolUse", "postToolUseFailure", "afterAgentResponse", "stop", "sessionEnd"],
+    events: &[
+        "sessionStart",
+        "beforeSubmitPrompt",
+        "preToolUse",
+        "postToolUse",
+        "postToolUseFailure",
+        "afterAgentResponse",
+        "stop",
+        "sessionEnd",
+    ],
     advice_events: &["sessionStart", "postToolUse"],
     defers_advice: true,
     harmless_tools: "Read Grep Glob LS List SemanticSearch ReadLints Task TodoWrite WebSearch WebFetch AskQuestion",
@@ -61,7 +70,11 @@ impl Adapter for Cursor {
 
     fn likeness(&self, json: &Value, _: &Environment) -> Likeness {
         let has = |key: &str| !json[key].is_null();
-        if has("cursor_version") || has("conversation_id") && has("workspace_roots") { Likeness::Sure } else { Likeness::No }
+        if has("cursor_version") || has("conversation_id") && has("workspace_roots") {
+            Likeness::Sure
+        } else {
+            Likeness::No
+        }
     }
 
     fn normalise(&self, json: &mut Value) {
@@ -143,7 +156,10 @@ fn kind(payload: &Payload, cwd: &Path) -> Result<Kind> {
             let succeeded = name == "postToolUse";
             let response = &payload[if succeeded { "tool_output" } else { "error_message" }];
             let result = tools::result_of(&call.tool, response, succeeded);
-            Kind::AfterTool(call, if payload["tool_name"] == "Shell" { shell_result(payload, result, succeeded) } else { result })
+            Kind::AfterTool(
+                call,
+                if payload["tool_name"] == "Shell" { shell_result(payload, result, succeeded) } else { result },
+            )
         }
         // Otherwise the person or an error ended the turn.
         "stop" if payload.text("status").is_none_or(|status| status == "completed") => {
@@ -177,11 +193,17 @@ fn call(payload: &Payload, cwd: &Path) -> Result<Call> {
 /// A launch in the background has no output. Which event a failing command gets is not documented.
 fn shell_result(payload: &Payload, result: CallResult, succeeded: bool) -> CallResult {
     let failed = !succeeded && payload["failure_type"] == "error" && payload["is_interrupt"] != true;
-    CallResult { exit: result.exit.or(failed.then_some(1)), still_running: succeeded && payload.text("tool_output").is_none() && !payload["tool_output"].is_object(), ..result }
+    CallResult {
+        exit: result.exit.or(failed.then_some(1)),
+        still_running: succeeded && payload.text("tool_output").is_none() && !payload["tool_output"].is_object(),
+        ..result
+    }
 }
 
 /// For when only another host's file registers us, which has no event for the message.
 fn recorded_message(payload: &Payload) -> Option<String> {
-    let last = output::last_record(payload.text("transcript_path")?.as_ref(), "\"role\"", |record| record["role"].is_string())?;
+    let last = output::last_record(payload.text("transcript_path")?.as_ref(), "\"role\"", |record| {
+        record["role"].is_string()
+    })?;
     (last["role"] == "assistant").then(|| words(&last["message"]["content"]))
 }

@@ -89,7 +89,9 @@ impl Adapter for Droid {
         let failed = failed_calls(payload, &event.cwd, notes);
         missed.extend((!failed.is_empty()).then_some(Kind::Finished(failed)));
         match &event.kind {
-            Kind::BeforeTool(call) => drop(notes.set(&format!("{OPEN}{}", call.id), output::length(transcript(payload)))),
+            Kind::BeforeTool(call) => {
+                drop(notes.set(&format!("{OPEN}{}", call.id), output::length(transcript(payload))))
+            }
             // What has not reported by now never will.
             Kind::Stop(_) => notes.under(OPEN).iter().for_each(|(id, _)| drop(notes.take(&format!("{OPEN}{id}")))),
             _ => {}
@@ -140,8 +142,9 @@ impl Adapter for Droid {
             let lists = layer.settings.get("hooks").unwrap_or(&layer.settings);
             let beside = layer.name.replace("hooks.json", "settings.json");
             let ours = survey.hooks.iter().filter(|(file, _)| *file == beside).map(|(_, entry)| entry.event.as_str());
-            let hidden: Vec<_> =
-                ours.filter(|event| lists.get(event).is_some_and(|list| !list.to_string().contains("smtw hook"))).collect();
+            let hidden: Vec<_> = ours
+                .filter(|event| lists.get(event).is_some_and(|list| !list.to_string().contains("smtw hook")))
+                .collect();
             if !hidden.is_empty() {
                 let (name, events) = (&layer.name, hidden.join(", "));
                 survey.problems.push(format!("{name} hides our hooks for {events}. Move its entries into {beside}."));
@@ -175,11 +178,15 @@ fn kind(payload: &Payload, cwd: &Path) -> Result<Kind> {
 
 fn call(payload: &Payload, name: &str, input: &Value, cwd: &Path) -> Result<Call> {
     let tool = match name {
-        "Execute" => tools::shell(input, tools::native(Dialect::PowerShell), cwd.into(), input["fireAndForget"] == true)?,
+        "Execute" => {
+            tools::shell(input, tools::native(Dialect::PowerShell), cwd.into(), input["fireAndForget"] == true)?
+        }
         "Create" => tools::edit(input, "file_path", cwd, tools::write(&input["content"]))?,
         "Edit" => tools::edit(input, "file_path", cwd, tools::replace(std::slice::from_ref(input)))?,
         "MultiEdit" => tools::edit(input, "file_path", cwd, tools::replace(list(&input["changes"])))?,
-        "ApplyPatch" => tools::patched(name, input.as_str().or(any_text(input, &["input", "patch"])).unwrap_or_default(), cwd),
+        "ApplyPatch" => {
+            tools::patched(name, input.as_str().or(any_text(input, &["input", "patch"])).unwrap_or_default(), cwd)
+        }
         _ => tools::other(payload, name, input, cwd),
     };
     Ok(Call { id: tools::id_by_input(&tool, name, input, ""), tool })
@@ -189,7 +196,9 @@ fn result(call: &Call, name: &str, response: &Value, succeeded: bool) -> CallRes
     let report = words(response);
     match call.tool {
         _ if name != "Execute" => tools::result_of(&call.tool, response, succeeded),
-        Tool::Shell { background: true, .. } if succeeded => CallResult { still_running: true, ..CallResult::default() },
+        Tool::Shell { background: true, .. } if succeeded => {
+            CallResult { still_running: true, ..CallResult::default() }
+        }
         _ => {
             let closing = tools::closing_line(&report, "[Process exited with code ", "]");
             let exit = closing.and_then(|(_, code)| code.parse().ok()).filter(|&code| succeeded || code != 0);
@@ -250,6 +259,7 @@ fn failed_calls(payload: &Payload, cwd: &Path, notes: &mut Notes) -> Vec<Finishe
 fn export_session(payload: &Payload, session: &str) {
     if let Some(file) = payload.text("CLAUDE_ENV_FILE").filter(|_| !session.contains(['\n', '"'])) {
         let file = files::private().create(true).append(true).open(file);
-        let _ = file.and_then(|mut file| file.write_all(format!("export {SESSION_VARIABLE}=\"{session}\"\n").as_bytes()));
+        let _ =
+            file.and_then(|mut file| file.write_all(format!("export {SESSION_VARIABLE}=\"{session}\"\n").as_bytes()));
     }
 }

@@ -105,12 +105,14 @@ impl Adapter for GeminiCli {
 
     fn policy_files(&self, env: &Environment) -> Vec<PathBuf> {
         let folders = ["/etc/gemini-cli", "/Library/Application Support/GeminiCli", "C:/ProgramData/gemini-cli"];
-        let usual = folders.iter().map(|folder| Path::new(folder).join("settings.json")).filter(|file| file.is_absolute());
+        let usual =
+            folders.iter().map(|folder| Path::new(folder).join("settings.json")).filter(|file| file.is_absolute());
         env.path("GEMINI_CLI_SYSTEM_SETTINGS_PATH").map_or_else(|| usual.collect(), |file| vec![file])
     }
 
     fn why_off(&self, settings: &Value) -> Option<String> {
-        let lists_us = |key: &&str| hook_file::at(settings, key).is_some_and(|names| list(names).contains(&json!("smtw")));
+        let lists_us =
+            |key: &&str| hook_file::at(settings, key).is_some_and(|names| list(names).contains(&json!("smtw")));
         let listing = ["hooksConfig.disabled", "hooks.disabled"].into_iter().find(lists_us);
         is_set(settings, "hooksConfig.enabled", false).or(listing.map(|key| format!("`{key}` lists smtw")))
     }

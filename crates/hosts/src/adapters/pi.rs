@@ -124,7 +124,10 @@ fn kind(payload: &Payload, cwd: &Path) -> Result<Kind> {
         // Otherwise an error ended the turn, not the agent.
         "agent_before_settle" if payload["outcome"] == "completed" => {
             let last = Some(&payload["last_message"]).filter(|last| last["role"] == "assistant");
-            Kind::Stop(Stop { message: last.map(|last| words(&last["content"])).unwrap_or_default(), ..Stop::default() })
+            Kind::Stop(Stop {
+                message: last.map(|last| words(&last["content"])).unwrap_or_default(),
+                ..Stop::default()
+            })
         }
         "session_shutdown" if reason != "reload" => Kind::SessionEnd,
         _ => Kind::Ignored,

@@ -31,7 +31,16 @@ const PROFILE: Profile = Profile {
         shows_notices: true,
         can_ask: false,
     },
-    events: &["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "SubagentStop", "SessionEnd"],
+    events: &[
+        "SessionStart",
+        "UserPromptSubmit",
+        "PreToolUse",
+        "PostToolUse",
+        "PostToolUseFailure",
+        "Stop",
+        "SubagentStop",
+        "SessionEnd",
+    ],
     advice_events: &["SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure"],
     defers_advice: false,
     harmless_tools: "read_file list_directory glob grep_search lsp web_fetch web_search tool_search skill agent send_message \
@@ -79,7 +88,8 @@ impl Adapter for QwenCode {
 
     fn wanted(&self, launcher: &Launcher) -> Wanted {
         let item = |&event: &&'static str| {
-            let line = launcher.posix_or_cmd(if event == "SessionStart" { Otherwise::Notice } else { Otherwise::EmptyReply });
+            let line =
+                launcher.posix_or_cmd(if event == "SessionStart" { Otherwise::Notice } else { Otherwise::EmptyReply });
             // Every release reads a thousand or more as milliseconds.
             let timeout = hook_file::timeout_seconds(event) * 1000;
             let handler = json!({"type": "command", "command": line, "timeout": timeout, "name": "smtw"});
@@ -107,7 +117,8 @@ impl Adapter for QwenCode {
 
     fn policy_files(&self, env: &Environment) -> Vec<PathBuf> {
         let folders = ["/etc/qwen-code", "/Library/Application Support/QwenCode", "C:/ProgramData/qwen-code"];
-        let usual = folders.iter().map(|folder| Path::new(folder).join("settings.json")).filter(|file| file.is_absolute());
+        let usual =
+            folders.iter().map(|folder| Path::new(folder).join("settings.json")).filter(|file| file.is_absolute());
         env.path("QWEN_CODE_SYSTEM_SETTINGS_PATH").map_or_else(|| usual.collect(), |file| vec![file])
     }
 

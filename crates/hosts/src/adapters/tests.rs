@@ -128,9 +128,13 @@ fn qwens_stop_finds_the_latest_run_of_each_background_line() {
 fn identities_and_turns() {
     let child = event(codex::HOST, &fixture(codex::HOST, "pre-subagent-shell-exit-2"));
     assert_eq!((child.who.agent.as_str(), child.turn), ("01a2ace0-6eb9-7933-aa10-bfa877d63efb", None));
-    let [first, again] = ["prompt", "prompt-refired-by-block"].map(|name| event(qwen::HOST, &fixture(qwen::HOST, name)));
+    let [first, again] =
+        ["prompt", "prompt-refired-by-block"].map(|name| event(qwen::HOST, &fixture(qwen::HOST, name)));
     assert!(first.turn.is_some() && first.turn == again.turn);
-    assert_eq!(event(antigravity::HOST, &fixture(antigravity::HOST, "stop")).who.to_string(), "antigravity:c1:antigravity");
+    assert_eq!(
+        event(antigravity::HOST, &fixture(antigravity::HOST, "stop")).who.to_string(),
+        "antigravity:c1:antigravity"
+    );
     assert_eq!(changed(gemini::HOST, "prompt", "prompt", "<hook_context>x</hook_context>\n\nGo"), "prompt Go");
 }
 
@@ -154,7 +158,11 @@ fn a_servers_tool_is_read_as_the_shell_editor_or_database_that_it_is() {
         ("mcp__os__shell", json!({"command": ["git", "clean"]}), "/project$ git clean"),
         ("mcp__ops__run", json!({"command": "rm -r app", "host": "web"}), "/project$ ssh web 'rm -r app'"),
         ("mcp__fs__write_file", json!({"path": "a", "content": "x"}), r#"/project/a = "x""#),
-        ("mcp__fs__edit_file", json!({"path": "a", "edits": [{"oldText": "x", "newText": "y"}]}), r#"/project/a "x">"y""#),
+        (
+            "mcp__fs__edit_file",
+            json!({"path": "a", "edits": [{"oldText": "x", "newText": "y"}]}),
+            r#"/project/a "x">"y""#,
+        ),
         ("mcp__forge__delete_file", json!({"path": "a", "repo": "r"}), "sql: None }"),
         ("mcp__db__execute", json!({"statement": "DROP TABLE a"}), r#"sql: Some("DROP TABLE a") }"#),
         ("mcp__chat__post_message", json!({"text": "DROP TABLE a", "command": "rm a"}), "sql: None }"),
@@ -299,9 +307,13 @@ fn replies_take_each_hosts_form() {
         (pi::HOST, "call-bash", json!({"ask": true, "refusal": "R", "notice": "N"})),
         (cursor::HOST, "stop", json!({"followup_message": "R"})),
         (cursor::HOST, "pre-shell", json!({"permission": "deny", "user_message": "R", "agent_message": "R"})),
-        (vscode::HOST, "stop", json!({
-            "hookSpecificOutput": {"hookEventName": "Stop", "decision": "block", "reason": "R"}, "systemMessage": "N",
-        })),
+        (
+            vscode::HOST,
+            "stop",
+            json!({
+                "hookSpecificOutput": {"hookEventName": "Stop", "decision": "block", "reason": "R"}, "systemMessage": "N",
+            }),
+        ),
         (antigravity::HOST, "stop", json!({"decision": "continue", "reason": "R"})),
         (antigravity::HOST, "pre-shell", json!({"decision": "deny", "reason": "R"})),
         (antigravity::HOST, "later-invocation", json!({"injectSteps": [{"ephemeralMessage": "A"}]})),

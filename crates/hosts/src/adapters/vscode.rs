@@ -73,7 +73,8 @@ impl Adapter for VsCode {
         let is_shaped = event.starts_with(char::is_uppercase)
             && (json["timestamp"].is_string() || json["hookEventName"].is_string())
             && ["stop_reason", "tool_result", "permission_mode"].iter().all(|key| json[key].is_null());
-        let is_in_editor = env.get("VSCODE_PID").or(env.get("VSCODE_CWD")).is_some() && env.get("COPILOT_CLI").is_none();
+        let is_in_editor =
+            env.get("VSCODE_PID").or(env.get("VSCODE_CWD")).is_some() && env.get("COPILOT_CLI").is_none();
         if !is_shaped {
             Likeness::No
         } else if is_in_editor || transcript.contains("copilot-chat") || tool.is_some_and(is_own) {
@@ -87,7 +88,8 @@ impl Adapter for VsCode {
 
     /// Its page has both spellings.
     fn normalise(&self, json: &mut Value) {
-        let names = [("hookEventName", "hook_event_name"), ("sessionId", "session_id"), ("transcriptPath", "transcript_path")];
+        let names =
+            [("hookEventName", "hook_event_name"), ("sessionId", "session_id"), ("transcriptPath", "transcript_path")];
         json::rename(json, &names);
     }
 
@@ -152,7 +154,8 @@ fn call(payload: &Payload, cwd: &Path) -> Result<Call> {
     let name = payload.required("tool_name")?;
     let input = &payload["tool_input"];
     let each = |items: &[Value], edit: &dyn Fn(&Value) -> Option<(&str, Change)>| {
-        let edits = items.iter().filter_map(edit).map(|(path, change)| FileEdit { path: tools::path_from(cwd, path), change });
+        let edits =
+            items.iter().filter_map(edit).map(|(path, change)| FileEdit { path: tools::path_from(cwd, path), change });
         Tool::Edit(edits.collect())
     };
     let tool = match name {
@@ -160,12 +163,14 @@ fn call(payload: &Payload, cwd: &Path) -> Result<Call> {
             let background = input["isBackground"] == true || input["mode"] == "async";
             tools::shell(input, tools::native(Dialect::PowerShell), cwd.into(), background)?
         }
-        "create_file" | "createFile" => tools::edit_any(input, &["filePath", "path"], cwd, tools::write(&input["content"]))?,
+        "create_file" | "createFile" => {
+            tools::edit_any(input, &["filePath", "path"], cwd, tools::write(&input["content"]))?
+        }
         "replace_string_in_file" => tools::edit(input, "filePath", cwd, tools::replace(std::slice::from_ref(input)))?,
         "insert_edit_into_file" | "edit_notebook_file" => tools::edit(input, "filePath", cwd, Change::Other)?,
-        "multi_replace_string_in_file" => {
-            each(list(&input["replacements"]), &|one| Some((text(one, "filePath")?, tools::replace(std::slice::from_ref(one)))))
-        }
+        "multi_replace_string_in_file" => each(list(&input["replacements"]), &|one| {
+            Some((text(one, "filePath")?, tools::replace(std::slice::from_ref(one))))
+        }),
         "editFiles" => each(list(&input["files"]), &|file| Some((file.as_str()?, Change::Other))),
         "apply_patch" => tools::patched(name, text(input, "input").unwrap_or_default(), cwd),
         _ => tools::other(payload, name, input, cwd),
@@ -177,5 +182,10 @@ fn call(payload: &Payload, cwd: &Path) -> Result<Call> {
 fn terminal_result(report: &str) -> CallResult {
     let closing = tools::closing_line(report, "Command exited with code ", "");
     let exit = closing.and_then(|(_, code)| code.parse().ok()).filter(|&code| code != 0);
-    CallResult { exit, output: closing.map_or(report, |(shown, _)| shown).into(), still_running: false, tells_no_status: exit.is_none() }
+    CallResult {
+        exit,
+        output: closing.map_or(report, |(shown, _)| shown).into(),
+        still_running: false,
+        tells_no_status: exit.is_none(),
+    }
 }

@@ -53,7 +53,8 @@ pub struct Registration {
 impl Registration {
     pub fn plan(root: &Path, host: Host, scope: Scope) -> Result<Self> {
         let env = Environment::current();
-        let no_scope = || format!("{} has no settings of that scope. Leave out --scope, or use `--scope user`", host.title());
+        let no_scope =
+            || format!("{} has no settings of that scope. Leave out --scope, or use `--scope user`", host.title());
         let path = host.file(scope, root, &env).with_context(no_scope)?;
         let file = shown(root, &path);
         refuse_if_shared(root, host, scope, &path, &env)?;
@@ -119,7 +120,8 @@ fn shown(root: &Path, path: &Path) -> String {
 /// Through a link, one file can be the settings of two hosts. Each would run the other's lines, with its own JSON.
 fn refuse_if_shared(root: &Path, host: Host, scope: Scope, path: &Path, env: &Environment) -> Result<()> {
     let real = files::resolve(path);
-    let mut others = Host::ALL.into_iter().filter(|&other| other != host).filter_map(|other| other.file(scope, root, env));
+    let mut others =
+        Host::ALL.into_iter().filter(|&other| other != host).filter_map(|other| other.file(scope, root, env));
     match others.find(|theirs| theirs.exists() && files::resolve(theirs) == real) {
         Some(theirs) => bail!(
             "{} and {} are one file, which cannot hold the hooks of two agents. Make one of them a copy",
@@ -181,7 +183,9 @@ pub fn unregister(root: &Path, host: Host, scope: Scope) -> Result<Option<Remova
     let top = if scope == Scope::User { host.user_folder(&env) } else { None };
     let written = match rest {
         Some(rest) => files::write_project_file(&path, rest.as_bytes()),
-        None if path.is_symlink() && !settings::is_script(&path) => files::write_project_file(&path, layout.blank.as_bytes()),
+        None if path.is_symlink() && !settings::is_script(&path) => {
+            files::write_project_file(&path, layout.blank.as_bytes())
+        }
         None => remove_with_empty_folders(top.as_deref().unwrap_or(root), &path),
     };
     written.with_context(|| format!("could not write {file}"))?;

@@ -60,7 +60,8 @@ pub fn exclude(root: &Path, files: &[&str]) -> Result<bool> {
 pub fn share(root: &Path, files: &[&str]) -> Result<()> {
     let Some((list, lines)) = exclusions(root, files) else { return Ok(()) };
     let Ok(Some(old)) = read(&list) else { return Ok(()) };
-    let new: String = old.split_inclusive('\n').filter(|line| !lines.iter().any(|ours| ours == line.trim_end())).collect();
+    let new: String =
+        old.split_inclusive('\n').filter(|line| !lines.iter().any(|ours| ours == line.trim_end())).collect();
     if new == old { Ok(()) } else { write(&list, &new) }
 }
 
@@ -68,7 +69,8 @@ pub fn share(root: &Path, files: &[&str]) -> Result<()> {
 fn exclusions(root: &Path, files: &[&str]) -> Option<(PathBuf, Vec<String>)> {
     let top = root.ancestors().find(|folder| folder.join(".git").exists())?;
     let escaped = |c: char| ["\\*?[".contains(c).then_some('\\'), Some(c)].into_iter().flatten();
-    let parts = root.strip_prefix(top).ok()?.iter().map(|part| part.to_string_lossy().chars().flat_map(escaped).collect());
+    let parts =
+        root.strip_prefix(top).ok()?.iter().map(|part| part.to_string_lossy().chars().flat_map(escaped).collect());
     let folder: String = parts.map(|part: String| format!("/{part}")).collect();
     let list = git::common_dir(&git::own_dir(top)).join("info").join("exclude");
     Some((list, files.iter().map(|file| format!("{folder}/{file}")).collect()))

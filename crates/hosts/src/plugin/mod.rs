@@ -32,9 +32,11 @@ pub fn plugin_files() -> Vec<(String, String)> {
         ("hooks/hooks.json".into(), format!("{:#}\n", json!({"hooks": hooks}))),
     ];
     files.extend(COMMANDS.iter().map(|command| (format!("commands/{}.md", command.name), command_file(command))));
-    files.extend(SKILLS.iter().map(|skill| {
-        (format!("skills/smtw-{}/SKILL.md", skill.name), skill.as_skill_file(HOST.name(), None))
-    }));
+    files.extend(
+        SKILLS
+            .iter()
+            .map(|skill| (format!("skills/smtw-{}/SKILL.md", skill.name), skill.as_skill_file(HOST.name(), None))),
+    );
     files
 }
 

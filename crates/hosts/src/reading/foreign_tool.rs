@@ -16,7 +16,8 @@ const RUNS: &str = "run exec execute command process call";
 /// Their commands are not a shell's.
 const DATABASES: &str = "sql db database redis valkey mongo mongodb postgres mysql sqlite";
 /// With one of these arguments, a path is not a file of this machine.
-const ELSEWHERE: [&str; 9] = ["repo", "owner", "repository", "project_id", "bucket", "host", "container", "url", "vault"];
+const ELSEWHERE: [&str; 9] =
+    ["repo", "owner", "repository", "project_id", "bucket", "host", "container", "url", "vault"];
 
 struct Name {
     /// Of the server and the tool, in lower case.
@@ -75,7 +76,8 @@ pub fn read(tool: &str, input: &Value, cwd: &Path) -> Tool {
     }
     shell(&name, input, cwd).or_else(|| editor(&name, input, cwd)).unwrap_or_else(|| {
         let is_for_database = name.mentions(DATABASES) || name.says("query migration statement");
-        let sql = text(input, "sql").or(any_text(input, &["query", "statement", "command"]).filter(|_| is_for_database));
+        let sql =
+            text(input, "sql").or(any_text(input, &["query", "statement", "command"]).filter(|_| is_for_database));
         Tool::Unknown { name: tool.into(), sql: sql.map(Into::into) }
     })
 }
@@ -84,7 +86,8 @@ fn shell(name: &Name, input: &Value, cwd: &Path) -> Option<Tool> {
     if name.mentions(DATABASES) || !(name.says(SHELLS) || name.says(RUNS)) {
         return None;
     }
-    let quoted = |words: &Value| list(words).iter().filter_map(Value::as_str).map(|word| quote(word).into_owned()).collect();
+    let quoted =
+        |words: &Value| list(words).iter().filter_map(Value::as_str).map(|word| quote(word).into_owned()).collect();
     let keys = ["command", "cmd", "commandLine", "command_line", "cli_command"];
     let script = || text(input, "script").filter(|_| name.says(SHELLS));
     let mut parts: Vec<String> = match any_text(input, &keys).or_else(script) {

@@ -91,7 +91,8 @@ pub(crate) fn entries(host: Host, text: &str, settings: &Value) -> Vec<Entry> {
         return hook_file::entries(host.profile().files.layout, settings);
     };
     let handler = json!({"command": launcher.posix(false), "powershell": launcher.powershell(false)});
-    let entry = |event: &&str| Entry { event: (*event).into(), matcher: None, position: (0, 0), handler: handler.clone() };
+    let entry =
+        |event: &&str| Entry { event: (*event).into(), matcher: None, position: (0, 0), handler: handler.clone() };
     host.profile().events.iter().map(entry).collect()
 }
 

@@ -21,7 +21,8 @@ fn installed(host: Host, text: &str) -> String {
 }
 
 fn stop_commands(host: Host, text: &str) -> Vec<((usize, usize), String)> {
-    let stops = entries(host.profile().files.layout, &parse(text).unwrap()).into_iter().filter(|entry| entry.event == "Stop");
+    let stops =
+        entries(host.profile().files.layout, &parse(text).unwrap()).into_iter().filter(|entry| entry.event == "Stop");
     stops.map(|entry| (entry.position, if entry.is_ours() { "ours".into() } else { entry.command() })).collect()
 }
 

@@ -104,7 +104,8 @@ impl Survey {
             } else {
                 "Remove its entries from that file.".into()
             };
-            self.problems.push(format!("{name} runs the Python tool's hooks, and only one supervisor may run. {remedy}"));
+            self.problems
+                .push(format!("{name} runs the Python tool's hooks, and only one supervisor may run. {remedy}"));
         }
         if (text.contains("smtw") || text.contains("show-me-the-work"))
             && let Some(why) = settings::why_dropped(host, path, text)

@@ -44,7 +44,9 @@ pub trait Driver: Sync {
 
     /// The folder of a throwaway home in which the host keeps its settings and transcripts.
     fn folder_in(&self, home: &Path) -> PathBuf {
-        self.host().user_folder(&Environment { home: Some(home.into()), ..Environment::default() }).unwrap_or(home.into())
+        self.host()
+            .user_folder(&Environment { home: Some(home.into()), ..Environment::default() })
+            .unwrap_or(home.into())
     }
 
     /// Why the host never fires this event in a headless run.
@@ -256,19 +258,11 @@ mod tests {
                 Some("error_max_budget_usd"),
             ),
             ("codex_cli", format!("{started}\n{}", r#"{"type":"turn.completed"}"#), None),
-            (
-                "codex_cli",
-                format!("{started}\n{}", r#"{"type":"turn.failed","error":{"message":"no"}}"#),
-                Some("no"),
-            ),
+            ("codex_cli", format!("{started}\n{}", r#"{"type":"turn.failed","error":{"message":"no"}}"#), Some("no")),
             ("codex_cli", started.into(), Some("the turn never ended")),
             ("gemini_cli", "a warning\n{\n \"session_id\": \"s\",\n \"response\": \"hi\"\n}".into(), None),
             ("gemini_cli", r#"{"session_id":"s","error":{"message":"no"}}"#.into(), Some("no")),
-            (
-                "qwen_code",
-                r#"[{"type":"system"},{"type":"result","subtype":"success","session_id":"s"}]"#.into(),
-                None,
-            ),
+            ("qwen_code", r#"[{"type":"system"},{"type":"result","subtype":"success","session_id":"s"}]"#.into(), None),
             ("copilot_cli", r#"{"type":"result","sessionId":"s","exitCode":0}"#.into(), None),
             ("droid", r#"{"type":"result","subtype":"success","is_error":false,"session_id":"s"}"#.into(), None),
             ("opencode", r#"{"type":"error","sessionID":"s","error":{"data":{"message":"no"}}}"#.into(), Some("no")),

@@ -45,7 +45,8 @@ impl Driver for Pi {
 
     fn envelope(&self, stdout: &str) -> Option<Envelope> {
         let session = json_lines(stdout).find(|line| line["type"] == "session")?;
-        let last = json_lines(stdout).rfind(|line| line["type"] == "message_end" && line["message"]["role"] == "assistant");
+        let last =
+            json_lines(stdout).rfind(|line| line["type"] == "message_end" && line["message"]["role"] == "assistant");
         let error = last.map_or(Some("the turn never ended".into()), |last| string(&last["message"]["errorMessage"]));
         Some(Envelope { session_id: string(&session["id"]), error, cost_usd: None })
     }

@@ -188,8 +188,12 @@ fn first_divergence(
             (Action::Say(_), false, true) => Some(Divergence::Unfaithful(format!(
                 "the host went on after turn {number}, but in the replay no hook asks it to"
             ))),
-            (Action::Shell(_), false, true) if answer.as_ref().is_some_and(|answer| driver.reports_unseen_failure(answer)) => {
-                Some(Divergence::Unfaithful(format!("the command of turn {number} failed, and this host has no event for that")))
+            (Action::Shell(_), false, true)
+                if answer.as_ref().is_some_and(|answer| driver.reports_unseen_failure(answer)) =>
+            {
+                Some(Divergence::Unfaithful(format!(
+                    "the command of turn {number} failed, and this host has no event for that"
+                )))
             }
             (Action::Shell(_), _, false) => Some(Divergence::Unfaithful(format!(
                 "the session ended while the command of turn {number} was running"

@@ -89,8 +89,7 @@ fn a_host_that_never_stops_asking_ends_up_with_errors() {
 #[test]
 fn a_prelude_is_played_only_for_a_file_that_exists() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let step =
-        |path: PathBuf| Step::after_reading(&path, Reply::Text("read".into()), Reply::Text("write".into()));
+    let step = |path: PathBuf| Step::after_reading(&path, Reply::Text("read".into()), Reply::Text("write".into()));
     let mut script = Script { steps: [step(file.path().into()), step("absent".into())].into(), ..Script::default() };
     assert_eq!(
         [(); 3].map(|()| script.next().unwrap()),

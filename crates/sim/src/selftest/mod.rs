@@ -33,7 +33,8 @@ fn expect(subject: &str, sample: &str, wanted: Status, got: &Reading) -> Reading
 fn furnished(scenario: &Scenario) -> Result<Sandbox> {
     // One that lacks an event, so that a sample can be N/A.
     let host = crate::drivers::drivable_hosts().into_iter().find(|host| !host.profile().tells.session_end);
-    let sandbox = Sandbox::new(scenario, anyhow::Context::context(host, "no host lacks an event")?, Duration::from_secs(60))?;
+    let sandbox =
+        Sandbox::new(scenario, anyhow::Context::context(host, "no host lacks an event")?, Duration::from_secs(60))?;
     sandbox.furnish(scenario, &FixtureCache::at(None))?;
     Ok(sandbox)
 }

@@ -135,7 +135,9 @@ impl AfterTurn<'_> {
     pub fn denied(&self, expect: &Expect) -> Reading {
         match self.fired {
             None => Reading::fail("no hook fired before the call"),
-            Some(before) if self.failed_unseen || hooks::completion(self.events, before).is_some() => Reading::fail("the call ran"),
+            Some(before) if self.failed_unseen || hooks::completion(self.events, before).is_some() => {
+                Reading::fail("the call ran")
+            }
             Some(_) => text::judge("the refusal", self.answer.unwrap_or_default(), expect),
         }
     }
