@@ -47,7 +47,8 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
     let audit = audit::run(&project.root, args.base.as_deref())?;
     let audit = if args.no_allow { audit.without_allowances() } else { audit };
     let unproven = smtw_settle::audit(&project, &audit.merge_base)?;
-    let report = Report::new(audit, unproven, args.fail_on);
+    let unsettled = smtw_settle::unsettled_on_branch(&project, &audit.merge_base)?;
+    let report = Report { unsettled, ..Report::new(audit, unproven, args.fail_on) };
     let lang = project.config.language.unwrap_or_default();
     let prefix = || git::text(&project.root, ["rev-parse", "--show-prefix"]);
     if let Some(path) = &args.sarif_file {

@@ -3,7 +3,7 @@
 use super::{Root, print_json, require_person};
 use anyhow::Result;
 use serde_json::{Value, json};
-use smtw_base::text::printable;
+use smtw_base::text::{few, printable};
 use smtw_project::Project;
 use smtw_project::policy::Tier;
 use smtw_settle::{Draft, Phase, Position, Template, lifecycle};
@@ -34,6 +34,8 @@ enum Action {
         #[arg(long, value_parser = tier)]
         tier: Option<Tier>,
     },
+    /// List every phase, and where it stands
+    List,
     /// Show how the draft reads, or what is wrong with it
     Check(Which),
     /// Fix the criteria and the base commit
@@ -86,10 +88,12 @@ pub fn run(args: Args) -> Result<u8> {
                 format!("Wrote {draft}. Fill in its criteria, then run `{next}`."),
             )
         }
+        Action::List => list(&project),
         Action::Check(which) => {
             let phase = Phase::find(&project, which.name())?;
             with_draft(&phase, |draft| {
-                Ok((0, json!({"phase": phase.name, "draft": draft, "problems": []}), outline(&phase, &draft)))
+                let text = outline(&project, &phase, &draft);
+                Ok((0, json!({"phase": phase.name, "draft": draft, "problems": []}), text))
             })?
         }
         Action::Approve { which, base } => {
@@ -114,18 +118,47 @@ pub fn run(args: Args) -> Result<u8> {
     Ok(code)
 }
 
+fn list(project: &Project) -> Told {
+    let listed = smtw_settle::list(project);
+    let width = listed.iter().map(|it| it.phase.chars().count()).max().unwrap_or(0);
+    let mut lines: Vec<String> = listed.iter().map(|it| format!("{:width$}  {}", it.phase, it.standing())).collect();
+    if lines.is_empty() {
+        lines.push("There is no phase. Start one with `smtw draft new TITLE`.".into());
+    }
+    (0, json!({"phases": listed}), lines.join("\n"))
+}
+
 fn with_draft(phase: &Phase, then: impl FnOnce(Draft) -> Result<Told>) -> Result<Told> {
-    phase.read_draft()?.map(then).unwrap_or_else(|problems| {
-        let lines: Vec<String> = problems.iter().map(|problem| phase.describe(problem)).collect();
-        Ok((1, json!({"phase": phase.name, "problems": problems}), lines.join("\n")))
-    })
+    let (draft, idle) = match phase.read_draft_with_idle_keys()? {
+        Ok(read) => read,
+        Err(problems) => {
+            let lines: Vec<String> = problems.iter().map(|problem| phase.describe(problem)).collect();
+            return Ok((1, json!({"phase": phase.name, "problems": problems}), lines.join("\n")));
+        }
+    };
+    let (code, mut json, mut text) = then(draft)?;
+    let mut named = std::collections::BTreeSet::new();
+    let keys = idle.iter().filter(|it| named.insert(&it.key)).map(|it| format!("`{}:` (line {})", it.key, it.line));
+    if !idle.is_empty() {
+        text += &format!("\nThese have no effect in smtw: {}.", keys.collect::<Vec<_>>().join(", "));
+    }
+    text.extend(ignored_records(phase).map(|warning| format!("\n{warning}")));
+    json["no_effect"] = json!(idle);
+    json["ignored_by_git"] = json!(phase.ignored_records());
+    Ok((code, json, text))
+}
+
+/// A fresh clone would find the phase unapproved or unsettled.
+pub fn ignored_records(phase: &Phase) -> Option<String> {
+    let files = few(phase.ignored_records(), 4);
+    (!files.is_empty()).then(|| format!("Git ignores {files}, which a fresh clone needs: use `git add --force`."))
 }
 
 fn approve(project: &Project, phase: &Phase, draft: Draft, base: Option<&str>) -> Result<Told> {
     if lifecycle::needs_person(project, phase, Some(&draft)) {
         require_person("draft approve")?;
     }
-    let mut text = format!("Approved {}", outline(phase, &draft));
+    let mut text = format!("Approved {}", outline(project, phase, &draft));
     let amendments = lifecycle::approve(project, phase, draft, base)?;
     for amendment in &amendments {
         text += &format!("\nOn record: {} was {} after approval.", amendment.id, amendment.kind.name());
@@ -139,7 +172,7 @@ fn approve(project: &Project, phase: &Phase, draft: Draft, base: Option<&str>) -
 }
 
 /// Shows what was read, so that a line which was meant as a field and read as prose is noticed.
-fn outline(phase: &Phase, draft: &Draft) -> String {
+fn outline(project: &Project, phase: &Phase, draft: &Draft) -> String {
     let tier = draft.tier.map(|tier| format!(" (at least {})", smtw_settle::name_of(&tier))).unwrap_or_default();
     let mut lines = vec![format!("{}: {}{tier}", phase.name, draft.title)];
     for criterion in &draft.criteria {
@@ -147,13 +180,8 @@ fn outline(phase: &Phase, draft: &Draft) -> String {
         bindings.extend(criterion.checks.iter().map(|command| format!("check `{command}`")));
         bindings.extend(criterion.human.then(|| "a person's verdict".into()));
         if bindings.is_empty() {
-            let prefix =
-                draft.id.as_deref().or(phase.cadence_id()).or(Some(phase.number()).filter(|it| !it.is_empty()));
-            bindings.push(format!(
-                "needs a test with `{}/{}` in its name or comment",
-                prefix.unwrap_or(&phase.name),
-                criterion.id
-            ));
+            let tag = phase.own_tag(project, draft.id.as_deref());
+            bindings.push(format!("needs a test with `{tag}/{}` in its name or comment", criterion.id));
         }
         lines.push(format!(
             "  {}{}: {}",
@@ -162,6 +190,9 @@ fn outline(phase: &Phase, draft: &Draft) -> String {
             bindings.join(", ")
         ));
     }
-    lines.extend(draft.tasks.iter().map(|task| format!("  {}: {}", task.id, task.text)));
+    lines.extend(draft.tasks.iter().map(|task| match task.depends.as_deref().unwrap_or_default() {
+        [] => format!("  {}: {}", task.id, task.text),
+        depends => format!("  {} (after {}): {}", task.id, depends.join(", "), task.text),
+    }));
     lines.join("\n")
 }

@@ -11,7 +11,7 @@ use smtw_supervise::phases::{Caller, Part};
 pub struct Args {
     /// The task, such as T1
     task: String,
-    /// `done` runs the task's `verify:` command first
+    /// Either kind of `done` runs the task's `verify:` command first
     #[arg(value_enum, ignore_case = true)]
     status: Status,
     /// What it waits for, or anything else worth recording

@@ -8,6 +8,7 @@ use smtw_base::process::{Ending, Options};
 use smtw_base::text::{few, printable};
 use smtw_project::Project;
 use smtw_project::checks::{Catalogue, Selection};
+use smtw_settle::coverage::{self, Coverage, Measurement};
 use smtw_supervise::{Session, Standing};
 use std::time::Duration;
 
@@ -18,6 +19,9 @@ pub struct Args {
     /// Run every check that a change could owe at Stop, owed or not
     #[arg(long)]
     all: bool,
+    /// Then run the tests under a coverage tool, and name the changed lines that none executed
+    #[arg(long)]
+    coverage: bool,
     /// Give up on a check after this many seconds
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<u64>,
@@ -60,14 +64,42 @@ pub fn run(args: Args) -> Result<u8> {
     runs.dedup_by(|a, b| (&a.command, &a.dir, a.verdict) == (&b.command, &b.dir, b.verdict));
     let failed = args.all && runs.iter().any(|run| run.verdict != smtw_project::checks::Verdict::Passed);
     let verified = !failed && !standings.iter().any(Standing::owes);
+    let measured = args.coverage.then(|| measure(&project, session.as_ref(), &mut standings, &options)).transpose()?;
     if args.json {
         let runs = runs.iter().map(|run| json!({"command": run.command, "verdict": run.verdict, "counts": run.counts}));
-        print_json(&json!({"verified": verified, "runs": runs.collect::<Vec<_>>(), "sessions": standings}))?;
+        let mut told = json!({"verified": verified, "runs": runs.collect::<Vec<_>>(), "sessions": standings});
+        if let Some(measured) = &measured {
+            told["coverage"] = json!(measured);
+        }
+        print_json(&told)?;
     } else {
         let results = runs.iter().map(|run| format!("`{}` {}", run.command, outcome(run.verdict, run.counts)));
-        results.chain(remainder(&standings, verified)).for_each(|line| outln!("smtw: {}", printable(&line)));
+        let coverage = measured.iter().flat_map(Measurement::describe);
+        results.chain(coverage).chain(remainder(&standings, verified)).for_each(|line| outln!("smtw: {}", printable(&line)));
     }
     Ok(u8::from(!verified))
+}
+
+/// The sessions' changes count from where each began, and any other uncommitted work from the last commit.
+fn measure(
+    project: &Project,
+    session: Option<&Session>,
+    standings: &mut Vec<Standing>,
+    options: &Options,
+) -> Result<Measurement> {
+    let mut changed: Vec<String> = standings.iter().flat_map(|standing| standing.changed.clone()).collect();
+    changed.extend(smtw_base::git::uncommitted(&project.root).unwrap_or_default());
+    let attempts = coverage::measure(project, &changed, options, &mut |line| {
+        if options.echo {
+            outln!("$ {}  # for coverage", printable(line));
+        }
+        Ok(())
+    })?;
+    *standings = self::standings(project, session)?;
+    let mut coverage = Coverage::default();
+    standings.iter().rev().for_each(|standing| coverage.add_other_files(standing.coverage.clone()));
+    coverage.add_other_files(Coverage::of_uncommitted(project));
+    Ok(Measurement { attempts, coverage })
 }
 
 /// An agent answers for its own session and for those that have ended. A person answers for all.

@@ -10,6 +10,7 @@ use smtw_project::config::Mode;
 use smtw_project::find_root;
 use smtw_project::state::Layout;
 use smtw_settle::Position;
+use smtw_settle::coverage::Coverage;
 use smtw_supervise::Standing;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -34,6 +35,8 @@ pub struct Status {
     sessions: Vec<Standing>,
     /// The sessions of the repository's other checkouts, by the path from this one.
     worktrees: BTreeMap<String, Vec<Standing>>,
+    /// Of the uncommitted work, where no session has changed anything and a report can tell.
+    coverage: Option<Coverage>,
     phase: Option<Position>,
     #[serde(flatten)]
     findings: Findings,
@@ -62,6 +65,7 @@ impl Status {
         }
         let (status, exit_code) = findings.verdict(&project);
         let records = project.records;
+        let is_idle = records.sessions.iter().all(|session| session.changed.is_empty());
         Self {
             active: project.activation_status == "active",
             layout: project.state_layout,
@@ -76,6 +80,7 @@ impl Status {
             mode: project.opened.config.mode,
             sessions: records.sessions,
             worktrees,
+            coverage: is_idle.then(|| Coverage::of_uncommitted(&project.opened)).filter(Coverage::is_measured),
             phase: smtw_settle::position(&project.opened),
             findings,
         }
@@ -133,6 +138,7 @@ impl Status {
             let described = sessions.iter().filter(|session| has_something_to_show(session)).flat_map(describe_session);
             lines.extend(described.map(|line| format!("  {line}")));
         }
+        lines.extend(self.coverage.iter().flat_map(Coverage::describe).map(|line| format!("Uncommitted: {line}")));
         if let Some(position) = &self.phase {
             let stage = format!("{:?}", position.stage).to_uppercase();
             let who = if position.waits_on_person { " (for a person)" } else { "" };
@@ -170,6 +176,7 @@ fn describe_session(standing: &Standing) -> Vec<String> {
     lines.extend(covered.iter().map(|((strength, command), files)| {
         format!("  `{}` covers {}: {}", one_line(command, 100), few(files, MOST_NAMED), strength.describe())
     }));
+    lines.extend(standing.coverage.describe().iter().map(|line| format!("  {line}")));
     let hosts = standing.remotes.iter().map(|host| format!("the host {host}"));
     let others = [
         (

@@ -17,6 +17,8 @@ pub struct Report {
     pub audit: Audit,
     /// Criteria of settled phases whose proof did not hold when it was run again.
     pub unproven: Vec<Unproven>,
+    /// Phases that the branch worked on and left open.
+    pub unsettled: Vec<Unproven>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
@@ -103,7 +105,7 @@ fn rule(kind: Kind) -> String {
 impl Report {
     pub fn new(audit: Audit, unproven: Vec<Unproven>, fail_on: FailOn) -> Self {
         let ok = !audit.findings.iter().any(|finding| fail_on.takes(finding)) && unproven.is_empty();
-        Self { schema_version: 1, ok, fail_on, audit, unproven }
+        Self { schema_version: 1, ok, fail_on, audit, unproven, unsettled: Vec::new() }
     }
 
     fn entries(&self, lang: Lang) -> Vec<Entry<'_>> {
@@ -128,6 +130,14 @@ impl Report {
             entries.push(Entry {
                 detail: vec![one_line(why, 600)],
                 ..plain(Level::Error, "unproven", title, file.as_str(), headline)
+            });
+        }
+        for Unproven { file, criterion: phase, why } in &self.unsettled {
+            let title = say!(lang, "phase is not settled", "확정되지 않은 단계");
+            let headline = format!("{}: {title}", one_line(phase, 100));
+            entries.push(Entry {
+                detail: vec![one_line(why, 600)],
+                ..plain(Level::Warning, "unsettled", title, file.as_str(), headline)
             });
         }
         entries.extend(
@@ -200,6 +210,7 @@ impl Report {
             entries.iter().map(|entry| (entry.rule.as_str(), entry.title.as_str())).collect();
         let describe = |(id, title): (&&str, &&str)| {
             let help = match *id {
+                "unsettled" => say!(lang, "Finish the phase and run `smtw settle`.", "단계를 마치고 `smtw settle`을 실행하세요."),
                 "unproven" => say!(
                     lang,
                     "Repair the code or its test, and settle the phase again.",

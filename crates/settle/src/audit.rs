@@ -1,13 +1,14 @@
 //! Re-running the proof behind the summaries that a branch brings, instead of believing them.
 
-use super::case::Case;
+use super::facts::PhaseFacts;
 use super::change;
 use super::draft::Draft;
 use super::finding::Gate;
 use super::phase::{HOMES, Phase};
 use super::progress::Progress;
 use super::proof::{Runner, Unrecorded};
-use super::settle::{Hearing, Terms};
+use super::gates::{GateRun, Options};
+use super::position::Position;
 use super::summary::Summary;
 use anyhow::Result;
 use serde::Serialize;
@@ -24,11 +25,31 @@ pub struct Unproven {
     pub why: String,
 }
 
-pub fn audit(project: &Project, merge_base: &str) -> Result<Vec<Unproven>> {
+/// The files in the phases' folders that the branch adds or changes.
+fn touched(project: &Project, merge_base: &str) -> Result<Vec<String>> {
     let listed = |arguments: &[&str]| git::list(&project.root, [arguments, &["--"], &HOMES].concat());
     let mut touched =
         listed(&["diff", "--name-only", "-z", "--no-renames", "--relative", "--diff-filter=d", merge_base])?;
     touched.extend(listed(&["ls-files", "-z", "--others", "--exclude-standard"])?);
+    Ok(touched)
+}
+
+/// The phases that the branch worked on and did not settle. They claim nothing, so they fail no audit.
+pub fn unsettled_on_branch(project: &Project, merge_base: &str) -> Result<Vec<Unproven>> {
+    let touched = touched(project, merge_base)?;
+    let is_touched = |phase: &Phase| phase.records().iter().any(|file| touched.contains(file));
+    let describe = |phase: Phase| {
+        let progress = Progress::load(&phase).ok().flatten().unwrap_or_default();
+        let refused = progress.refusals.last().and_then(|refusal| refusal.findings.first());
+        let refused = refused.map(|it| format!(" It was last refused for {}: {}", it.label(), it.cause));
+        let why = Position::of(project, &phase).to_string() + &refused.unwrap_or_default();
+        Unproven { file: phase.draft_file(), criterion: phase.name, why }
+    };
+    Ok(Phase::unsettled(project).into_iter().filter(is_touched).map(describe).collect())
+}
+
+pub fn audit(project: &Project, merge_base: &str) -> Result<Vec<Unproven>> {
+    let mut touched = touched(project, merge_base)?;
     touched.retain(|path| path.contains("SUMMARY") && (path.ends_with(".md") || path.ends_with(".json")));
 
     let (mut unproven, mut phases) = (Vec::new(), Vec::new());
@@ -61,23 +82,21 @@ fn reprove(project: &Project, phase: &Phase, merge_base: &str, is_alone: bool) -
     let base =
         recorded.filter(|base| change::surviving_base(project, base).as_deref() == Some(base)).unwrap_or(merge_base);
     let settled_tier = draft.tier.max(summary.as_ref().map(|summary| summary.tier));
-    let mut case = Case::new(project, phase, Draft { tier: settled_tier, ..draft }, Some(base))?;
+    let mut facts = PhaseFacts::new(project, phase, Draft { tier: settled_tier, ..draft }, Some(base))?;
 
     // A model's opinion is not repeatable. Lines that later work changed are not this phase's to answer for.
-    let mut terms = Terms { omit: vec![Gate::Verifier], ..Terms::default() };
-    if summary.as_ref().is_none_or(|summary| summary.fingerprint != case.change.fingerprint(project)) {
-        terms.omit.push(Gate::Mutation);
-        case.tier = settled_tier.filter(|_| !is_alone).unwrap_or(case.tier);
+    let mut options = Options { omit: vec![Gate::Verifier], ..Options::default() };
+    if summary.as_ref().is_none_or(|summary| summary.fingerprint != facts.change.fingerprint(project)) {
+        options.omit.push(Gate::Mutation);
+        facts.tier = settled_tier.filter(|_| !is_alone).unwrap_or(facts.tier);
     }
-    let is_sealed = |target: &str| project.config.settle.sealed.iter().any(|gate| gate.name() == target);
-    terms.waivers =
-        summary.iter().flat_map(|summary| summary.waivers.clone()).filter(|it| !is_sealed(&it.target)).collect();
+    options.waivers = summary.map(|summary| summary.waivers_in_force(project)).unwrap_or_default();
 
-    let mut witness = Unrecorded;
+    let mut recorder = Unrecorded;
     let progress = Progress::load(phase).ok().flatten().unwrap_or_default();
-    let mut hearing = Hearing::new(&case, &progress, terms, Runner::new(project, &mut witness, false));
-    hearing.prove(|_| true)?;
-    failures.extend(hearing.refusing().map(|finding| (finding.label(), finding.cause.clone())));
+    let mut run = GateRun::new(&facts, &progress, options, Runner::new(project, &mut recorder, false));
+    run.prove(|_| true)?;
+    failures.extend(run.refusing().map(|finding| (finding.label(), finding.cause.clone())));
     Ok(failures)
 }
 

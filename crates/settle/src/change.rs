@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use similar::{DiffOp, TextDiff};
 pub use smtw_base::test_files::is_test_material;
-use smtw_base::{files, git, process};
+use smtw_base::{files, git, process, redact};
 use smtw_project::Project;
 use smtw_project::policy::Touched;
 use smtw_project::tree::ContentId;
@@ -78,10 +78,16 @@ impl Change {
     }
 
     pub fn touched(&self) -> Vec<Touched> {
-        let size = |op: &DiffOp| op.old_range().len() + op.new_range().len();
-        let touched =
-            |file: &ChangedFile| Touched { path: file.path.clone(), lines: file.edits().iter().map(size).sum() };
+        let touched = |file: &ChangedFile| {
+            let lines = file.texts.as_ref().map_or(0, |(old, new)| smtw_gates::debt::changed_lines(old, new));
+            Touched { path: file.path.clone(), lines }
+        };
         self.files.iter().map(touched).collect()
+    }
+
+    /// Empty for a file that is new, or is not text.
+    pub fn old_text(&self, path: &str) -> String {
+        self.file(path).and_then(|file| Some(file.texts.as_ref()?.0.clone())).unwrap_or_default()
     }
 
     pub fn file(&self, path: &str) -> Option<&ChangedFile> {
@@ -105,16 +111,34 @@ impl ChangedFile {
         Self { id: ContentId::of_file(&full), path, old, texts }
     }
 
-    fn edits(&self) -> Vec<DiffOp> {
-        let Some((old, new)) = &self.texts else { return Vec::new() };
-        let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(old, new);
-        diff.ops().iter().filter(|op| !matches!(op, DiffOp::Equal { .. })).copied().collect()
+    /// How many lines were added, and how many removed.
+    pub fn size(&self) -> (usize, usize) {
+        let edits = self.texts.as_ref().map(|(old, new)| edits(old, new)).unwrap_or_default();
+        (edits.iter().map(|op| op.new_range().len()).sum(), edits.iter().map(|op| op.old_range().len()).sum())
+    }
+
+    /// By its name, or because it is a private key under another.
+    pub fn holds_secrets(&self) -> bool {
+        let is_key = |text: &str| text.lines().any(|line| line.starts_with("-----BEGIN") && line.contains("PRIVATE KEY"));
+        let is_account = |text: &str| self.path.ends_with(".json") && text.contains("PRIVATE KEY-----");
+        let is_source = smtw_base::language::Language::of_source(&self.path).is_some();
+        redact::redact/*I*/(&self.path).starts_with(".env.l")
+            || !is_source && self.texts.as_ref().is_some_and(|(_, new)| is_key(new) || is_account(new))
     }
 
     /// The lines that were added or rewritten, counted from one.
     pub fn new_lines(&self) -> Vec<usize> {
-        self.edits().iter().flat_map(DiffOp::new_range).map(|index| index + 1).collect()
+        self.texts.as_ref().map(|(old, new)| new_lines(old, new)).unwrap_or_default()
     }
+}
+
+fn edits(old: &str, new: &str) -> Vec<DiffOp> {
+    let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(old, new);
+    diff.ops().iter().filter(|op| !matches!(op, DiffOp::Equal { .. })).copied().collect()
+}
+
+pub fn new_lines(old: &str, new: &str) -> Vec<usize> {
+    edits(old, new).iter().flat_map(DiffOp::new_range).map(|index| index + 1).collect()
 }
 
 pub fn unified_diff(path: &str, old: &str, new: &str, context: usize) -> String {
@@ -182,6 +206,30 @@ pub fn surviving_base(project: &Project, recorded: &str) -> Option<String> {
     }
     let shared = git::text(&project.root, ["merge-base", recorded, "HEAD"]).ok();
     shared.or_else(|| empty_tree(project).filter(|empty| empty == recorded))
+}
+
+/// The main branch's name, if another branch is checked out.
+pub fn trunk(project: &Project) -> Option<String> {
+    let ask = |arguments: &[&str]| git::text(&project.root, arguments).ok();
+    let remote = ask(&["symbolic-ref", "-q", "refs/remotes/origin/HEAD"]);
+    let local = || ["main", "master"].into_iter().find(|name| ask(&["rev-parse", "--verify", "-q", name]).is_some());
+    let trunk = remote.as_deref().and_then(|name| name.strip_prefix("refs/remotes/origin/")).or_else(local)?;
+    (ask(&["symbolic-ref", "-q", "--short", "HEAD"])? != trunk).then(|| trunk.to_owned())
+}
+
+/// The base, moved past what a merge or a rebase has since brought from the main branch: that is other people's work.
+/// It stays where the main branch has this phase's `record`, or all of this branch, since then it has the work too.
+pub fn base_after_trunk(project: &Project, base: String, trunk: &str, record: &str) -> String {
+    let ask = |arguments: &[&str]| git::text(&project.root, arguments).ok();
+    let head = head(project);
+    [format!("refs/heads/{trunk}"), format!("refs/remotes/origin/{trunk}")].iter().fold(base, |base, trunk| {
+        let shared = ask(&["merge-base", trunk, "HEAD"]).filter(|shared| {
+            Some(shared) != head.as_ref()
+                && ask(&["merge-base", "--is-ancestor", &base, shared]).is_some()
+                && ask(&["cat-file", "-e", &format!("{shared}:./{record}")]).is_none()
+        });
+        shared.unwrap_or(base)
+    })
 }
 
 /// Drafts, summaries and state are about the change, and no part of it.

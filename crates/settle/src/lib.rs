@@ -5,13 +5,18 @@
 #[macro_use]
 extern crate smtw_base;
 
+mod again;
+mod attribution;
 mod audit;
-mod belonging;
-mod case;
 mod change;
+pub mod coverage;
 pub mod draft;
+mod facts;
 mod finding;
+mod gates;
 pub mod lifecycle;
+mod listing;
+mod output;
 mod phase;
 mod position;
 mod progress;
@@ -19,19 +24,18 @@ mod proof;
 pub mod settle;
 mod summary;
 mod verifier;
+mod words;
 
-pub use audit::{Unproven, audit};
-pub use belonging::{Edit, belongs_to};
+pub use again::{Reproved, prove_again};
+pub use attribution::{Edit, belongs_to};
+pub use audit::{Unproven, audit, unsettled_on_branch};
 pub use change::{Change, head, is_record};
 pub use draft::{Draft, Template};
 pub use finding::Finding;
+pub use listing::{Listed, list};
 pub use phase::Phase;
 pub use position::{Position, Stage, position};
 pub use progress::{Status, TaskState};
-pub use proof::{Probe, Survivor, Target, Witness, probe};
+pub use proof::{Probe, RunRecorder, Survivor, Target, probe};
 pub use summary::{Summary, settled};
-
-/// A plain enum's value as the stored formats spell it.
-pub fn name_of(value: &impl serde::Serialize) -> String {
-    serde_json::to_value(value).ok().and_then(|value| Some(value.as_str()?.to_owned())).unwrap_or_default()
-}
+pub use words::name_of;

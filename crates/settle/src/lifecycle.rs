@@ -1,13 +1,13 @@
 //! The steps before settling: starting, approving and discarding a draft, and reporting on its tasks.
 
-use super::case;
+use super::facts;
 use super::change::{self, Change};
 use super::draft::{Amended, Amendment, Draft, Template, plain_id};
 use super::finding::{Finding, Weight};
 use super::phase::{HOMES, Phase};
 use super::progress::{self, Progress, Reapproval, Stamp, Status, TaskState};
-use super::proof::{Runner, Witness};
-use super::settle::verify_task;
+use super::proof::{Runner, RunRecorder};
+use super::gates::{self, verify_task};
 use anyhow::{Context, Result, ensure};
 use smtw_base::redact::redact;
 use smtw_base::text::{few, one_line};
@@ -25,7 +25,7 @@ pub fn start(project: &Project, title: &str, template: Template, tier: Option<Ti
     let slug = slug[..slug.floor_char_boundary(48)].trim_end_matches('-');
 
     let names = HOMES.iter().flat_map(|home| files::names_in(&project.root.join(home)));
-    let last = names.filter_map(|name| name.split('-').next()?.parse::<u32>().ok()).max().unwrap_or(0);
+    let last = names.filter_map(|name| name.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok()).max().unwrap_or(0);
     let home = HOMES.into_iter().find(|home| project.root.join(home).is_dir()).unwrap_or(HOMES[1]);
     let folder = format!("{home}/{:02}-{slug}", last.saturating_add(1));
     files::write_project_file(&project.root.join(&folder).join("DRAFT.md"), template.render(&title, tier).as_bytes())?;
@@ -36,7 +36,7 @@ pub fn start(project: &Project, title: &str, template: Template, tier: Option<Ti
 pub fn needs_person(project: &Project, phase: &Phase, draft: Option<&Draft>) -> bool {
     let approved = Progress::load(phase).ok().flatten().map(|progress| progress.draft);
     project.config.profile == Profile::Strict
-        || approved.iter().chain(draft).any(|draft| case::profile(project, draft) == Profile::Strict)
+        || approved.iter().chain(draft).any(|draft| facts::profile(project, draft) == Profile::Strict)
 }
 
 /// Fixes the criteria and the base commit. A second approval keeps the base, and puts what changed on record.
@@ -54,6 +54,7 @@ pub fn approve(project: &Project, phase: &Phase, draft: Draft, base: Option<&str
             *stored = Some(Progress {
                 schema_version: progress::VERSION,
                 approved: Stamp::now(project),
+                trunk: change::trunk(project).filter(|_| base.is_none()),
                 base: base.or(head),
                 draft,
                 config: progress::config_id(project),
@@ -68,6 +69,7 @@ pub fn approve(project: &Project, phase: &Phase, draft: Draft, base: Option<&str
             progress.verdicts.remove(id);
         }
         if base.is_some() && base != progress.base {
+            progress.trunk = None;
             let was = std::mem::replace(&mut progress.base, base).unwrap_or_default();
             amendments.push(Amendment { id: "base commit".into(), kind: Amended::Changed, was });
         }
@@ -100,7 +102,7 @@ pub fn discard(project: &Project, phase: &Phase) -> Result<String> {
 
 pub struct TaskReport {
     pub id: String,
-    /// What was recorded: `pending`, if it was called done and its command did not pass.
+    /// What is on record, which is not what was reported if a finding refuses that.
     pub status: Status,
     pub findings: Vec<Finding>,
 }
@@ -110,7 +112,7 @@ pub fn report_task(
     phase: &Phase,
     typed: &str,
     state: TaskState,
-    witness: &mut dyn Witness,
+    recorder: &mut dyn RunRecorder,
     shows_progress: bool,
 ) -> Result<TaskReport> {
     let approve = || phase.command(project, "draft approve");
@@ -126,8 +128,13 @@ pub fn report_task(
                 approve()
             )
         })?;
-    let mut runner = Runner::new(project, witness, shows_progress);
-    let findings = if state.status == Status::Done { verify_task(project, task, &mut runner)? } else { Vec::new() };
+    let waits_for = progress.waits_for(task);
+    if !waits_for.is_empty() && (state.status.is_done() || state.status == Status::InProgress) {
+        let findings = vec![gates::unfinished_dependencies(project, phase, task, &waits_for)];
+        return Ok(TaskReport { id: task.id.clone(), status: progress.status(&task.id), findings });
+    }
+    let mut runner = Runner::new(project, recorder, shows_progress);
+    let findings = if state.status.is_done() { verify_task(project, task, &mut runner)? } else { Vec::new() };
     let status =
         if findings.iter().any(|finding| finding.weight == Weight::Unmet) { Status::Pending } else { state.status };
     Progress::update(project, phase, |stored| {

@@ -1,10 +1,10 @@
 //! Finding phases and their files.
 
-use super::draft::{self, Draft, Problem};
+use super::draft::{self, Draft, IdleKey, Problem};
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use smtw_base::files::{self, names_in};
-use smtw_base::paths;
+use smtw_base::{git, paths};
 use smtw_base::text::{few, one_line, quote};
 use smtw_project::Project;
 
@@ -61,10 +61,14 @@ impl Phase {
         Self::all(project).into_iter().filter(|phase| !phase.is_settled()).collect()
     }
 
+    pub fn named(project: &Project, named: &str) -> Vec<Self> {
+        Self::all(project).into_iter().filter(|phase| phase.answers_to(named)).collect()
+    }
+
     /// The phase with this number, slug, name or path; without one, the only unsettled phase.
     pub fn find(project: &Project, named: Option<&str>) -> Result<Self> {
         let mut found = match named {
-            Some(named) => Self::all(project).into_iter().filter(|phase| phase.answers_to(named)).collect(),
+            Some(named) => Self::named(project, named),
             None => Self::unsettled(project),
         };
         if found.len() > 1 && found.iter().any(|phase| !phase.is_settled()) {
@@ -73,7 +77,7 @@ impl Phase {
         match (&found[..], named) {
             ([only], _) => Ok(only.clone()),
             ([], Some(named)) => {
-                bail!("there is no phase `{}`. `smtw status` names the open one.", one_line(named, 80))
+                bail!("there is no phase `{}`. `smtw draft list` names them all.", one_line(named, 80))
             }
             ([], None) => bail!("no phase is open. Start one with `smtw draft new TITLE`."),
             ([first, ..], _) => {
@@ -87,7 +91,8 @@ impl Phase {
     pub fn find_open(project: &Project, named: Option<&str>) -> Result<Self> {
         let phase = Self::find(project, named)?;
         if phase.is_settled() {
-            bail!("{} has settled. Start another phase with `smtw draft new TITLE`.", phase.name);
+            let again = format!("smtw settle --again {}", quote(&phase.name));
+            bail!("{} has settled. `{again}` proves it on today's code; `smtw draft new TITLE` starts another.", phase.name);
         }
         Ok(phase)
     }
@@ -97,13 +102,56 @@ impl Phase {
         let folder_name = self.name.split('/').next().unwrap_or_default().to_lowercase();
         let names = [Some(&*folder_name), folder_name.split_once('-').map(|(_, slug)| slug), self.cadence_id()];
         let by_path = [self.folder.clone(), self.draft_file()].iter().any(|path| named.ends_with(&path.to_lowercase()));
-        let by_number = named.parse::<u32>().is_ok_and(|number| self.number().parse() == Ok(number));
+        let by_number = !self.number().is_empty() && named.trim_start_matches('0') == self.number().to_lowercase().trim_start_matches('0');
         by_path || by_number || named == self.name.to_lowercase() || names.contains(&Some(&named))
     }
 
-    /// The digits that its name starts with.
+    /// What its name starts with: `01`, or `01.1` or `01a` for a phase that was put in after that one.
     pub fn number(&self) -> &str {
-        &self.name[..self.name.bytes().take_while(u8::is_ascii_digit).count()]
+        let end = self.name.find(|c: char| !c.is_ascii_alphanumeric() && c != '.').unwrap_or(self.name.len());
+        let word = self.name[..end].trim_end_matches(|c: char| !c.is_ascii_digit());
+        let has_letter = end == word.len() + 1 && !self.name[..end].ends_with('.');
+        match self.name.starts_with(|c: char| c.is_ascii_digit()) {
+            true => &self.name[..word.len() + usize::from(has_letter)],
+            false => "",
+        }
+    }
+
+    /// What a test may put before `/AC-n` to bind itself, the shortest first.
+    pub fn tags<'a>(&'a self, draft_id: Option<&'a str>) -> Vec<&'a str> {
+        // A Cadence folder can hold several drafts, each with its own AC-1.
+        let number = Some(self.number()).filter(|number| !number.is_empty() && !self.name.contains('/'));
+        [draft_id, self.cadence_id(), number, Some(&self.name)].into_iter().flatten().collect()
+    }
+
+    /// The other phases that go by this tag, as when two branches each took the next free number.
+    pub fn others_tagged(&self, project: &Project, tag: &str) -> Vec<Self> {
+        let shares = |other: &Self| other != self && tag != self.name && other.tags(None).contains(&tag);
+        Self::all(project).into_iter().filter(shares).collect()
+    }
+
+    /// The shortest tag that means this phase alone.
+    pub fn own_tag<'a>(&'a self, project: &Project, draft_id: Option<&'a str>) -> &'a str {
+        self.tags(draft_id).into_iter().find(|tag| self.others_tagged(project, tag).is_empty()).unwrap_or(&self.name)
+    }
+
+    /// The ids of the tests that its summary rests on. `None` if it has no summary of ours.
+    pub fn proving_tests(&self) -> Option<Vec<String>> {
+        let text = files::read_text(&self.path(&self.summary_file("json"))).ok()?;
+        let summary: serde_json::Value = serde_json::from_str(&text).ok()?;
+        let tests = summary["criteria"].as_array()?.iter().filter_map(|it| it["tests"].as_array()).flatten();
+        Some(tests.filter_map(|test| Some(test["name"].as_str()?.to_owned())).collect())
+    }
+
+    /// The files that a fresh clone needs, whether or not they exist yet.
+    pub fn records(&self) -> [String; 4] {
+        [self.draft_file(), self.progress_file(), self.summary_file("json"), self.summary_file("md")]
+    }
+
+    /// Those of them that exist, and that git ignores.
+    pub fn ignored_records(&self) -> Vec<String> {
+        let is_ignored = |file: &String| git::bytes(&self.root, ["check-ignore", "-q", "--", file]).is_ok();
+        self.records().into_iter().filter(|file| self.path(file).exists() && is_ignored(file)).collect()
     }
 
     pub fn cadence_id(&self) -> Option<&str> {
@@ -150,22 +198,28 @@ impl Phase {
     }
 
     pub fn read_draft(&self) -> Result<Result<Draft, Vec<Problem>>> {
+        Ok(self.read_draft_with_idle_keys()?.map(|(draft, _)| draft))
+    }
+
+    pub fn read_draft_with_idle_keys(&self) -> Result<Result<(Draft, Vec<IdleKey>), Vec<Problem>>> {
         let file = self.draft_file();
+        let problem = |line, message: &str| Ok(Err(vec![Problem { line, message: message.into() }]));
         let text = match files::read_text(&self.path(&file)) {
-            Err(error) if error.kind() == std::io::ErrorKind::InvalidData => {
-                return Ok(Err(vec![Problem { line: 1, message: "this is not UTF-8 text; save it as UTF-8".into() }]));
-            }
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
-                return Ok(Err(vec![Problem {
-                    line: 1,
-                    message: "it is gone; restore it, or run `smtw draft discard`".into(),
-                }]));
+                return problem(1, "it is gone; restore it, or run `smtw draft discard`");
             }
             read => read.with_context(|| format!("could not read {file}"))?,
         };
-        let named =
-            |draft: Draft| if draft.title.is_empty() { Draft { title: self.name.clone(), ..draft } } else { draft };
-        Ok(draft::read(&text).map(named))
+        // A test's name or a command that was decoded wrongly would bind or run something else.
+        if let Some(index) = text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER)) {
+            return problem(index + 1, "this is not UTF-8 text; save it as UTF-8");
+        }
+        Ok(draft::read_with_idle_keys(&text).map(|(mut draft, idle)| {
+            if draft.title.is_empty() {
+                draft.title = self.name.clone();
+            }
+            (draft, idle)
+        }))
     }
 
     /// One of our commands, as it must be typed for this phase.
@@ -179,5 +233,19 @@ impl Phase {
 
     pub fn describe(&self, problem: &Problem) -> String {
         format!("{}:{}: {}", self.draft_file(), problem.line, problem.message)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_phase_put_in_later_has_a_number_of_its_own() {
+        for (name, number) in [("07-tax", "07"), ("07.2-tax", "07.2"), ("07b_tax", "07b"), ("07.tax", "07"), ("tax", "")] {
+            let [folder, draft_name, suffix] = Default::default();
+            let phase = Phase { name: name.into(), folder, root: PathBuf::new(), draft_name, suffix };
+            assert_eq!(phase.number(), number);
+        }
     }
 }

@@ -2,8 +2,8 @@
 
 use super::lifecycle;
 use super::phase::Phase;
-use super::progress::{Progress, Status};
-use super::proof::words;
+use super::progress::Progress;
+use super::words::words;
 use serde::Serialize;
 use smtw_base::text::{few, one_line};
 use smtw_project::Project;
@@ -50,11 +50,14 @@ impl Position {
         let progress = Progress::load(phase).ok().flatten();
         let open_tasks: Vec<String> = progress
             .iter()
-            .flat_map(|it| it.draft.tasks.iter().filter(|task| it.status(&task.id) != Status::Done))
+            .flat_map(|it| it.draft.tasks.iter().filter(|task| !it.status(&task.id).is_done()))
             .map(|task| task.id.clone())
             .collect();
         let unjudged = progress.as_ref().and_then(Progress::awaits_verdict);
-        let (stage, next) = match (&progress, open_tasks.first(), unjudged) {
+        let ready = progress.as_ref().and_then(|it| {
+            it.draft.tasks.iter().find(|task| open_tasks.contains(&task.id) && it.waits_for(task).is_empty())
+        });
+        let (stage, next) = match (&progress, ready.map(|task| &task.id), unjudged) {
             (None, ..) => (Stage::Draft, "draft approve".into()),
             (_, Some(task), _) => (Stage::Build, format!("task {task} done")),
             (.., Some(id)) => (Stage::Settle, format!("settle --verdict {id}=pass")),
@@ -71,7 +74,7 @@ impl Position {
             },
             done_tasks: progress
                 .iter()
-                .flat_map(|it| it.tasks.iter().filter(|(_, state)| state.status == Status::Done))
+                .flat_map(|it| it.tasks.iter().filter(|(_, state)| state.status.is_done()))
                 .map(|(id, _)| id.clone())
                 .collect(),
             open_tasks,

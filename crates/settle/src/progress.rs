@@ -1,6 +1,6 @@
 //! `PROGRESS.json`: all that a fresh clone needs to go on with an approved phase.
 
-use super::draft::{Amendment, Draft};
+use super::draft::{Amendment, Draft, Task};
 use super::finding::{Finding, Gate};
 use super::phase::Phase;
 use anyhow::{Context, Result, ensure};
@@ -10,7 +10,9 @@ use smtw_base::{clock, files, git};
 use smtw_project::Project;
 use smtw_project::tree::ContentId;
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::io::ErrorKind;
+use std::path::Path;
 
 pub const VERSION: u32 = 1;
 
@@ -20,6 +22,9 @@ pub struct Progress {
     pub approved: Stamp,
     /// `None` outside git.
     pub base: Option<String>,
+    /// The main branch, if the phase began on another. The base then follows what is merged from it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trunk: Option<String>,
     pub draft: Draft,
     /// Names the config that was in force at approval.
     pub config: String,
@@ -48,10 +53,21 @@ pub struct Stamp {
 pub enum Status {
     #[default]
     Pending,
+    #[value(alias = "in_progress")]
+    InProgress,
     Done,
+    /// Done, with a note that goes at the head of the summary.
+    #[value(alias = "done_with_concerns")]
+    DoneWithConcerns,
     Blocked,
     #[value(alias = "needs_context")]
     NeedsContext,
+}
+
+impl Status {
+    pub fn is_done(self) -> bool {
+        matches!(self, Self::Done | Self::DoneWithConcerns)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -115,7 +131,7 @@ impl Progress {
         change: impl FnOnce(&mut Option<Self>) -> Result<T>,
     ) -> Result<T> {
         smtw_project::state::prepare(&project.state)?;
-        let lock = files::private().create(true).append(true).open(project.state.join("phases.lock"))?;
+        let lock = open_lock(&project.state)?;
         files::lock(&lock, std::time::Duration::from_secs(30))?;
         let mut progress = Self::load(phase)?;
         let result = change(&mut progress)?;
@@ -139,6 +155,16 @@ impl Progress {
     pub fn status(&self, task: &str) -> Status {
         self.tasks.get(task).map(|state| state.status).unwrap_or_default()
     }
+
+    /// The tasks that this one depends on, and that are not done.
+    pub fn waits_for<'t>(&self, task: &'t Task) -> Vec<&'t String> {
+        task.depends.iter().flatten().filter(|id| !self.status(id).is_done()).collect()
+    }
+}
+
+/// Windows will not lock a file that was opened only to append.
+fn open_lock(state: &Path) -> std::io::Result<File> {
+    files::private().create(true).truncate(false).read(true).write(true).open(state.join("phases.lock"))
 }
 
 /// Reads one of a phase's JSON records.
@@ -163,4 +189,17 @@ pub fn config_id(project: &Project) -> String {
     let config = &project.config;
     let judged_by = serde_json::json!([config.profile, config.checks, config.policy, config.settle, config.verifier]);
     ContentId::of_bytes(judged_by.to_string().as_bytes()).to_string()[..12].to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+
+    #[test]
+    fn the_lock_is_opened_with_the_access_that_windows_needs() {
+        let state = tempfile::tempdir().unwrap();
+        let mut lock = super::open_lock(state.path()).unwrap();
+        assert_eq!(lock.read(&mut [0]).unwrap(), 0);
+        lock.try_lock().unwrap();
+    }
 }

@@ -4,6 +4,7 @@ use super::knowledge::PassStrength;
 use super::{Knowledge, Session, place, survey};
 use anyhow::Result;
 use serde::Serialize;
+use smtw_settle::coverage::Coverage;
 use smtw_base::clock::{self, DAY};
 use smtw_base::lang::Lang;
 use smtw_base::{files, git};
@@ -31,6 +32,8 @@ pub struct Standing {
     /// New files that do not parse.
     pub unparsed: Vec<String>,
     pub covered: Vec<Covered>,
+    /// Which of the changed lines the tests executed.
+    pub coverage: Coverage,
     /// What is red and holds nothing back: excused failures, linters, and tests that no change of the session owes.
     pub failing: Vec<String>,
     pub last_run: Option<LastRun>,
@@ -174,6 +177,15 @@ pub fn revisit<T>(
     Ok(judged)
 }
 
+impl Knowledge<'_> {
+    /// Which of the lines that a session changed the tests executed, where a coverage report can tell.
+    pub fn coverage(&self, work: &Work) -> Coverage {
+        let changed = work.changed().map(|(path, _)| path).filter(|path| !smtw_base::paths::is_outside(path));
+        let baseline = |path: &str| self.text(path, work.files.get(path)?.baseline());
+        Coverage::of(self.project, changed, |path| baseline(path).unwrap_or_default())
+    }
+}
+
 fn standing(knowledge: &Knowledge, ledger: &Ledger, turn: Turn, damaged_lines: u32, work: Work) -> Standing {
     let debt = knowledge.debt(&work);
     let owned = |paths: &[&str]| paths.iter().map(|&path| path.to_owned()).collect();
@@ -203,6 +215,7 @@ fn standing(knowledge: &Knowledge, ledger: &Ledger, turn: Turn, damaged_lines: u
         unconfirmed: unconfirmed.collect(),
         unparsed: owned(&debt.unparsed),
         covered: covered.collect(),
+        coverage: knowledge.coverage(&work),
         failing: failing(&debt, lang),
         last_run: work.runs.last().map(LastRun::of),
         ledger: ledger.clone(),

@@ -12,7 +12,7 @@ use smtw_project::checks::{Check, Run};
 use smtw_project::ledger::{Author, Evidence, Ledger, Record, Work};
 use smtw_project::tree;
 use smtw_project::tree::Tree;
-use smtw_settle::{Phase, Position, Stage, Witness};
+use smtw_settle::{Phase, Position, Stage, RunRecorder};
 
 /// How many of the latest sessions are searched for a pass to reuse.
 const RECALLED_SESSIONS: usize = 4;
@@ -115,7 +115,7 @@ impl Caller {
     }
 }
 
-impl Witness for Caller {
+impl RunRecorder for Caller {
     fn recall(&mut self, check: &Check, owed_by: &[String]) -> Option<Run> {
         let ledgers: Vec<Ledger> = Ledger::all(&self.project.state).into_iter().rev().take(RECALLED_SESSIONS).collect();
         if ledgers.is_empty() {

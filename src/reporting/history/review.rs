@@ -20,6 +20,8 @@ pub struct Reviewed {
     pub covered: Vec<(String, usize)>,
     /// How much each of those passes says of its file.
     pub strengths: Vec<smtw_supervise::PassStrength>,
+    /// Which of the changed lines the tests executed.
+    pub coverage: smtw_settle::coverage::Coverage,
     /// The latest run of tests, if it is red and nothing has cleared it.
     pub red: Option<usize>,
     /// Weakened tests, and whether a message disclosed each.
@@ -79,6 +81,7 @@ pub fn review(project: &Project, sessions: &[(Ledger, Turn)], exempt: &[String])
             uncheckable: unverified.collect(),
             strengths: strengths.collect(),
             covered: debt.covered.iter().map(|&(path, run)| (path.to_owned(), index(run))).collect(),
+            coverage: knowledge.coverage(&work),
             red: debt.red.map(index),
             findings: smtw_supervise::integrity::findings(knowledge, ledger, &work),
             ledger: ledger.clone(),

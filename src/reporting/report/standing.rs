@@ -98,7 +98,10 @@ fn coverage_of(review: &Reviewed, session: &str) -> Vec<Coverage> {
             Some(_) => (path, "Not owed", Tone::Plain, said("no run is needed for this change")),
         });
     }
-    let row = |(path, state, tone, evidence)| Coverage { path: one_line(path, 200), state, tone, evidence };
+    let row = |(path, state, tone, mut evidence): (&str, _, _, Remark)| {
+        evidence.text.extend(review.coverage.of_file(path).map(|lines| format!("; {}", one_line(&lines, 400))));
+        Coverage { path: one_line(path, 200), state, tone, evidence }
+    };
     rows.into_iter().map(row).collect()
 }
 

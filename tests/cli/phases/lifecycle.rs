@@ -79,6 +79,47 @@ fn a_task_is_done_only_while_its_command_passes() {
 }
 
 #[test]
+fn a_task_waits_for_those_it_depends_on_and_its_concerns_lead_the_summary() {
+    let world = project("");
+    world.put_draft(&format!("{GREETS}\n### T1: ship\n- depends: T2\n- class: mechanical\n\n### T2: build\n"));
+    let approved = world.ok("smtw draft approve");
+    assert!(approved.contains("`smtw task T2 done`") && approved.contains("no effect in smtw: `class:` (line 8)"));
+    world.put("greet.sh", "echo hello\n");
+    for status in ["in-progress", "done"] {
+        assert!(world.exits(1, &format!("smtw task T1 {status}")).contains("it depends on T2"));
+    }
+    world.ok("smtw task T2 IN_PROGRESS");
+    world.refuses("", &["T2: the task is in-progress"]);
+    world.ok("smtw task T2 done-with-concerns --note 'it is slow' && smtw task T1 done");
+    world.settles("");
+    assert!(world.summary_page().starts_with("# Greeting\n\n## Noted\n\n- T2: done with concerns. it is slow\n"));
+}
+
+#[test]
+fn phases_are_listed_and_a_settled_one_can_be_proven_again() {
+    let world = built("", GREETS);
+    assert!(world.exits(2, "smtw settle --again").contains("no such phase has settled"));
+    world.ok("smtw settle --commit && smtw draft new Farewell");
+    let listed = world.ok("smtw draft list");
+    assert!(listed.starts_with("01-greeting  settled on 2"), "{listed}");
+    assert!(listed.ends_with("\n02-farewell  draft; next: smtw draft approve\n"), "{listed}");
+    assert!(world.ok("smtw settle --again").contains("01-greeting still holds"));
+    world.put("greet.sh", "echo bye\n");
+    assert!(world.exits(1, "smtw settle --again 1").contains("no longer holds.\n- AC-1:"));
+    assert_eq!(world.ok(&format!("git status --short {PHASE}")), "");
+}
+
+#[test]
+fn audit_names_a_phase_that_the_branch_left_open() {
+    let world = project("");
+    world.ok("git switch -qc feature");
+    world.approve(GREETS);
+    world.refuses("", &[]);
+    let output = world.ok("smtw audit --base main");
+    assert!(output.contains("01-greeting") && output.contains("last refused for change"), "{output}");
+}
+
+#[test]
 fn a_bare_false_is_run_and_prose_is_recorded_as_unproven() {
     let world = built("", &format!("{GREETS}\n### T1: a\n- verify: false\n\n### T2: b\n- verify: it reads well\n"));
     world.exits(1, "smtw task T1 done");

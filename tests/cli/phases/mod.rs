@@ -1,5 +1,8 @@
 //! Draft, build, settle.
 
+mod commit;
+mod coverage;
+mod identity;
 mod lifecycle;
 mod overrides;
 mod proof;

@@ -241,3 +241,72 @@ fn one_files_import_error_proves_nothing_about_other_tests() {
     );
     assert!(!world.refuses("", &[]).contains("AC-6"));
 }
+
+#[test]
+fn prose_comments_and_old_uncommitted_work_are_nothing_built() {
+    let world = Scratch::repo(&[(".smtw.toml", CONFIG), ("rate.py", "RATE = 1\n")]);
+    world.put("notes.py", "x = 1\n");
+    world.approve("### AC-1: the rate stays\ncheck: grep -q 1 rate.py\nkeeps: true\n");
+    world.refuses("", &["change: no code"]);
+    world.put("README.md", "The rate is 1.\n");
+    world.put("rate.py", "# per cent\nRATE = 1\n");
+    world.refuses("", &["change: no code"]);
+    world.put("rate.py", "RATE = int(1)\n");
+    world.settles("");
+}
+
+#[test]
+fn a_weakened_test_refuses_until_it_is_disclosed_and_the_summary_shows_it() {
+    let world = rust("quick-fix", &["tests: multiplies"]);
+    let broken = format!("{}{MUL}", ADD.replace('+', "-"));
+    world.put("src/lib.rs", &library(&broken, &format!("#[ignore]\n{ADDS}{MULTIPLIES}")));
+    world.refuses("", &["weakened: src/lib.rs", "adds"]);
+    world.put("src/lib.rs", &library(&broken, &format!("// smtw: allow on its way out\n#[ignore]\n{ADDS}{MULTIPLIES}")));
+    assert_eq!(world.settles("")["weakened"][0]["allowed"], "on its way out");
+    assert!(world.summary_page().contains("  - Allowed: on its way out\n"));
+}
+
+#[test]
+fn the_summary_shows_each_assertion_and_how_it_failed() {
+    let world = rust("quick-fix", &["tests: adds_large"]);
+    let test = "#[test]\nfn adds_large() {\n    assert_eq!(add(100, 1), 100);\n}\n";
+    world.put("src/lib.rs", &library(&ADD.replace("a + b", "(a + b).min(100)"), &format!("{ADDS}{test}")));
+    world.settles("");
+    let page = world.summary_page();
+    let shown = "    - Asserts: `assert_eq!(add(100, 1), 100)`\n    - Without the change it fails\n";
+    assert!(page.contains(shown) && page.contains("      - `left: 101`\n      - `right: 100`\n"), "{page}");
+}
+
+#[test]
+fn a_mutant_refuses_only_if_the_whole_check_lets_it_live() {
+    let world = rust("complex", &["tests: multiplies"]);
+    let code = format!("{}{MUL}", ADD.replace("a + b", "b + a"));
+    world.put("src/lib.rs", &library(&code, &format!("{ADDS}{MULTIPLIES}")));
+    assert_eq!(world.settles("")["mutation"]["survivors"], serde_json::json!([]));
+}
+
+#[test]
+#[ignore = "needs node"]
+fn a_computed_title_binds_by_its_suite_or_by_one_of_its_results() {
+    let world = Scratch::repo(&[("package.json", r#"{"scripts": {"test": "node --test"}}"#), ("calc.js", "")]);
+    world.approve(&draft("standard", &["tests: halves", "tests: half of 8"]));
+    world.put("calc.js", "exports.half = (n) => n / 2;\n");
+    let tests = "const { test, describe } = require('node:test');\nconst assert = require('node:assert');\n\
+        describe('halves', () => {\n  for (const n of [2, 8]) {\n    \
+        test('half of ' + String(n), () => { assert.equal(require('./calc').half(n) * 2, n); });\n  }\n});\n";
+    world.put("calc.test.js", tests);
+    let summary = world.settles("");
+    assert_eq!(strengths(&summary), ["fails_without_change"; 2]);
+    assert!(summary["unproven"].is_null(), "{summary}");
+}
+
+#[test]
+fn a_runner_that_lists_assertions_is_not_said_to_have_missed_a_test() {
+    let config = format!("{CONFIG}[[check]]\nname = \"unit\"\nrun = \"sh suite.sh\"\n");
+    let suite = "printf 'TAP version 13\\nok 1 should be equal\\n1..1\\n'\n";
+    let world = Scratch::repo(&[(".smtw.toml", &config), ("suite.sh", suite)]);
+    world.approve("### AC-1: it halves\ntests: halves\n");
+    world.put("half.js", "module.exports = (n) => n / 2;\n");
+    world.put("half.test.js", "test('halves', (t) => { t.equal(require('./half')(4), 2); });\n");
+    world.refuses("", &["does not say whether half.test.js::halves ran", "`check:`"]);
+}

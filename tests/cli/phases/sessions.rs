@@ -89,7 +89,7 @@ fn a_recorded_pass_is_reused_only_while_it_is_fresh() {
         "[package]\nname = \"calc\"\nversion = \"0.1.0\"\nedition = \"2021\"\n[lib]\ndoctest = false\n[workspace]\n";
     let world =
         Scratch::repo(&[("Cargo.toml", manifest), ("src/lib.rs", ""), ("src/n.txt", "2"), (".gitignore", "target/\n")]);
-    world.approve("### AC-1: it is two\ntests: is_two\n");
+    world.approve("### AC-1: it is two\ntests: is_two\nkeeps: true\n");
     let agent = world.agent();
     agent.write("src/lib.rs", "#[test]\nfn is_two() {\n    assert_eq!(include_str!(\"n.txt\").trim(), \"2\");\n}\n");
     assert_eq!(agent.run("cargo test").code, 0);

@@ -79,6 +79,7 @@ fn anthropic_sees_committed_and_untracked_work_and_no_secret() {
     let token = format!("ghp_{}", "a1B2".repeat(9));
     world.put("untracked.sh", &format!("echo new {token} {KEY}\n"));
     world.put(".env.local", "DSN=hunter2\n");
+    world.put("db.py", "DB_PASSWORD: str = \"plum-tree\"\nrow = Column(Integer, primary_key=True)\n");
     assert_eq!(settle(&world).code, 0);
 
     let (head, body) = requests.recv().unwrap();
@@ -90,10 +91,10 @@ fn anthropic_sees_committed_and_untracked_work_and_no_secret() {
     assert!(body["model"] == "m" && body["max_tokens"].is_u64() && body["system"].is_string());
     let brief = body["messages"][0]["content"].as_str().unwrap();
     assert!(
-        ["it says hello", "+echo hello", "+echo new", ".env.local changed"].iter().all(|text| brief.contains(text)),
+        ["it says hello", "+echo hello", "+echo new", ".env.local changed", "primary_key=True)"].iter().all(|text| brief.contains(text)),
         "{brief}"
     );
-    assert!([&*token, KEY, "hunter2"].iter().all(|secret| !brief.contains(secret)), "{brief}");
+    assert!([&*token, KEY, "hunter2", "plum-tree"].iter().all(|secret| !brief.contains(secret)), "{brief}");
     let summary: Value = world.json(&format!("cat {PHASE}/SUMMARY.json"));
     assert_eq!((&summary["tokens"], &summary["verifier"]["model"]), (&json!(127), &json!("m-1")));
     assert_eq!(summary["criteria"][0]["verifier"], "it prints hello");
@@ -161,7 +162,7 @@ fn it_is_not_asked_to_rescue_a_failure_or_to_pass_what_it_cannot_see() {
     for (setup, says) in [
         ("echo 'echo bye' > greet.sh", "did not pass"),
         ("echo 'echo hello' > greet.sh; seq 100000 > numbers.md", "max_diff_bytes"),
-        ("rm numbers.md; git commit -qam greet; smtw draft approve --base HEAD", "there is no diff"),
+        ("rm numbers.md; git commit -qam greet; smtw draft approve --base HEAD", "nothing has changed"),
     ] {
         world.ok(setup);
         let ran = settle(&world);
@@ -208,4 +209,74 @@ fn a_host_cli_is_given_the_brief_outside_the_project() {
         assert_eq!(world.settles("--verifier")["verifier"]["input_tokens"], 8);
         assert!(world.read("../home/input").contains("+echo hello") && world.read("../home/beside").is_empty());
     }
+}
+
+#[test]
+fn the_shells_gateway_gets_the_request_and_its_token() {
+    let (url, requests) = serve(vec![message(PASS, "end_turn")]);
+    let world = built("[verifier]\nprovider = \"anthropic\"\nmodel = \"m\"\nmax_tokens = 40000", GREETS);
+    let ran = world.sh_with("smtw settle --verifier", &[("ANTHROPIC_BASE_URL", &url), ("ANTHROPIC_AUTH_TOKEN", KEY)]);
+    assert_eq!(ran.code, 0, "{ran:?}");
+    let (head, body) = requests.recv().unwrap();
+    assert!(head.contains(&format!("authorization: bearer {KEY}")) && !head.contains("x-api-key"), "{head}");
+    assert_eq!(body["max_tokens"], 40000);
+}
+
+#[test]
+fn what_another_try_cannot_mend_gets_its_own_advice() {
+    let too_long = ("400 Bad Request", json!({"error": {"message": "prompt is too long: 250000 tokens"}}));
+    let mut cut_to_fit = message(PASS, "end_turn");
+    cut_to_fit.1["usage"] = json!({"input_tokens": 2048, "output_tokens": 7});
+    let cases = [
+        (message(PASS, "max_tokens"), "raise `[verifier] max_tokens`"),
+        (message(PASS, "refusal"), "the same answer"),
+        (too_long, "split the phase"),
+        (cut_to_fit, "the model read only 2048 tokens"),
+    ];
+    let (url, _requests) = serve(cases.iter().map(|(reply, _)| reply.clone()).collect());
+    let world = consulting("anthropic", &url, GREETS);
+    world.ok("seq 5000 > numbers.md");
+    for (_, says) in cases {
+        let ran = settle(&world);
+        assert!(ran.code == 1 && ran.output.contains(says) && !ran.output.contains("try again"), "{ran:?}");
+    }
+}
+
+const TLS_SERVER: &str = r#"
+import http.server, ssl, sys
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["content-length"]))
+        self.send_response(200)
+        self.send_header("content-length", str(len(sys.argv[1])))
+        self.end_headers()
+        self.wfile.write(sys.argv[1].encode())
+server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
+context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+context.load_cert_chain("cert.pem", "key.pem")
+server.socket = context.wrap_socket(server.socket, server_side=True)
+print(server.server_port, flush=True)
+server.serve_forever()
+"#;
+
+#[test]
+#[ignore = "needs python3 and openssl"]
+fn a_server_under_a_companys_own_authority_is_trusted_once_that_is_named() {
+    let keys = Scratch::with(&[]);
+    keys.ok("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout key.pem -out cert.pem \
+        -subj /CN=gateway -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE");
+    let mut server = keys.command("python3");
+    server.args(["-c", TLS_SERVER, &message(PASS, "end_turn").1.to_string()]);
+    let mut server = server.stdout(std::process::Stdio::piped()).stderr(std::process::Stdio::null()).spawn().unwrap();
+    let mut port = String::new();
+    BufReader::new(server.stdout.take().unwrap()).read_line(&mut port).unwrap();
+
+    let world = consulting("anthropic", &format!("https://127.0.0.1:{}", port.trim()), GREETS);
+    let untrusted = settle(&world);
+    let authority = keys.root.join("cert.pem");
+    let trusted = world.sh_with("smtw settle --verifier", &[("MY_KEY", KEY), ("SSL_CERT_FILE", authority.to_str().unwrap())]);
+    server.kill().unwrap();
+    server.wait().unwrap();
+    assert!(untrusted.output.contains("SSL_CERT_FILE") && untrusted.output.contains("(attempt 1)"), "{untrusted:?}");
+    assert_eq!(trusted.code, 0, "{trusted:?}");
 }

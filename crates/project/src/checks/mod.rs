@@ -15,6 +15,7 @@ mod packages;
 mod recognise;
 mod run;
 mod scope;
+mod starts;
 mod tasks;
 #[cfg(test)]
 mod tests;
@@ -28,4 +29,5 @@ pub use execute::execute;
 pub use judge::{Shown, judge};
 pub use recognise::{Invocation, recognise};
 pub use run::{Run, RunKind, Strength, Typed, Verdict};
+pub use starts::RunnerStart;
 pub use smtw_syntax::runners::{Selection, is_test_file};

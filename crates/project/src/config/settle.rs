@@ -10,8 +10,10 @@ use std::time::Duration;
 #[serde(rename_all = "snake_case")]
 pub enum Gate {
     Approval,
+    Change,
     Tasks,
     Scope,
+    Weakened,
     Checks,
     Criteria,
     #[serde(alias = "fails-without-change")]
@@ -21,10 +23,12 @@ pub enum Gate {
 }
 
 impl Gate {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 10] = [
         Self::Approval,
+        Self::Change,
         Self::Tasks,
         Self::Scope,
+        Self::Weakened,
         Self::Checks,
         Self::Criteria,
         Self::FailsWithoutChange,
@@ -35,8 +39,10 @@ impl Gate {
     pub fn name(self) -> &'static str {
         match self {
             Self::Approval => "approval",
+            Self::Change => "change",
             Self::Tasks => "tasks",
             Self::Scope => "scope",
+            Self::Weakened => "weakened",
             Self::Checks => "checks",
             Self::Criteria => "criteria",
             Self::FailsWithoutChange => "fails_without_change",
@@ -104,11 +110,20 @@ pub struct VerifierSettings {
     pub program: Option<String>,
     timeout_seconds: Option<NonZeroU32>,
     max_diff_bytes: Option<NonZeroUsize>,
+    /// Left out when unset, so that the config of an open phase keeps its hash.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_tokens: Option<NonZeroU32>,
 }
 
 impl VerifierSettings {
+    /// Anthropic's own client reckons an hour for 128,000 tokens, and waits ten minutes at the least.
     pub fn timeout(&self) -> Duration {
-        seconds(self.timeout_seconds, 300)
+        seconds(self.timeout_seconds, (self.max_tokens() / 35).max(600))
+    }
+
+    /// By default there is room for a model that thinks before it answers.
+    pub fn max_tokens(&self) -> u32 {
+        self.max_tokens.map_or(16_000, NonZeroU32::get)
     }
 
     pub fn max_diff_bytes(&self) -> usize {

@@ -67,6 +67,7 @@ pub fn field(line: &str) -> Option<(String, &str)> {
         "keep" => "keeps",
         "manual" => "human",
         "file" | "파일" => "files",
+        "depend" | "depends on" | "depends-on" | "depends_on" | "dependson" | "dependencies" | "의존" => "depends",
         key if !key.is_empty() && key.chars().all(char::is_alphabetic) => key,
         _ => return None,
     };
@@ -76,7 +77,7 @@ pub fn field(line: &str) -> Option<(String, &str)> {
 /// The key that a mistyped one was meant to be.
 pub fn near_miss<'a>(key: &'a str, known: &[&'a str]) -> Option<&'a str> {
     let is_a_word =
-        ["checked", "checking", "testing", "verified", "filed", "profiles", "tiers", "timer"].contains(&key);
+        ["checked", "checking", "testing", "verified", "filed", "profiles", "tiers", "timer", "defends"].contains(&key);
     similar::get_close_matches(key, known, 1, 0.75).first().copied().filter(|close| *close != key && !is_a_word)
 }
 

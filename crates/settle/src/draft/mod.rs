@@ -1,5 +1,6 @@
 //! A phase's `DRAFT.md`: what the change must do, and how each part of that is to be shown.
 
+mod dependencies;
 mod fields;
 mod read;
 mod template;
@@ -7,7 +8,7 @@ mod template;
 mod tests;
 
 pub use fields::{code_spans, leading_code, plain_id};
-pub use read::read;
+pub use read::{read, read_with_idle_keys};
 pub use template::Template;
 
 use serde::{Deserialize, Serialize};
@@ -71,6 +72,16 @@ pub struct Task {
     /// The criteria that it serves.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub done: Vec<String>,
+    /// The tasks that must be done first. `None` in an approval from before this was read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub depends: Option<Vec<String>>,
+}
+
+/// A key that is allowed, and that smtw does nothing with.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct IdleKey {
+    pub line: usize,
+    pub key: String,
 }
 
 /// Something in a draft that cannot be read one way only.
@@ -124,6 +135,11 @@ impl Amended {
 }
 
 impl Draft {
+    /// The criteria's commands, and what the tasks give as theirs.
+    pub fn commands(&self) -> impl Iterator<Item = &String> {
+        self.criteria.iter().flat_map(|it| &it.checks).chain(self.tasks.iter().flat_map(|it| &it.verify))
+    }
+
     /// Layout, order, the title and the objective are free to change.
     pub fn amendments_since(&self, approved: &Self) -> Vec<Amendment> {
         let criterion = |it: &Criterion| {
@@ -134,11 +150,15 @@ impl Draft {
             )
         };
         let mut amendments = compare(&approved.criteria, &self.criteria, criterion);
-        amendments.extend(compare(&approved.tasks, &self.tasks, |task| (task.id.clone(), task.text.clone())));
+        let mut tasks = self.tasks.clone();
+        if approved.tasks.iter().any(|task| task.depends.is_none()) {
+            tasks.iter_mut().for_each(|task| task.depends = None);
+        }
+        amendments.extend(compare(&approved.tasks, &tasks, |task| (task.id.clone(), task.text.clone())));
         let changed = |id: &str, was| Amendment { id: id.into(), kind: Amended::Changed, was };
         let front = |draft: &Self| (draft.id.clone(), draft.tier, draft.profile, draft.enforces_scope);
         if front(self) != front(approved) {
-            let tier = approved.tier.map(|tier| format!("tier {}", super::name_of(&tier)));
+            let tier = approved.tier.map(|tier| format!("tier {}", crate::words::name_of(&tier)));
             amendments.push(changed("front matter", tier.unwrap_or_default()));
         }
         if self.boundaries != approved.boundaries {

@@ -1,8 +1,8 @@
 //! From a draft's lines to its criteria and tasks. Whatever could be read two ways is a problem, with its line.
 
 use super::fields::{self, Kind};
-use super::{Criterion, Draft, Problem, Task};
-use smtw_base::text::one_line;
+use super::{Criterion, Draft, IdleKey, Problem, Task, dependencies};
+use smtw_base::text::{few, one_line};
 use smtw_project::policy::{Profile, Tier};
 use smtw_syntax::markdown::{self, Line, Shape};
 use std::collections::BTreeMap;
@@ -10,7 +10,7 @@ use std::iter::Peekable;
 use std::vec::IntoIter;
 
 const CRITERION_KEYS: [&str; 4] = ["tests", "check", "keeps", "human"];
-const TASK_KEYS: [&str; 3] = ["files", "verify", "done"];
+const TASK_KEYS: [&str; 4] = ["files", "verify", "done", "depends"];
 const FRONT_KEYS: [&str; 2] = ["tier", "profile"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,9 +34,14 @@ struct Reader {
     mentioned: Vec<(String, Problem)>,
     /// The settings and flags given so far, to catch two that disagree.
     given: BTreeMap<String, String>,
+    idle: Vec<IdleKey>,
 }
 
 pub fn read(text: &str) -> Result<Draft, Vec<Problem>> {
+    Ok(read_with_idle_keys(text)?.0)
+}
+
+pub fn read_with_idle_keys(text: &str) -> Result<(Draft, Vec<IdleKey>), Vec<Problem>> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ").replace('\u{feff}', "");
     if let Some((at, code)) = text.char_indices().find(|&(_, c)| c.is_control() && !c.is_whitespace()) {
         let message = format!("the control character {code:?} is not text; remove it, or save the file as UTF-8");
@@ -45,10 +50,17 @@ pub fn read(text: &str) -> Result<Draft, Vec<Problem>> {
     let (front, body) = split_front_matter(&text);
     let (lines, unclosed) = markdown::flatten(&body);
     let problems = unclosed.into_iter().map(|it| Problem { line: it.line, message: it.message }).collect();
-    let (draft, defined, mentioned, given) = Default::default();
-    let lines = lines.into_iter().peekable();
-    let mut reader =
-        Reader { lines, draft, problems, section: (Section::Objective, 0), item: None, defined, mentioned, given };
+    let mut reader = Reader {
+        lines: lines.into_iter().peekable(),
+        draft: Draft::default(),
+        problems,
+        section: (Section::Objective, 0),
+        item: None,
+        defined: BTreeMap::new(),
+        mentioned: Vec::new(),
+        given: BTreeMap::new(),
+        idle: Vec::new(),
+    };
     for (number, line) in front {
         reader.front_matter(number, line);
     }
@@ -98,6 +110,15 @@ fn example(kind: Kind) -> &'static str {
     }
 }
 
+/// A sentence can start with an id, or wrap just before one, and define nothing.
+fn only_mentions_an_id(line: &Line, in_items: bool) -> bool {
+    let after_id = line.text.trim_start_matches(|c: char| !c.is_ascii_digit()).trim_start_matches(|c: char| c.is_ascii_digit());
+    let after_id = after_id.trim_start_matches(['*', '_', '`', ']', ' ']);
+    let is_labelled = line.text.starts_with('#') || after_id.starts_with([':', '：', '—', '–', '-']);
+    let is_wrapped = matches!(line.shape, Shape::Wrapped { .. });
+    !is_labelled && (is_wrapped || line.text.starts_with('(') || !in_items)
+}
+
 fn append(prose: &mut String, more: &str) {
     for word in more.split_whitespace() {
         prose.extend([if prose.is_empty() { "" } else { " " }, word]);
@@ -117,6 +138,10 @@ impl Reader {
         if FRONT_KEYS.contains(&key.as_str()) {
             self.give(number, key.clone(), word.clone());
         }
+        let has_effect = FRONT_KEYS.contains(&key.as_str()) || ["id", "title", "boundaryenforcement"].contains(&&*key);
+        if !has_effect && !line.starts_with([' ', '-', '#']) {
+            self.idle_key(number, line);
+        }
         match (key.as_str(), word.as_str()) {
             (_, "") => {}
             ("id", _) => self.draft.id = Some(value),
@@ -129,9 +154,15 @@ impl Reader {
             ("profile", "standard") => self.draft.profile = Some(Profile::Standard),
             ("profile", "strict") => self.draft.profile = Some(Profile::Strict),
             ("profile", _) => self.problem(number, format!("the profile `{value}` is not light, standard or strict")),
-            ("boundaryenforcement", word) => self.draft.enforces_scope = word == "block",
+            ("boundaryenforcement", "block" | "warn") => self.draft.enforces_scope = word == "block",
+            ("boundaryenforcement", _) => self.idle_key(number, line),
             (key, _) => self.misspelt(number, key, &FRONT_KEYS),
         }
+    }
+
+    fn idle_key(&mut self, line: usize, text: &str) {
+        let key = text.split([':', '：', '=']).next().unwrap_or(text).trim_matches(|c: char| !c.is_alphanumeric());
+        self.idle.push(IdleKey { line, key: one_line(key, 40) });
     }
 
     fn give(&mut self, number: usize, what: String, value: String) {
@@ -200,7 +231,7 @@ impl Reader {
         self.item = Some((kind, level));
         match kind {
             Kind::Criterion => self.draft.criteria.push(Criterion { id, text, ..Default::default() }),
-            Kind::Task => self.draft.tasks.push(Task { id, text, ..Default::default() }),
+            Kind::Task => self.draft.tasks.push(Task { id, text, depends: Some(Vec::new()), ..Default::default() }),
         }
     }
 
@@ -218,11 +249,22 @@ impl Reader {
             _ if FRONT_KEYS.contains(&key) && self.defined.is_empty() => {
                 self.front_matter(line.number, &format!("{key}: {value}"))
             }
+            None if key == "depends" && self.section.0 != Section::Items(Kind::Task) => {
+ self.idle_key(line.number, &line.text);
+ self.prose(line);
+ }
             None if (in_items || key == "keeps") && is_item_key(key) => {
                 self.problem(line.number, format!("this `{key}:` is under no criterion or task"));
             }
             Some(kind) => {
                 self.misspelt(line.number, key, if kind == Kind::Task { &TASK_KEYS } else { &CRITERION_KEYS });
+                // Under a criterion, `Given:` and the like are part of what it says.
+                let is_prose = line.text.trim_start_matches(['*', '_']).starts_with(|c: char| !c.is_ascii_lowercase());
+                let is_step = ["given", "when", "then", "and", "but"].contains(&key);
+                let is_address = value.starts_with("//");
+                if !is_address && (kind == Kind::Task || is_item_key(key) || !is_prose && !is_step) {
+                    self.idle_key(line.number, &line.text);
+                }
                 self.prose(line);
             }
             None => self.prose(line),
@@ -287,6 +329,24 @@ impl Reader {
         match key {
             "files" => task.files.extend(items.map(|path| path.replace('\\', "/").trim_start_matches("./").to_owned())),
             "verify" => task.verify.extend(values.clone()),
+            "depends" => {
+                for item in items.filter(|item| !["none", "-", "n/a", "없음"].contains(&&*item.to_lowercase())) {
+                    let words = item.split(' ').chain([&*item]).filter_map(|word| fields::item_id(word)?.ok());
+                    let ids: Vec<String> = words.filter(|(kind, ..)| *kind == Kind::Task).map(|(_, id, _)| id).collect();
+                    if ids.is_empty() {
+                        let message = format!("`depends:` takes tasks such as T1, not `{}`", one_line(&item, 40));
+                        self.problems.push(Problem { line: line.number, message });
+                    }
+                    for id in ids {
+                        let message = format!("{} depends on {id}, which is not in the draft", task.id);
+                        let depends = task.depends.get_or_insert_default();
+                        if !depends.contains(&id) {
+                            self.mentioned.push((id.clone(), Problem { line: line.number, message }));
+                            depends.push(id);
+                        }
+                    }
+                }
+            }
             _ => {
                 for item in items {
                     let words = item.split(' ').chain([&*item]).filter_map(|word| fields::item_id(word)?.ok());
@@ -306,6 +366,7 @@ impl Reader {
         let in_items = self.item.is_some() || matches!(self.section.0, Section::Items(_));
         if let Some(Ok((kind, id, _))) = fields::item_id(&line.text).filter(|_| line.shape != Shape::Code)
             && (in_items || kind == Kind::Criterion)
+            && !only_mentions_an_id(line, in_items)
         {
             let message = format!("{id} is not a heading, so it would be left out; write it as {}", example(kind));
             let problem = Problem { line: line.number, message };
@@ -334,18 +395,22 @@ impl Reader {
         }
     }
 
-    fn finish(mut self) -> Result<Draft, Vec<Problem>> {
+    fn finish(mut self) -> Result<(Draft, Vec<IdleKey>), Vec<Problem>> {
         let undefined = self.mentioned.into_iter().filter(|(id, _)| !self.defined.contains_key(id));
         self.problems.extend(undefined.map(|(_, problem)| problem));
         for criterion in self.draft.criteria.iter().filter(|criterion| criterion.statement().is_empty()) {
             let message = format!("{} does not say what must hold", criterion.id);
             self.problems.push(Problem { line: self.defined[&criterion.id], message });
         }
+        if let stuck @ [first, ..] = &dependencies::stuck(&self.draft.tasks)[..] {
+            let message = format!("`depends:` goes round in a circle, so {} could never start", few(stuck, 8));
+            self.problems.push(Problem { line: self.defined[*first], message });
+        }
         if self.draft.criteria.is_empty() && self.problems.is_empty() {
             let message = format!("there is no acceptance criterion; add one as {}", example(Kind::Criterion));
             self.problems.push(Problem { line: 1, message });
         }
         self.problems.sort_by_key(|problem| problem.line);
-        if self.problems.is_empty() { Ok(self.draft) } else { Err(self.problems) }
+        if self.problems.is_empty() { Ok((self.draft, self.idle)) } else { Err(self.problems) }
     }
 }

@@ -13,7 +13,7 @@ pub enum Template {
 const HINTS: &str = "\
 <!-- Under each criterion: `tests:` (names or ids), `check:` (a command) or `human: true`.
      `keeps: true` marks behaviour that must not change.
-     Optional: `## Tasks`, with `### T1: text` and the bullets `files:`, `verify:` and `done: AC-1`. -->";
+     Optional: `## Tasks`, with `### T1: text` and the bullets `files:`, `verify:`, `done: AC-1` and `depends: T2`. -->";
 
 impl Template {
     pub fn render(self, title: &str, tier: Option<Tier>) -> String {
@@ -25,7 +25,7 @@ impl Template {
             }
             Self::Refactor => "### AC-1: <!-- behaviour that stays as it is -->\ntests:\nkeeps: true\n",
         };
-        let front = tier.map(|tier| format!("---\ntier: {}\n---\n", crate::name_of(&tier))).unwrap_or_default();
+        let front = tier.map(|tier| format!("---\ntier: {}\n---\n", crate::words::name_of(&tier))).unwrap_or_default();
         format!("{front}# {title}\n\n## Acceptance Criteria\n\n{criteria}\n{HINTS}\n")
     }
 }

@@ -197,3 +197,48 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn depends_names_tasks_that_exist_and_can_start() {
+    let tasks = |first: &str, second: &str| {
+        read(&format!("{PLAIN}\n## Tasks\n\n### T1: a\n- depends: {first}\n\n### T2: b\n- Depends on: {second}\n"))
+    };
+    let depends: Vec<_> = tasks("none", "`t1`").unwrap().tasks.into_iter().filter_map(|task| task.depends).collect();
+    assert_eq!(depends, [vec![], vec!["T1"]]);
+    for (first, second, says) in [
+        ("T3", "T1", "T1 depends on T3, which is not in the draft"),
+        ("T2", "T1", "T1, T2 could never start"),
+        ("none", "T2", "so T2 could never start"),
+        ("the schema", "T1", "takes tasks such as T1"),
+    ] {
+        let problems = tasks(first, second).unwrap_err();
+        assert!(problems[0].message.contains(says), "{problems:?}");
+    }
+}
+
+#[test]
+fn an_approval_from_before_depends_was_read_is_not_amended_by_it() {
+    let draft = read(&format!("{PLAIN}\n### T1: a\n\n### T2: b\n- depends: T1\n")).unwrap();
+    let mut approved = draft.clone();
+    approved.tasks[1].depends = Some(Vec::new());
+    assert_eq!(draft.amendments_since(&approved)[0].id, "T2");
+    approved.tasks.iter_mut().for_each(|task| task.depends = None);
+    assert_eq!(draft.amendments_since(&approved), []);
+}
+
+#[test]
+fn keys_that_do_nothing_are_named() {
+    let text = "---\nid: 01-01\nrequiredSkills:\n  - tdd: yes\n---\n# T\n\n### AC-1: holds\nGiven: a cart\ntimeout: 5\n\n\
+        ### T1: a\n- class: mechanical\n- files: a.py\n";
+    let (_, idle) = read_with_idle_keys(text).unwrap();
+    let idle: Vec<String> = idle.iter().map(|it| format!("{}:{}", it.line, it.key)).collect();
+    assert_eq!(idle, ["3:requiredSkills", "10:timeout", "13:class"]);
+}
+
+#[test]
+fn a_sentence_about_a_criterion_does_not_define_one() {
+    for notes in ["We dropped the export\nAC-7 asked for.", "AC-7 was dropped.", "- (AC-7) waits for the release"] {
+        assert_eq!(read(&format!("{PLAIN}\n## Notes\n\n{notes}\n")), read(PLAIN), "{notes}");
+    }
+    assert!(read(&format!("{PLAIN}\n## Notes\n\n- AC-7: it exports\n")).is_err());
+}

@@ -1,9 +1,11 @@
 //! Which tests in the source a criterion means.
 
-use crate::case::Case;
+use crate::facts::PhaseFacts;
 use crate::change;
 use crate::draft::{Criterion, Draft};
 use crate::phase::Phase;
+use crate::words::words;
+use super::titles::{self, Titles};
 use smtw_base::files;
 use smtw_project::Project;
 use smtw_syntax::testmodel::{self, Language, Test};
@@ -16,6 +18,8 @@ pub struct Binding {
     pub unread: Vec<String>,
     /// What a test's name or comment holds to bind itself, the shortest first.
     pub tokens: Vec<String>,
+    /// Another phase has the same number, so that alone may not bind.
+    pub number_is_shared: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -26,11 +30,15 @@ pub struct BoundTest {
     pub named: Option<String>,
     /// Its file has another test of the same name.
     pub has_namesake: bool,
+    /// For a test with a computed title, the one that the draft names.
+    pub title: Option<String>,
+    /// For the same, the titles that its file's other tests have for certain.
+    pub neighbours: Vec<String>,
 }
 
 /// One binding for each of the draft's criteria.
-pub fn bind(case: &Case) -> Vec<Binding> {
-    bind_among(case.project, case.phase, &case.draft, &case.change.paths, |path| case.change.file(path).is_some())
+pub fn bind(facts: &PhaseFacts) -> Vec<Binding> {
+    bind_among(facts.project, facts.phase, &facts.draft, &facts.change.paths, |path| facts.change.file(path).is_some())
 }
 
 /// A changed file is read whatever its name, so that a test which no runner collects can be pointed out.
@@ -57,7 +65,8 @@ pub fn bind_among(
         Some((path.clone(), testmodel::read(path, (is_candidate && has_tests).then_some(&source)?)?.tests))
     };
     let files: Vec<(String, Vec<Test>)> = paths.iter().filter(may_hold_tests).filter_map(read).collect();
-    draft.criteria.iter().map(|criterion| bind_one(criterion, tokens(phase, draft, criterion), &files)).collect()
+    let tags = Tags::of(project, phase, draft);
+    draft.criteria.iter().map(|criterion| bind_one(criterion, &tags, &files, &is_changed)).collect()
 }
 
 /// Each file that holds a bound test, with its text.
@@ -66,14 +75,43 @@ pub fn test_sources<'a>(project: &Project, bindings: &'a [Binding]) -> Vec<(&'a 
     paths.into_iter().filter_map(|path| Some((path, files::read_text(&project.root.join(path)).ok()?))).collect()
 }
 
-fn tokens(phase: &Phase, draft: &Draft, criterion: &Criterion) -> Vec<String> {
-    // A Cadence folder can hold several drafts, each with its own AC-1.
-    let number = Some(phase.number()).filter(|number| !number.is_empty() && !phase.name.contains('/'));
-    let prefixes = [draft.id.as_deref(), phase.cadence_id(), number, Some(&phase.name)];
-    prefixes.into_iter().flatten().map(|prefix| format!("{prefix}/{}", criterion.id)).collect()
+/// What a test may put before `/AC-n` to bind itself to this phase.
+#[derive(Default)]
+struct Tags<'a> {
+    own: Vec<&'a str>,
+    /// Other phases go by these too. Such a tag binds only a test that the summaries show to be ours.
+    shared: Vec<&'a str>,
+    /// The tests that this phase settled on, if it has.
+    ours: Option<Vec<String>>,
+    /// Those that the others settled on, if they all have.
+    theirs: Option<Vec<String>>,
 }
 
-fn bind_one(criterion: &Criterion, tokens: Vec<String>, files: &[(String, Vec<Test>)]) -> Binding {
+impl<'a> Tags<'a> {
+    fn of(project: &Project, phase: &'a Phase, draft: &'a Draft) -> Self {
+        let mut tags = Self::default();
+        let mut others = Vec::new();
+        for tag in phase.tags(draft.id.as_deref()) {
+            let sharing = phase.others_tagged(project, tag);
+            if sharing.is_empty() { &mut tags.own } else { &mut tags.shared }.push(tag);
+            others.extend(sharing);
+        }
+        if !others.is_empty() {
+            tags.ours = phase.proving_tests();
+            tags.theirs = others.iter().map(Phase::proving_tests).collect::<Option<Vec<_>>>().map(|it| it.concat());
+        }
+        tags
+    }
+
+    fn is_ours(&self, id: &String) -> bool {
+        match (&self.ours, &self.theirs) {
+            (Some(ours), _) => ours.contains(id),
+            (None, theirs) => theirs.as_ref().is_some_and(|theirs| !theirs.contains(id)),
+        }
+    }
+}
+
+fn bind_one(criterion: &Criterion, tags: &Tags, files: &[(String, Vec<Test>)], is_changed: &dyn Fn(&str) -> bool) -> Binding {
     let select = |named: Option<&str>, is_meant: &dyn Fn(&str, &Test) -> bool| {
         let mut found = Vec::new();
         for (file, tests) in files {
@@ -82,12 +120,22 @@ fn bind_one(criterion: &Criterion, tokens: Vec<String>, files: &[(String, Vec<Te
                 file: file.clone(),
                 test: test.clone(),
                 named: named.map(Into::into),
+                title: None,
+                neighbours: match titles::template_of(test) {
+                    Some(_) => tests.iter().filter(|it| titles::template_of(it).is_none()).map(|it| it.name.clone()).collect(),
+                    None => Vec::new(),
+                },
             }));
         }
         Some(found).filter(|found| !found.is_empty())
     };
+    let computed = |name: &str| {
+        let titles = |test: &Test| Titles::of(&titles::template_of(test)?).filter(|titles| !titles.is_vague);
+        let found = select(None, &|_, test| titles(test).is_some_and(|titles| titles.include(name)))?;
+        Some(found.into_iter().map(|bound| BoundTest { title: Some(name.to_owned()), ..bound }).collect())
+    };
     let resolve = |name: &str| {
-        (select(Some(name), &|_, test| test.name == name))
+        (select(Some(name), &|_, test| test.name == name).map(|found| likeliest(found, is_changed)))
             .or_else(|| select(Some(name), &|file, test| names_test(name, file, test)))
             .or_else(|| select(None, &|file, test| names_container(name, file, test)))
             .or_else(|| select(Some(name), &|file, test| names_test(without_case(name), file, test)))
@@ -95,18 +143,34 @@ fn bind_one(criterion: &Criterion, tokens: Vec<String>, files: &[(String, Vec<Te
     let mut binding = Binding::default();
     for name in &criterion.tests {
         let one_by_one = || Some(name.split(' ').map(resolve).collect::<Option<Vec<_>>>()?.concat());
-        match resolve(name).or_else(one_by_one) {
+        match resolve(name).or_else(one_by_one).or_else(|| computed(name)) {
             Some(found) => binding.tests.extend(found),
             None => binding.unread.push(name.clone()),
         }
     }
-    let has_token = |test: &Test| {
-        test.suites.iter().chain([&test.text]).any(|text| tokens.iter().any(|token| holds_token(text, token)))
+    let tokens = |tags: &[&str]| tags.iter().map(|tag| format!("{tag}/{}", criterion.id)).collect::<Vec<_>>();
+    let tagged = |tokens: &[String]| {
+        let has_token = |text: &String| tokens.iter().any(|token| holds_token(text, token));
+        select(None, &|_, test| test.suites.iter().chain([&test.text]).any(has_token)).unwrap_or_default()
     };
-    binding.tests.extend(select(None, &|_, test| has_token(test)).unwrap_or_default());
+    binding.tokens = tokens(&tags.own);
+    binding.number_is_shared = !tags.shared.is_empty();
+    binding.tests.extend(tagged(&binding.tokens));
+    binding.tests.extend(tagged(&tokens(&tags.shared)).into_iter().filter(|bound| tags.is_ours(&bound.id())));
     let mut seen = BTreeSet::new();
-    binding.tests.retain(|it| seen.insert((it.file.clone(), it.test.line, it.case().map(str::to_owned))));
-    Binding { tokens, ..binding }
+    binding.tests.retain(|it| seen.insert((it.id(), it.test.line)));
+    binding
+}
+
+/// A bare name can fit tests in several files. The phase means those that it wrote or changed or, if there are none,
+/// those that assert something: an old benchmark of the same name is none of its business.
+fn likeliest(mut found: Vec<BoundTest>, is_changed: &dyn Fn(&str) -> bool) -> Vec<BoundTest> {
+    if found.iter().any(|it| is_changed(&it.file)) {
+        found.retain(|it| is_changed(&it.file));
+    } else if found.iter().any(|it| it.test.can_fail) {
+        found.retain(|it| it.test.can_fail);
+    }
+    found
 }
 
 impl BoundTest {
@@ -117,7 +181,7 @@ impl BoundTest {
     }
 
     pub fn id(&self) -> String {
-        let parts = [&self.file].into_iter().chain(&self.test.suites).chain([&self.test.name]);
+        let parts = [&self.file].into_iter().chain(&self.test.suites).chain([self.title.as_ref().unwrap_or(&self.test.name)]);
         parts.map(String::as_str).collect::<Vec<_>>().join("::") + self.case().unwrap_or_default()
     }
 }
@@ -131,11 +195,6 @@ pub fn holds_token(text: &str, token: &str) -> bool {
             && !before.ends_with(|c: char| c.is_ascii_alphabetic())
             && !after.starts_with(|c: char| c.is_ascii_digit())
     })
-}
-
-/// Runners and people join the parts of an id in many ways, so only the words are compared.
-pub fn words(text: &str) -> Vec<&str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect()
 }
 
 /// Without pytest's `[case]` or Go's `/subtest`.
@@ -195,6 +254,7 @@ mod tests {
             ),
             ("src/cart/mod.rs".to_owned(), vec![test(&["tests"], "adds", 4)]),
             ("web/cart.test.js".to_owned(), vec![test(&["cart"], "adds 1 + 2", 5), test(&["cart"], "adds 1 - 2", 6)]),
+            ("web/round.test.js".to_owned(), vec![test(&[], "rounds ${n} up", 8), test(&[], "${title}", 9)]),
             ("cart_test.go".to_owned(), vec![test(&[], "TestSum", 7)]),
         ];
         for (name, lines) in [
@@ -208,11 +268,13 @@ mod tests {
             ("cart::tests::adds", &[4]),
             ("adds 1 + 2", &[5]),
             ("TestSum/two_items", &[7]),
+            ("rounds 2.5 up", &[8]),
             ("test_cart", &[]),
             ("test_su", &[]),
             ("other.py::test_sum", &[]),
         ] {
-            let binding = bind_one(&Criterion { tests: vec![name.into()], ..Criterion::default() }, Vec::new(), &files);
+            let criterion = Criterion { tests: vec![name.into()], ..Criterion::default() };
+            let binding = bind_one(&criterion, &Tags::default(), &files, &|_| false);
             assert_eq!(binding.tests.iter().map(|it| it.test.line).collect::<Vec<_>>(), lines, "{name}");
             assert_eq!(binding.unread.is_empty(), !lines.is_empty(), "{name}");
         }

@@ -5,15 +5,18 @@ use super::command::cannot_fail;
 use super::results::Subject;
 use super::runner::Runner;
 use super::suite::{CheckRun, Suite};
-use crate::case::Case;
+use crate::facts::PhaseFacts;
 use crate::draft::Criterion;
 use crate::finding::{Finding, Gate, Weight};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use smtw_base::text::{few, one_line};
-use smtw_project::checks::{self, Check, Verdict};
+use smtw_project::checks::{self, Check, Run, Verdict};
 use smtw_syntax::runners::Outcome;
-use smtw_syntax::testmodel::MarkKind;
+use smtw_syntax::testmodel::{self, MarkKind};
+use std::collections::BTreeMap;
+use smtw_base::files;
+use crate::change;
 
 /// How well a criterion is shown to hold, from the weakest up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -54,6 +57,8 @@ pub struct Proof {
     pub checks: Vec<(String, Option<Without>)>,
     /// The ids of its results that failed.
     pub failing: Vec<String>,
+    /// What each test or command printed without the change.
+    pub failures: BTreeMap<String, Vec<String>>,
 }
 
 impl Proof {
@@ -72,30 +77,37 @@ impl Proof {
 }
 
 pub fn judge(
-    case: &Case,
+    facts: &PhaseFacts,
     criterion: &Criterion,
     binding: &Binding,
     suite: &Suite,
     runner: &mut Runner,
 ) -> Result<(Proof, Vec<Finding>)> {
-    let mut judging = Judging { case, suite, proof: Proof::default(), findings: Vec::new() };
+    let mut checking = CriterionCheck { facts, suite, proof: Proof::default(), findings: Vec::new() };
     let subjects = subjects(binding, suite);
     if subjects.is_empty() && criterion.checks.is_empty() && !criterion.human {
-        let (token, file) = (&binding.tokens[0], case.phase.draft_file());
-        judging.unmet(
-            say!(case.lang, "no test or command is bound to it", "연결된 테스트나 명령이 없습니다"),
+        let (token, file) = (&binding.tokens[0], facts.phase.draft_file());
+        checking.unmet(
+            match binding.number_is_shared {
+                false => say!(facts.lang, "no test or command is bound to it", "연결된 테스트나 명령이 없습니다"),
+                true => say!(
+                    facts.lang,
+                    "no test or command is bound to it; another phase has the same number, so that alone binds nothing",
+                    "연결된 테스트나 명령이 없습니다. 번호가 같은 단계가 있어 번호만으로는 연결되지 않습니다"
+                ),
+            },
             say!(
-                case.lang,
+                facts.lang,
                 "put `{token}` in its test's name or comment, or add `tests:` or `check:` in {file}",
                 "테스트 이름이나 주석에 `{token}`을 넣거나 {file}에 `tests:` 또는 `check:`를 추가하세요"
             ),
         );
     }
-    subjects.into_iter().for_each(|subject| judging.test(subject));
+    subjects.into_iter().for_each(|subject| checking.test(subject));
     for command in &criterion.checks {
-        judging.command(command, runner)?;
+        checking.command(command, runner)?;
     }
-    Ok((judging.proof, judging.findings.into_iter().map(|finding| finding.about(&criterion.id)).collect()))
+    Ok((checking.proof, checking.findings.into_iter().map(|finding| finding.about(&criterion.id)).collect()))
 }
 
 fn subjects(binding: &Binding, suite: &Suite) -> Vec<Subject> {
@@ -124,14 +136,14 @@ fn subjects(binding: &Binding, suite: &Suite) -> Vec<Subject> {
     subjects
 }
 
-struct Judging<'a> {
-    case: &'a Case<'a>,
+struct CriterionCheck<'a> {
+    facts: &'a PhaseFacts<'a>,
     suite: &'a Suite,
     proof: Proof,
     findings: Vec<Finding>,
 }
 
-impl Judging<'_> {
+impl CriterionCheck<'_> {
     fn unmet(&mut self, cause: String, next: String) {
         self.findings.push(Finding::unmet(Gate::Criteria, cause).next(next));
     }
@@ -141,7 +153,7 @@ impl Judging<'_> {
     }
 
     fn test(&mut self, subject: Subject) {
-        let (lang, id) = (self.case.lang, one_line(&subject.id(), 160));
+        let (lang, id) = (self.facts.lang, one_line(&subject.id(), 160));
         let read = if let Subject::Read(bound) = &subject { Some(&**bound) } else { None };
         let mark = read.and_then(|bound| bound.test.skipped.as_deref()).map(|mark| one_line(mark, 60));
         let unskip = say!(lang, "remove the mark, and make the test pass", "표시를 지우고 테스트를 통과시키세요");
@@ -171,7 +183,7 @@ impl Judging<'_> {
         if with(Outcome::Failed).next().is_some() {
             self.proof.failing.extend(with(Outcome::Failed));
             let selection = checks::Selection { files: file.into_iter().collect(), names, per_test: false };
-            let (failed, command) = (few(with(Outcome::Failed), 3), ran.check.command(self.case.project, &selection));
+            let (failed, command) = (few(with(Outcome::Failed), 3), ran.check.command(self.facts.project, &selection));
             return self.unmet(
                 say!(lang, "{failed} failed", "{failed} 실패"),
                 say!(lang, "fix the code until `{command}` passes", "`{command}`가 통과하도록 코드를 고치세요"),
@@ -230,14 +242,25 @@ impl Judging<'_> {
         owed.flat_map(|it| &it.executed.runs).any(|run| run.counts.is_some() && run.ran_file(file))
     }
 
+    /// Whether a test that this run does not name did not run. Some runners list assertions, or titles of their own.
+    fn names_its_tests(&self, run: &Run) -> bool {
+        let is_listed = |path: &String| {
+            let source = files::read_text(&self.facts.project.root.join(path)).unwrap_or_default();
+            let tests = testmodel::read(path, &source).unwrap_or_default().tests;
+            tests.iter().any(|test| run.tests.iter().any(|result| result.name == test.name))
+        };
+        let mut sources = self.facts.change.paths.iter().filter(|path| change::is_test_material(path) || path.ends_with(".rs"));
+        run.lists_all_tests && (run.tests.iter().any(|result| result.file.is_some()) || sources.any(is_listed))
+    }
+
     fn absent(&mut self, id: &str, read: Option<&BoundTest>) {
-        let (lang, draft) = (self.case.lang, self.case.phase.draft_file());
+        let (lang, draft) = (self.facts.lang, self.facts.phase.draft_file());
         let runs = || self.suite.0.iter().flat_map(|it| &it.executed.runs);
         let commands = few(self.suite.0.iter().map(|it| format!("`{}`", it.check.run)), 3);
         let by_command =
             say!(lang, "bind it with `check:` and a command in {draft}", "{draft}에서 `check:`와 명령으로 연결하세요");
         let (cause, next) = match read {
-            None if runs().any(|run| run.lists_all_tests) || self.suite.0.is_empty() => (
+            None if runs().any(|run| self.names_its_tests(run)) || self.suite.0.is_empty() => (
                 say!(lang, "no test is named `{id}`", "`{id}`라는 테스트가 없습니다"),
                 say!(
                     lang,
@@ -263,7 +286,7 @@ impl Judging<'_> {
                     say!(lang, "make {commands} pass", "{commands}를 통과시키세요"),
                 )
             }
-            _ if runs().any(|run| run.lists_all_tests || run.verdict == Verdict::NothingRan) => (
+            _ if runs().any(|run| self.names_its_tests(run) || run.verdict == Verdict::NothingRan) => (
                 say!(
                     lang,
                     "{id} never ran: {commands} does not reach it",
@@ -288,8 +311,8 @@ impl Judging<'_> {
     }
 
     fn command(&mut self, command: &str, runner: &mut Runner) -> Result<()> {
-        let (lang, shown) = (self.case.lang, one_line(command, 200));
-        if cannot_fail(command, &self.case.project.root) {
+        let (lang, shown) = (self.facts.lang, one_line(command, 200));
+        if cannot_fail(command, &self.facts.project.root) {
             self.unmet(
                 say!(lang, "`{shown}` cannot fail", "`{shown}`는 실패할 수 없습니다"),
                 say!(

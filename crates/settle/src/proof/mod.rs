@@ -3,20 +3,22 @@
 mod binding;
 mod command;
 mod criteria;
-mod fairness;
 mod mutation;
+mod reach;
 mod results;
 mod rollback;
 mod runner;
 mod scratch;
+mod scratch_check;
+mod scratch_runs;
 mod suite;
-mod trial;
+mod titles;
 
-pub use binding::{Binding, bind, bind_among, test_sources, words};
+pub use binding::{Binding, bind, bind_among, test_sources};
 pub use command::task_commands;
 pub use criteria::{Proof, Strength, Without, judge};
-pub use fairness::telling_line;
 pub use mutation::{Probe, Survivor, Target, probe};
-pub use runner::{CommandRecord, Runner, Unrecorded, Witness};
+pub use reach::unreached;
+pub use runner::{CommandRecord, RunRecorder, Runner, Unrecorded};
+pub use scratch_runs::ScratchRuns;
 pub use suite::{Suite, owed_checks, whole};
-pub use trial::Trials;

@@ -1,6 +1,6 @@
 //! The mutation probe: do the tests notice when the code is made slightly wrong?
 
-use super::fairness;
+use super::scratch_check;
 use super::scratch::ScratchCopy;
 use crate::change;
 use anyhow::Result;
@@ -12,6 +12,7 @@ use smtw_project::checks::{self, Strength, Verdict};
 use smtw_project::config::settle::Budget;
 use smtw_syntax::runners::Outcome;
 use smtw_syntax::testmodel::{self, Mutant};
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::time::{Duration, Instant};
 
 /// Lines of one file to mutate.
@@ -62,23 +63,25 @@ pub fn probe(project: &Project, targets: &[Target], command: &str, budget: Budge
     let mut copy = ScratchCopy::new(project, &paths)?;
     let commands = [command.to_owned()];
     let mut control = Duration::ZERO;
-    if let Some(why) = fairness::control(&copy, command, project.config.settle.timeout(), &mut control)? {
+    if let Some(why) = scratch_check::control(&copy, command, project.config.settle.timeout(), &mut control)? {
         return Ok(Probe { unfair: Some(why), ..Probe::default() });
     }
     Mutants::of(project, targets, budget).try_in(
         &mut copy,
         project,
-        &Judges { commands: &commands, tests: &tests, control },
+        &Detectors { commands: &commands, tests: &tests, control, whole: &[] },
     )
 }
 
 /// What has to notice a mutant. The commands are known to pass in the untouched copy.
-pub struct Judges<'a> {
+pub struct Detectors<'a> {
     pub commands: &'a [String],
     /// The test files that they run.
     pub tests: &'a [&'a str],
     /// How long the slowest took there.
     pub control: Duration,
+    /// For what those let live: each whole check, with the files that owe it. These have not been tried in the copy.
+    pub whole: &'a [(String, &'a [String])],
 }
 
 pub struct Mutants {
@@ -106,10 +109,10 @@ impl Mutants {
         self.candidates.is_empty()
     }
 
-    pub fn try_in(&self, copy: &mut ScratchCopy, project: &Project, judges: &Judges) -> Result<Probe> {
+    pub fn try_in(&self, copy: &mut ScratchCopy, project: &Project, detectors: &Detectors) -> Result<Probe> {
         let started = Instant::now();
-        // A mutant may loop for ever. A busy machine must not look like one.
-        let timeout = judges.control * 5 + Duration::from_secs(10);
+        let timeout = patience(detectors.control);
+        let mut whole_took = BTreeMap::new();
         let mut probe = Probe::default();
         let mut noticed_in = Vec::new();
         for Candidate { path, original, mutant } in &self.candidates {
@@ -119,7 +122,28 @@ impl Mutants {
             }
             copy.reset()?;
             copy.write(path, mutant.source.as_bytes())?;
-            match fate(copy, path, judges.commands, timeout)? {
+            let mut outcome = fate(copy, path, detectors.commands, timeout)?;
+            let owed = detectors.whole.iter().filter(|(_, files)| files.contains(path));
+            for (command, _) in owed.filter(|(command, _)| !detectors.commands.contains(command)) {
+                if !matches!(outcome, Fate::Survived) {
+                    break;
+                }
+                let took = match whole_took.entry(command) {
+                    Entry::Occupied(known) => *known.get(),
+                    Entry::Vacant(unknown) => {
+                        let mut took = Duration::ZERO;
+                        copy.reset()?;
+                        let unfair = scratch_check::control(copy, command, project.config.settle.timeout(), &mut took)?;
+                        if unfair.is_some() {
+                            return Ok(Probe { unfair, ..probe });
+                        }
+                        copy.write(path, mutant.source.as_bytes())?;
+                        *unknown.insert(took)
+                    }
+                };
+                outcome = fate(copy, path, std::slice::from_ref(command), patience(took))?;
+            }
+            match outcome {
                 Fate::Killed => {
                     probe.killed += 1;
                     noticed_in.push(path);
@@ -132,16 +156,21 @@ impl Mutants {
             }
         }
         let unnoticed = probe.survivors.iter().map(|survivor| &survivor.file).filter(|file| !noticed_in.contains(file));
-        let suspects = fairness::imported(project, judges.tests, unnoticed);
-        probe.unfair = fairness::leak(copy, &suspects, judges.commands, timeout)?;
+        let suspects = scratch_check::imported(project, detectors.tests, unnoticed);
+        probe.unfair = scratch_check::leak(copy, &suspects, detectors.commands, timeout)?;
         Ok(probe)
     }
+}
+
+/// A mutant may loop for ever. A busy machine must not look like one.
+fn patience(usual: Duration) -> Duration {
+    usual * 5 + Duration::from_secs(10)
 }
 
 fn fate(copy: &ScratchCopy, path: &str, commands: &[String], timeout: Duration) -> Result<Fate> {
     for command in commands {
         let (runs, finished) = copy.execute(command, timeout)?;
-        if fairness::passed(&runs, &finished) {
+        if scratch_check::passed(&runs, &finished) {
             continue;
         }
         let a_test_failed = runs.iter().any(|run| {

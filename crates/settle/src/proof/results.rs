@@ -1,6 +1,10 @@
 //! Finding a test of the source among the results that a runner reported.
 
-use super::binding::{BoundTest, words};
+use super::binding::BoundTest;
+use super::titles::{self, Titles, is_template};
+use crate::words::words;
+use smtw_base::redact;
+use smtw_syntax::testmodel::Test;
 use smtw_project::checks::Run;
 use smtw_syntax::runners::TestResult;
 
@@ -18,6 +22,14 @@ impl Subject {
             Self::Read(bound) => bound.id(),
             Self::Reported(name) => name.clone(),
         }
+    }
+
+    /// Its assertions that can fail, as they are written.
+    pub fn assertions(&self) -> Vec<String> {
+        let Self::Read(bound) = self else { return Vec::new() };
+        let counted = bound.test.assertions.iter().filter(|assertion| assertion.counts());
+        let mut seen = std::collections::BTreeSet::new();
+        counted.filter(|it| seen.insert(&it.text)).map(|it| redact::redact/*S*/(&it.text).into()).collect()
     }
 
     /// Every result of it: one for each case of a parametrised test.
@@ -52,7 +64,8 @@ fn of_bound<'a>(bound: &BoundTest, mut results: Vec<&'a TestResult>) -> Vec<&'a 
     if results.iter().any(is_named) {
         results.retain(is_named);
     } else {
-        results.retain(|result| fits(&test.name, &result.name) || is_case_of(&test.name, &result.id));
+        let titles = titles::template_of(test).and_then(|template| Titles::of(&template));
+        results.retain(|result| titles.as_ref().is_some_and(|it| is_instance(bound, it, result)) || is_case_of(test, result));
     }
     let in_suites =
         |result: &&TestResult| test.suites.iter().all(|suite| is_template(suite) || result.id.contains(suite.as_str()));
@@ -76,31 +89,39 @@ fn rust_module(file: &str) -> Option<&str> {
     inside.rsplit('/').find(|part| !["mod", "lib", "main"].contains(part)).filter(|_| !inside.starts_with("bin/"))
 }
 
-/// Go's `TestSum/zero`, and the `sums::case_1` of Rust's macros.
-fn is_case_of(name: &str, id: &str) -> bool {
+/// Go's `TestSum/zero`, the `sums::case_1` of Rust's macros, JUnit's `sums(int)[1]`, and the `test_sum_0` that a Python
+/// decorator makes.
+fn is_case_of(test: &Test, result: &TestResult) -> bool {
+    let name = test.name.as_str();
+    let id = result.id.as_str();
     let is_part = |(at, _): (usize, &str)| !id[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_');
-    let go = name.starts_with("Test") && id.match_indices(&format!("{name}/")).any(is_part);
-    go || id.match_indices(&format!("{name}::case")).any(is_part)
+    let is_followed_by = |mark: &str| id.match_indices(&format!("{name}{mark}")).any(is_part);
+    let suffix = result.name.strip_prefix(name).unwrap_or_default();
+    let is_numbered = suffix.strip_prefix('_').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    name.starts_with("Test") && is_followed_by("/")
+        || ["rstest", "test_case", "test_matrix"].iter().any(|mark| test.text.contains(mark)) && is_followed_by("::")
+        || is_followed_by("::case")
+        || test.text.contains('@') && suffix.starts_with(['(', '[', '{'])
+        || ["@parameterized", "@data", "@ddt"].iter().any(|mark| test.text.contains(mark)) && is_numbered
 }
 
-pub fn is_template(name: &str) -> bool {
-    name.contains(['%', '$'])
-}
-
-/// Whether a title with placeholders (`adds %i`, `adds $n`, `adds ${n}`) can have become this one.
-fn fits(template: &str, title: &str) -> bool {
-    let Ok(placeholder) = regex_lite::Regex::new(r"%[a-z#$]|\$\{[^}]*\}|\$[\w.#]+") else { return false };
-    let fixed: Vec<String> =
-        placeholder.split(template).map(|part| regex_lite::escape(&part.replace("%%", "%"))).collect();
-    is_template(template)
-        && regex_lite::Regex::new(&format!("^{}$", fixed.join(".*"))).is_ok_and(|pattern| pattern.is_match(title))
+/// Whether a result is of a test whose title is computed. A title that could be anything needs something else to tie
+/// it to the test: its file, its suite, or a row of its table.
+fn is_instance(bound: &BoundTest, titles: &Titles, result: &TestResult) -> bool {
+    let test = &bound.test;
+    let is_placed = result.file.is_some()
+        || test.suites.iter().any(|suite| result.id.starts_with(&format!("{suite} > ")))
+        || test.rows.iter().any(|row| row.text.contains(&result.name));
+    titles.include(&result.name)
+        && bound.title.as_ref().is_none_or(|title| *title == result.name)
+        && !bound.neighbours.contains(&result.name)
+        && (is_placed || !titles.is_vague)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use smtw_syntax::runners::Outcome;
-    use smtw_syntax::testmodel::Test;
 
     #[test]
     fn a_result_belongs_to_a_test_by_file_suite_and_name() {
@@ -121,7 +142,7 @@ mod tests {
                 suites: suite.split_terminator(' ').map(Into::into).collect(),
                 ..Test::default()
             };
-            let bound = BoundTest { file: file.into(), test, named: None, has_namesake: true };
+            let bound = BoundTest { file: file.into(), test, named: None, has_namesake: true, title: None, neighbours: Vec::new() };
             let result = TestResult {
                 id: id.into(),
                 name: reported_name.into(),

@@ -1,11 +1,11 @@
 //! Taking the change out of a scratch copy, and leaving the tests in.
 
-use super::binding::words;
+use crate::words::words;
 use super::criteria::TestProof;
-use super::fairness;
+use super::scratch_check;
 use super::results::Subject;
 use super::scratch::ScratchCopy;
-use crate::case::Case;
+use crate::facts::PhaseFacts;
 use crate::change::{self, ChangedFile};
 use anyhow::Result;
 use smtw_base::paths;
@@ -37,15 +37,15 @@ pub enum Tests {
 }
 
 pub struct Rollback<'a> {
-    case: &'a Case<'a>,
+    facts: &'a PhaseFacts<'a>,
     /// What the changed files define now, and did not before.
     new_names: BTreeSet<String>,
 }
 
 impl<'a> Rollback<'a> {
-    pub fn new(case: &'a Case<'a>) -> Self {
-        let code = case.change.files.iter().filter(|file| !change::is_test_material(&file.path));
-        Self { case, new_names: code.flat_map(new_names).collect() }
+    pub fn new(facts: &'a PhaseFacts<'a>) -> Self {
+        let code = facts.change.files.iter().filter(|file| !change::is_test_material(&file.path));
+        Self { facts, new_names: code.flat_map(new_names).collect() }
     }
 
     /// Whether it is worth trying a test that did not load beside these tests.
@@ -53,7 +53,7 @@ impl<'a> Rollback<'a> {
         let Subject::Read(bound) = &proof.subject else { return false };
         match tests {
             Tests::Present => false,
-            Tests::Old => self.case.change.file(&bound.file).is_none_or(|file| had_test(file, &bound.test)),
+            Tests::Old => self.facts.change.file(&bound.file).is_none_or(|file| had_test(file, &bound.test)),
             Tests::Trimmed => !self.uses_new_name(&bound.test),
         }
     }
@@ -65,7 +65,7 @@ impl<'a> Rollback<'a> {
     /// For a trial of the tests in these files.
     pub fn for_tests(&self, copy: &mut ScratchCopy, on_trial: &[&str], tests: Tests) -> Result<()> {
         let is_setup = |file: &&ChangedFile| file.old.is_none() && is_manifest(&file.path);
-        self.case.change.files.iter().filter(|file| !is_setup(file)).try_for_each(|file| match tests {
+        self.facts.change.files.iter().filter(|file| !is_setup(file)).try_for_each(|file| match tests {
             Tests::Old => copy.take_back(file),
             _ => self.take_back(copy, file, on_trial, tests == Tests::Trimmed),
         })
@@ -73,7 +73,7 @@ impl<'a> Rollback<'a> {
 
     /// For a trial of a `check:`, which may run any of the inline tests.
     pub fn for_command(&self, copy: &mut ScratchCopy, command: &str) -> Result<()> {
-        let files = &self.case.change.files;
+        let files = &self.facts.change.files;
         let runs_tests = words(command).iter().any(|word| word.ends_with("test"));
         let inline: Vec<&str> =
             files.iter().filter(|it| runs_tests && has_inline_tests(it)).map(|it| it.path.as_str()).collect();
@@ -93,7 +93,7 @@ impl<'a> Rollback<'a> {
             };
         }
         copy.take_back(file)?;
-        let is_imported = || !fairness::imported(self.case.project, on_trial, [&file.path].into_iter()).is_empty();
+        let is_imported = || !scratch_check::imported(self.facts.project, on_trial, [&file.path].into_iter()).is_empty();
         let replacement = if has_inline_tests(file) {
             // A file with no test of its own may still declare the test module, or hold its helpers.
             let is_needed = file.old.is_some() && (is_on_trial || tests().is_empty());

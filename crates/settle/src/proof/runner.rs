@@ -1,6 +1,7 @@
 //! Running commands in the real tree, each at most once, and keeping the record of them.
 
-use super::fairness;
+use super::scratch_check;
+use crate::output;
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::{Deserialize, Serialize};
@@ -16,7 +17,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 /// The record of runs that settling shares with the done gate.
-pub trait Witness {
+pub trait RunRecorder {
     /// A whole pass of the check, naming every test, that saw the tree as it is now.
     fn recall(&mut self, check: &Check, owed_by: &[String]) -> Option<Run>;
 
@@ -27,7 +28,7 @@ pub trait Witness {
 /// Believes nothing that was recorded, and records nothing.
 pub struct Unrecorded;
 
-impl Witness for Unrecorded {
+impl RunRecorder for Unrecorded {
     fn recall(&mut self, _: &Check, _: &[String]) -> Option<Run> {
         None
     }
@@ -54,15 +55,16 @@ pub struct Executed {
 
 pub struct Runner<'a> {
     project: &'a Project,
-    witness: &'a mut dyn Witness,
+    recorder: &'a mut dyn RunRecorder,
     shows_progress: bool,
-    done: BTreeMap<String, Rc<Executed>>,
+    /// What has run, by its line.
+    pub done: BTreeMap<String, Rc<Executed>>,
     pub log: Vec<CommandRecord>,
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(project: &'a Project, witness: &'a mut dyn Witness, shows_progress: bool) -> Self {
-        Self { project, witness, shows_progress, done: BTreeMap::new(), log: Vec::new() }
+    pub fn new(project: &'a Project, recorder: &'a mut dyn RunRecorder, shows_progress: bool) -> Self {
+        Self { project, recorder, shows_progress, done: BTreeMap::new(), log: Vec::new() }
     }
 
     pub fn run(&mut self, line: &str) -> Result<Rc<Executed>> {
@@ -72,14 +74,14 @@ impl<'a> Runner<'a> {
         let _step = self.step(&format!("running {}", one_line(&redact(line), 100)));
         let options = Options { timeout: Some(self.project.config.settle.timeout()), ..Options::default() };
         let (runs, finished) =
-            self.witness.run(self.project, line, &options).with_context(|| format!("could not run `{line}`"))?;
+            self.recorder.run(self.project, line, &options).with_context(|| format!("could not run `{line}`"))?;
         ensure!(finished.ending != Ending::Interrupted, "interrupted");
         Ok(self.keep(line, line, Executed { runs, finished }, false))
     }
 
     /// A whole run of a check. It also answers for the check's plain command, so that the suite runs once.
     pub fn run_check(&mut self, check: &Check, owed_by: &[String], line: &str) -> Result<Rc<Executed>> {
-        let executed = match self.witness.recall(check, owed_by) {
+        let executed = match self.recorder.recall(check, owed_by) {
             Some(run) => {
                 let finished = Finished {
                     ending: Ending::Exited(0),
@@ -117,7 +119,7 @@ impl<'a> Runner<'a> {
 
 impl Executed {
     pub fn passed(&self) -> bool {
-        fairness::passed(&self.runs, &self.finished)
+        scratch_check::passed(&self.runs, &self.finished)
     }
 
     pub fn why_not(&self, lang: Lang) -> String {
@@ -139,7 +141,7 @@ impl Executed {
         if self.finished.output.trim().is_empty() {
             String::new()
         } else {
-            fairness::telling_line(&self.finished.output)
+            output::telling_line(&self.finished.output)
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use crate::change;
 use anyhow::{Context, Result, ensure};
-use smtw_base::files;
+use smtw_base::{files, git, paths};
+use crate::words::words;
 use smtw_base::process::{self, DeferredInterrupts, Ending, Finished};
 use smtw_project::Project;
 use smtw_project::checks::{self, Run};
@@ -57,10 +58,24 @@ impl<'a> ScratchCopy<'a> {
         let (runs, mut finished) = checks::execute(&self.project, line, &self.env, &options)?;
         ensure!(finished.ending != Ending::Interrupted, "interrupted");
         // Parts of it go into the records, which hold no absolute path.
-        for root in [&self.project.root, &self.real.root] {
-            finished.output = finished.output.replace(&*root.to_string_lossy(), ".");
+        let home = env::home_dir().filter(|home| home.parent().is_some()).map(|home| (home, "~"));
+        for (folder, short) in [(self.project.root.clone(), "."), (self.real.root.clone(), ".")].into_iter().chain(home) {
+            finished.output = finished.output.replace(&*folder.to_string_lossy(), short);
         }
         Ok((runs, finished))
+    }
+
+    /// The ignored files and folders of the real tree that the copy lacks, and that an error in this output names.
+    pub fn missing_files_named_in(&self, output: &str) -> Vec<String> {
+        let is_error = |line: &&str| ["error", "cannot", "no such", "not found"].iter().any(|it| line.to_lowercase().contains(it));
+        let named: BTreeSet<&str> = output.lines().filter(is_error).flat_map(words).collect();
+        let listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+        let mut ignored = git::list(&self.real.root, listing).unwrap_or_default();
+        ignored.retain(|path| {
+            let name = words(paths::name(path.trim_end_matches('/')));
+            name.first().is_some_and(|word| named.contains(word)) && !self.project.root.join(path).exists()
+        });
+        ignored
     }
 
     pub fn write(&mut self, path: &str, bytes: &[u8]) -> Result<()> {

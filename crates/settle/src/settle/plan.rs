@@ -1,9 +1,9 @@
 //! `settle --dry-run`: what would run, worked out without running or writing anything.
 
-use super::hearing::{GateRecord, Terms};
-use super::{Request, approval, open, reported, scope, waiver};
+use crate::gates::{self, GateRecord, Options};
+use super::{Request, open};
 use crate::finding::{Finding, Gate};
-use crate::name_of;
+use crate::words::name_of;
 use crate::phase::Phase;
 use crate::proof;
 use anyhow::Result;
@@ -33,26 +33,26 @@ struct Planned {
 }
 
 pub fn plan(project: &Project, phase: &Phase, request: &Request) -> Result<Result<Plan, Vec<Finding>>> {
-    let (case, progress) = match open(project, phase)? {
+    let (facts, progress) = match open(project, phase)? {
         Ok(opened) => opened,
         Err(findings) => return Ok(Err(findings)),
     };
-    let terms = match waiver::grant(&case, &progress, request)? {
-        Ok(waivers) => Terms { waivers, force_verifier: request.force_verifier, ..Terms::default() },
+    let options = match gates::grant(&facts, &progress, &request.waive, &request.reason)? {
+        Ok(waivers) => Options { waivers, force_verifier: request.force_verifier, ..Options::default() },
         Err(sealed) => return Ok(Err(sealed)),
     };
-    let bindings = proof::bind(&case);
+    let bindings = proof::bind(&facts);
     let mut commands: Vec<String> =
-        proof::owed_checks(&case, &bindings).keys().map(|check| proof::whole(project, check)).collect();
-    commands.extend(case.draft.criteria.iter().flat_map(|criterion| criterion.checks.clone()));
+        proof::owed_checks(&facts, &bindings).keys().map(|check| proof::whole(project, check)).collect();
+    commands.extend(facts.draft.criteria.iter().flat_map(|criterion| criterion.checks.clone()));
     commands.extend(
-        case.draft
+        facts.draft
             .tasks
             .iter()
             .flat_map(|task| &task.verify)
             .flat_map(|verify| proof::task_commands(verify, &project.root)),
     );
-    let criteria = case.draft.criteria.iter().zip(&bindings).map(|(criterion, binding)| {
+    let criteria = facts.draft.criteria.iter().zip(&bindings).map(|(criterion, binding)| {
         let tests = binding.tests.iter().map(|test| test.id());
         let unread = binding.unread.iter().map(|name| format!("{name} (not found in the source)"));
         let checks = criterion.checks.iter().map(|command| format!("`{command}`"));
@@ -60,17 +60,17 @@ pub fn plan(project: &Project, phase: &Phase, request: &Request) -> Result<Resul
         Planned { id: criterion.id.clone(), bound_to: tests.chain(unread).chain(checks).chain(person).collect() }
     });
     let gate = |gate| {
-        let excuse = terms.excuse(&case, gate);
+        let excuse = options.excuse(&facts, gate);
         GateRecord { gate, ran: excuse.is_none(), reason: excuse.unwrap_or_default() }
     };
     let mut unmet =
-        [approval(&case, &progress), reported::open_tasks(&case, &progress), scope::judge(&case, &progress)].concat();
-    unmet.retain(|finding| case.refuses(finding.weight));
+        gates::at_a_glance(&facts, &progress);
+    unmet.retain(|finding| facts.refuses(finding.weight));
     Ok(Ok(Plan {
         phase: phase.name.clone(),
-        profile: case.profile(),
-        tier: case.tier,
-        tier_reason: case.tier_reason.clone(),
+        profile: facts.profile(),
+        tier: facts.tier,
+        tier_reason: facts.tier_reason.clone(),
         commands,
         criteria: criteria.collect(),
         gates: Gate::ALL.map(gate).into(),

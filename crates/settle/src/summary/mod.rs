@@ -5,8 +5,10 @@ mod markdown;
 use super::finding::{Finding, Weight};
 use super::phase::Phase;
 use super::progress::{self, HumanVerdict, Progress, Reapproval, Refusal, Stamp, Status};
-use super::proof::{CommandRecord, Probe, Strength, Without};
-use super::settle::{GateRecord, Hearing, Waiver};
+use super::proof::{self, CommandRecord, Probe, Proof, Strength, Without};
+use super::gates::{GateRecord, GateRun, Waiver, Weakening};
+use super::coverage::Coverage;
+use super::change::ChangedFile;
 use super::verifier::Consulted;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -20,6 +22,8 @@ pub struct Summary {
     pub schema_version: u32,
     pub phase: String,
     pub title: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub objective: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub waivers: Vec<Waiver>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -35,7 +39,16 @@ pub struct Summary {
     pub profile: Profile,
     pub tier: Tier,
     pub tier_reason: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changed: Vec<FileChange>,
     pub criteria: Vec<SettledCriterion>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub weakened: Vec<Weakening>,
+    #[serde(default)]
+    pub coverage: Coverage,
+    /// Changed source that no coverage report speaks for, and that no test imports.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unreached: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tasks: Vec<SettledTask>,
     pub commands: Vec<CommandRecord>,
@@ -72,6 +85,47 @@ pub struct Evidence {
     pub name: String,
     /// `None`: it was not tried.
     pub without_change: Option<Without>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub assertions: Vec<String>,
+    /// What it printed without the change.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failure: Vec<String>,
+}
+
+impl Evidence {
+    fn of(proof: &Proof, name: &str, without_change: Option<Without>, assertions: Vec<String>) -> Self {
+        let failure = proof.failures.get(name).filter(|_| without_change.is_some_and(|it| it != Without::Passes));
+        Self { name: redact(name).into(), without_change, assertions, failure: failure.cloned().unwrap_or_default() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileChange {
+    pub path: String,
+    pub kind: ChangeKind,
+    /// In lines.
+    pub added: usize,
+    pub removed: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ChangeKind {
+    New,
+    Edited,
+    Deleted,
+}
+
+impl FileChange {
+    fn of(file: &ChangedFile) -> Self {
+        let kind = match (&file.old, file.id.exists()) {
+            (None, _) => ChangeKind::New,
+            (Some(_), true) => ChangeKind::Edited,
+            (Some(_), false) => ChangeKind::Deleted,
+        };
+        let (added, removed) = file.size();
+        Self { path: file.path.clone(), kind, added, removed }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -87,62 +141,76 @@ pub fn settled(project: &Project) -> Vec<Summary> {
 }
 
 impl Summary {
-    pub fn of(hearing: &Hearing, progress: &Progress, fingerprint: String, milliseconds: u64) -> Self {
-        let case = hearing.case;
+    pub fn of(run: &GateRun, progress: &Progress, fingerprint: String, milliseconds: u64) -> Self {
+        let facts = run.facts;
         let findings =
-            |weight| hearing.findings.iter().filter(|it| it.weight == weight).map(Finding::for_the_record).collect();
-        let criteria = case.draft.criteria.iter().zip(&hearing.proofs).map(|(criterion, proof)| SettledCriterion {
+            |weight| run.findings.iter().filter(|it| it.weight == weight).map(Finding::for_the_record).collect();
+        let criteria = facts.draft.criteria.iter().zip(&run.proofs).map(|(criterion, proof)| SettledCriterion {
             id: criterion.id.clone(),
             text: criterion.statement(),
-            strength: if hearing.is_waived(&criterion.id) { Strength::Waived } else { proof.strength() },
+            strength: if run.is_waived(&criterion.id) { Strength::Waived } else { proof.strength() },
             keeps: criterion.keeps,
             tests: proof
                 .tests
                 .iter()
-                .map(|test| Evidence { name: test.subject.id(), without_change: test.without })
+                .map(|test| Evidence::of(proof, &test.subject.id(), test.without, test.subject.assertions()))
                 .collect(),
             checks: proof
                 .checks
                 .iter()
-                .map(|(line, without)| Evidence { name: redact(line).into(), without_change: *without })
+                .map(|(line, without)| Evidence::of(proof, line, *without, Vec::new()))
                 .collect(),
             verdict: progress.verdicts.get(&criterion.id).filter(|_| criterion.human).cloned(),
-            verifier: hearing.endorsements.get(&criterion.id).cloned(),
+            verifier: run.verifier_reasons.get(&criterion.id).cloned(),
         });
-        let tasks = case.draft.tasks.iter().map(|task| SettledTask {
+        let tasks = facts.draft.tasks.iter().map(|task| SettledTask {
             id: task.id.clone(),
             text: task.text.clone(),
             status: progress.status(&task.id),
         });
+        let changed = facts.change.files.iter().filter(|file| !run.unrelated.contains(&file.path));
+        let coverage = Coverage::of_change(facts.project, &facts.change, &run.unrelated);
+        let unreached = proof::unreached(facts, &coverage.unknown);
         Self {
             schema_version: progress::VERSION,
-            phase: case.phase.name.clone(),
-            title: case.draft.title.clone(),
-            waivers: hearing.terms.waivers.clone(),
+            phase: facts.phase.name.clone(),
+            title: facts.draft.title.clone(),
+            objective: facts.draft.objective.clone(),
+            waivers: run.options.waivers.clone(),
             unproven: findings(Weight::Unproven),
             notes: findings(Weight::Note),
             reapprovals: progress.reapprovals.clone(),
             approved: progress.approved.clone(),
-            settled: Stamp::now(case.project),
-            base: case.change.base.clone(),
+            settled: Stamp::now(facts.project),
+            base: facts.change.base.clone(),
             fingerprint,
-            profile: case.profile(),
-            tier: case.tier,
-            tier_reason: case.tier_reason.clone(),
-            criteria: criteria.collect(),
+            profile: facts.profile(),
+            tier: facts.tier,
+            tier_reason: facts.tier_reason.clone(),
+            changed: changed.map(FileChange::of).collect(),
+ criteria: criteria.collect(),
+ weakened: run.weakened.clone(),
+ coverage,
+ unreached,
             tasks: tasks.collect(),
-            commands: hearing.runner.log.clone(),
-            gates: hearing.gates(),
-            mutation: hearing.probe.clone(),
-            verifier: hearing.consulted.clone(),
+            commands: run.runner.log.clone(),
+            gates: run.gates(),
+            mutation: run.probe.clone(),
+            verifier: run.consulted.clone(),
             refusals: progress.refusals.clone(),
             milliseconds: milliseconds + progress.refusals.iter().map(|refusal| refusal.milliseconds).sum::<u64>(),
-            tokens: hearing.tokens() + progress.refusals.iter().map(|refusal| refusal.tokens).sum::<u64>(),
+            tokens: run.tokens() + progress.refusals.iter().map(|refusal| refusal.tokens).sum::<u64>(),
         }
     }
 
     pub fn load(phase: &Phase) -> Result<Option<Self>> {
         progress::load(phase, &phase.summary_file("json"))
+    }
+
+    /// Its waivers, less those of gates that the config now seals.
+    pub fn waivers_in_force(self, project: &Project) -> Vec<Waiver> {
+        let is_sealed = |waiver: &Waiver| project.config.settle.sealed.iter().any(|gate| gate.name() == waiver.target);
+        self.waivers.into_iter().filter(|waiver| !is_sealed(waiver)).collect()
     }
 
     /// The JSON goes last, since it is what makes a phase settled.

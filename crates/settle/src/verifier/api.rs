@@ -2,33 +2,31 @@
 
 use super::brief::INSTRUCTIONS;
 use super::http::Request;
-use super::{Reply, Usage};
+use super::route::{self, Endpoint};
+use super::{NoVerdict, Remedy, Reply, Usage};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use smtw_project::config::settle::VerifierSettings;
 
-/// Room for a model that thinks before it answers.
-const MAX_TOKENS: u32 = 16_000;
-
 pub fn anthropic(settings: &VerifierSettings, brief: &str) -> Result<Reply> {
-    let base = settings.base_url.as_deref().unwrap_or("https://api.anthropic.com");
-    let key = key(settings, "ANTHROPIC_API_KEY")?;
+    let Endpoint { base, key, token } = route::ANTHROPIC.endpoint(settings, &route::variable)?;
     let mut headers = vec![("anthropic-version", "2023-06-01".to_owned())];
     headers.extend(key.clone().map(|key| ("x-api-key", key)));
+    headers.extend(token.iter().map(|token| ("authorization", format!("Bearer {token}"))));
     let body = json!({
         "model": model(settings)?,
-        "max_tokens": MAX_TOKENS,
+        "max_tokens": settings.max_tokens(),
         "system": INSTRUCTIONS,
         "messages": [{"role": "user", "content": brief}],
     });
-    let url = format!("{}/v1/messages", base.trim_end_matches('/').trim_end_matches("/v1"));
-    let message = Request { url, headers, body, key, timeout: settings.timeout() }.send()?;
+    let url = format!("{}/v1/messages", base.trim_end_matches("/v1"));
+    let message = Request { url, headers, body, keys: key.into_iter().chain(token).collect(), timeout: settings.timeout() }.send()?;
     Ok(Reply {
         text: text_of(&message["content"]),
         model: message["model"].as_str().map(Into::into),
         usage: anthropic_usage(&message["usage"]),
         cut_off: (message["stop_reason"] != "end_turn")
-            .then(|| format!("the reply stopped on {}", message["stop_reason"])),
+            .then(|| stopped_on(message["stop_reason"].as_str().unwrap_or("nothing"))),
     })
 }
 
@@ -40,17 +38,19 @@ pub fn anthropic_usage(usage: &Value) -> Usage {
     }
 }
 
-/// It sets no token limit, temperature or response format: servers and models disagree on which they accept.
+/// It sets no temperature or response format, and no token limit unasked: servers and models disagree on which they accept.
 pub fn openai(settings: &VerifierSettings, brief: &str) -> Result<Reply> {
-    let base = settings.base_url.as_deref().unwrap_or("https://api.openai.com/v1");
-    let key = key(settings, "OPENAI_API_KEY")?;
+    let Endpoint { base, key, .. } = route::OPENAI.endpoint(settings, &route::variable)?;
     let headers = key.iter().map(|key| ("authorization", format!("Bearer {key}"))).collect();
-    let body = json!({
+    let mut body = json!({
         "model": model(settings)?,
         "messages": [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": brief}],
     });
+    if let Some(limit) = settings.max_tokens {
+        body["max_completion_tokens"] = limit.get().into();
+    }
     let url = format!("{}/chat/completions", base.trim_end_matches('/').trim_end_matches("/chat/completions"));
-    let completion = Request { url, headers, body, key, timeout: settings.timeout() }.send()?;
+    let completion = Request { url, headers, body, keys: Vec::from_iter(key), timeout: settings.timeout() }.send()?;
     let (choice, usage) = (&completion["choices"][0], &completion["usage"]);
     let refusal = choice["message"]["refusal"].as_str().filter(|refusal| !refusal.is_empty());
     let stopped = choice["finish_reason"]
@@ -63,8 +63,8 @@ pub fn openai(settings: &VerifierSettings, brief: &str) -> Result<Reply> {
             input_tokens: count(&usage["prompt_tokens"]),
             output_tokens: count(&usage["completion_tokens"]),
         },
-        cut_off: (refusal.map(|why| format!("the model declined: {why}")))
-            .or(stopped.map(|reason| format!("the reply stopped on \"{reason}\""))),
+        cut_off: (refusal.map(|why| NoVerdict::new(Remedy::AskPerson, format!("the model declined: {why}"))))
+            .or(stopped.map(stopped_on)),
     })
 }
 
@@ -72,14 +72,14 @@ fn model(settings: &VerifierSettings) -> Result<&str> {
     settings.model.as_deref().context("the config's [verifier] names no `model`")
 }
 
-/// A server of one's own may need no key.
-fn key(settings: &VerifierSettings, usual: &str) -> Result<Option<String>> {
-    let name = settings.api_key_env.as_deref().unwrap_or(usual);
-    let key = std::env::var(name).ok().map(|key| key.trim().to_owned()).filter(|key| !key.is_empty());
-    if settings.base_url.is_some() && settings.api_key_env.is_none() {
-        return Ok(key);
-    }
-    key.map(Some).with_context(|| format!("{name} is not set"))
+fn stopped_on(reason: &str) -> NoVerdict {
+    let remedy = match reason {
+        "max_tokens" | "length" => Remedy::MoreTokens,
+        "model_context_window_exceeded" => Remedy::LessInput,
+        "refusal" | "content_filter" => Remedy::AskPerson,
+        _ => Remedy::Retry,
+    };
+    NoVerdict::new(remedy, format!("the reply stopped on \"{reason}\""))
 }
 
 /// Content is a string, or a list of blocks of which some are text.

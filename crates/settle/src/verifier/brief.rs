@@ -4,7 +4,7 @@ use crate::change::{self, ChangedFile};
 use crate::draft::{Criterion, Draft};
 use crate::proof::Binding;
 use serde_json::json;
-use smtw_base::redact::redact;
+use smtw_base::redact::{self, redact};
 use smtw_project::policy;
 
 pub const INSTRUCTIONS: &str = "\
@@ -38,7 +38,7 @@ impl Brief {
     ) -> Self {
         let diffs: Vec<String> = files.map(diff_of).collect();
         let describe = |(criterion, binding): &(&Criterion, &Binding)| {
-            let sources = binding.tests.iter().map(|it| json!({"file": it.file, "source": redact(&it.test.text)}));
+            let sources = binding.tests.iter().map(|it| json!({"file": it.file, "source": redact::redact/*S*/(&it.test.text)}));
             json!({
                 "id": criterion.id,
                 "text": redact(&criterion.statement()),
@@ -64,12 +64,14 @@ impl Brief {
 }
 
 fn diff_of(file: &ChangedFile) -> String {
-    let name = file.path.rsplit('/').next().unwrap_or_default();
-    let holds_secrets = name.starts_with(".env")
-        || [".env", ".pem", ".key", ".npmrc", ".netrc", ".pypirc"].iter().any(|end| name.ends_with(end));
     match &file.texts {
-        Some((old, new)) if !holds_secrets && !policy::is_lockfile(name) => {
-            redact(&change::unified_diff(&file.path, old, new, 10)).into_owned()
+        // A secret of several lines is known by its first, which a hunk may lack. So each side is redacted whole.
+        Some((old, new)) if !file.holds_secrets() && !policy::is_lockfile(&file.path) => {
+            let [old, new] = [old, new].map(|text| redact::redact/*F*/(text));
+            match change::unified_diff(&file.path, &old, &new, 10) {
+                diff if diff.is_empty() => format!("{} changed, but only in its mode or in a secret.", file.path),
+                diff => diff,
+            }
         }
         _ => format!(
             "{} changed. It is a lockfile, a binary or large file, or a store of secrets, and is not shown.",

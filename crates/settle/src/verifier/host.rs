@@ -2,8 +2,8 @@
 
 use super::api::{anthropic_usage, count};
 use super::brief::INSTRUCTIONS;
-use super::{Reply, Usage};
-use crate::proof::telling_line;
+use super::{NoVerdict, Remedy, Reply, Usage};
+use crate::output::telling_line;
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
 use smtw_base::process::{self, Ending, Finished};
@@ -12,7 +12,9 @@ use std::process::Command;
 
 pub fn claude_code(settings: &VerifierSettings, brief: &str) -> Result<Reply> {
     let no_extras = ["--tools", "", "--strict-mcp-config", "--settings", r#"{"disableAllHooks":true}"#];
-    let arguments = ["-p", "--output-format", "json", "--no-session-persistence", "--system-prompt", INSTRUCTIONS];
+    // On Windows npm installs a `.cmd` file, which cannot be given an argument with a line break.
+    let instructions = INSTRUCTIONS.replace('\n', " ");
+    let arguments = ["-p", "--output-format", "json", "--no-session-persistence", "--system-prompt", &instructions];
     let finished = run(settings, "claude", &[&arguments[..], &no_extras].concat(), brief)?;
     // With `verbose` in the person's settings it prints a list of every message.
     let printed = events(&finished).into_iter().flat_map(|event| event.as_array().cloned().unwrap_or(vec![event]));
@@ -20,7 +22,7 @@ pub fn claude_code(settings: &VerifierSettings, brief: &str) -> Result<Reply> {
     let text = result["result"].as_str().unwrap_or_default().to_owned();
     let whole = result["subtype"] == "success" && result["is_error"] != true && result["stop_reason"] != "max_tokens";
     Ok(Reply {
-        cut_off: (!whole || finished.ending != Ending::Exited(0)).then(|| format!("claude did not finish: {text}")),
+        cut_off: (!whole || finished.ending != Ending::Exited(0)).then(|| unfinished("claude", &text)),
         model: result["modelUsage"].as_object().and_then(|models| models.keys().next_back().cloned()),
         usage: anthropic_usage(&result["usage"]),
         text,
@@ -35,7 +37,7 @@ pub fn codex(settings: &VerifierSettings, brief: &str) -> Result<Reply> {
     let last = |kind: &str| events.iter().rfind(|event| event["type"] == kind);
     let Some(completed) = last("turn.completed").filter(|_| finished.ending == Ending::Exited(0)) else {
         let told = last("turn.failed").and_then(|event| event["error"]["message"].as_str());
-        bail!(told.map_or_else(|| failure(&finished), |why| format!("codex did not finish: {why}")));
+        bail!(told.map_or_else(|| failure(&finished), |why| unfinished("codex", why)));
     };
     let message = events.iter().rfind(|event| event["item"]["type"] == "agent_message");
     let usage = &completed["usage"];
@@ -66,9 +68,15 @@ fn events(finished: &Finished) -> Vec<Value> {
     finished.output.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
 }
 
-fn failure(finished: &Finished) -> String {
+fn unfinished(program: &str, why: &str) -> NoVerdict {
+    let is_too_long = why.contains("too long") || why.contains("context window");
+    NoVerdict::new(if is_too_long { Remedy::LessInput } else { Remedy::Retry }, format!("{program} did not finish: {why}"))
+}
+
+fn failure(finished: &Finished) -> NoVerdict {
+    let seen = telling_line(&format!("{}\n{}", finished.output, finished.stderr));
     match finished.ending {
-        Ending::TimedOut => "the CLI timed out".into(),
-        _ => format!("the CLI gave no result: {}", telling_line(&format!("{}\n{}", finished.output, finished.stderr))),
+        Ending::TimedOut => NoVerdict::new(Remedy::MoreTime, "the CLI timed out"),
+        _ => NoVerdict::new(Remedy::Retry, format!("the CLI gave no result: {seen}")),
     }
 }

@@ -1,6 +1,7 @@
 //! One JSON request, retried by the rules that both vendors' own clients follow.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
+use super::{NoVerdict, Remedy, route};
 use serde_json::Value;
 use smtw_base::text::clip;
 use std::sync::Arc;
@@ -11,19 +12,21 @@ const ATTEMPTS: u32 = 3;
 /// These come as 429s, but waiting does not help.
 const OUT_OF_MONEY: [&str; 3] = ["insufficient_quota", "credit_balance_exhausted", "spend_limit"];
 
+const TOO_LONG: [&str; 4] = ["prompt is too long", "context_length_exceeded", "context length", "context size"];
+
 pub struct Request {
     pub url: String,
     pub headers: Vec<(&'static str, String)>,
     pub body: Value,
     /// Struck from all that is sent in the body or comes back.
-    pub key: Option<String>,
+    pub keys: Vec<String>,
     /// For all the attempts together.
     pub timeout: Duration,
 }
 
 struct Failure {
     why: String,
-    retry: bool,
+    remedy: Remedy,
     wait: Option<Duration>,
 }
 
@@ -31,15 +34,17 @@ impl Request {
     pub fn send(&self) -> Result<Value> {
         let uri: Uri =
             self.url.parse().ok().filter(|uri: &Uri| uri.scheme().is_some()).context("`base_url` is not a URL")?;
-        let (started, mut attempt) = (Instant::now(), 1);
+        let agent = agent(&uri)?;
+        let started = Instant::now();
+        let mut attempt = 1;
         loop {
-            let failure = match self.attempt(&uri, self.timeout.saturating_sub(started.elapsed())) {
+            let failure = match self.attempt(&agent, &uri, self.timeout.saturating_sub(started.elapsed())) {
                 Ok(reply) => return Ok(reply),
                 Err(failure) => failure,
             };
             let wait = failure.wait.unwrap_or(Duration::from_millis(250 << attempt));
-            if !failure.retry || attempt == ATTEMPTS || wait >= self.timeout.saturating_sub(started.elapsed()) {
-                return Err(anyhow!("{} (attempt {attempt})", failure.why));
+            if failure.remedy != Remedy::Retry || attempt == ATTEMPTS || wait >= self.timeout.saturating_sub(started.elapsed()) {
+                return Err(NoVerdict::new(failure.remedy, format!("{} (attempt {attempt})", failure.why)).into());
             }
             std::thread::sleep(wait);
             attempt += 1;
@@ -48,13 +53,12 @@ impl Request {
 
     fn without_key(&self, text: &str) -> String {
         // Local servers are given a word for a key, which may be any word of the diff.
-        let key = self.key.as_ref().filter(|key| key.len() >= 12);
-        key.map_or_else(|| text.to_owned(), |key| text.replace(key, "[redacted]"))
+        let keys = self.keys.iter().filter(|key| key.len() >= 12);
+        keys.fold(text.to_owned(), |text, key| text.replace(key, "[redacted]"))
     }
 
-    fn attempt(&self, uri: &Uri, timeout: Duration) -> Result<Value, Failure> {
-        let lost = |error: ureq::Error| Failure { why: format!("no reply: {error}"), retry: true, wait: None };
-        let mut request = agent(uri, timeout).post(uri).content_type("application/json");
+    fn attempt(&self, agent: &ureq::Agent, uri: &Uri, timeout: Duration) -> Result<Value, Failure> {
+        let mut request = agent.post(uri).config().timeout_global(Some(timeout)).build().content_type("application/json");
         for (name, value) in &self.headers {
             request = request.header(*name, value);
         }
@@ -69,23 +73,39 @@ impl Request {
             Some(told) => told == "true",
             None => matches!(status, 408 | 409 | 429 | 500..) && !OUT_OF_MONEY.iter().any(|code| text.contains(code)),
         };
+        let is_too_long = status == 413 || TOO_LONG.iter().any(|phrase| text.contains(phrase));
+        let remedy = match (is_too_long, retry) {
+            (true, _) => Remedy::LessInput,
+            (_, true) => Remedy::Retry,
+            _ => Remedy::AskPerson,
+        };
         Err(Failure {
             why: format!("HTTP {status}: {}", clip(message.trim(), 200)).trim_end_matches(": ").into(),
-            retry,
+            remedy,
             wait: asked_wait(response.headers()),
         })
     }
 }
 
-fn agent(uri: &Uri, timeout: Duration) -> ureq::Agent {
+fn lost(error: ureq::Error) -> Failure {
+    let why = format!("no reply: {error}");
+    let (why, remedy) = match error {
+        ureq::Error::Timeout(_) => (why, Remedy::MoreTime),
+        _ if why.contains("certificate") => (why + "; SSL_CERT_FILE can name a company's authority", Remedy::AskPerson),
+        _ => (why, Remedy::Retry),
+    };
+    Failure { why, remedy, wait: None }
+}
+
+fn agent(uri: &Uri) -> Result<ureq::Agent> {
     #[allow(deprecated, reason = "ring builds without cmake; it lacks only post-quantum key exchange")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let tls = ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(provider).build();
+    let tls = ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(provider);
+    let tls = tls.root_certs(route::authorities(&route::variable)?).build();
     // A redirect would carry the key to a server that nobody configured.
     let config = ureq::Agent::config_builder().tls_config(tls).max_redirects(0).http_status_as_error(false);
-    let is_local = matches!(uri.host(), Some("localhost" | "127.0.0.1" | "[::1]"));
-    let config = if is_local { config.proxy(None) } else { config };
-    config.timeout_global(Some(timeout)).user_agent(concat!("smtw/", env!("CARGO_PKG_VERSION"))).build().into()
+    let config = config.proxy(route::proxy(uri, &route::variable)?);
+    Ok(config.user_agent(concat!("smtw/", env!("CARGO_PKG_VERSION"))).build().into())
 }
 
 fn asked_wait(headers: &HeaderMap) -> Option<Duration> {

@@ -1,4 +1,5 @@
-//! Readers for the formats of other tools' settings.
+//! Readers for the formats of other tools' settings and reports.
 
 pub mod ini;
+pub mod xml;
 pub mod yaml;

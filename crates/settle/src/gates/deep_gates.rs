@@ -1,17 +1,21 @@
 //! The gates that doubt a green run: the trial without the change, the mutation probe and the verifier.
 
-use super::hearing::Hearing;
+use super::GateRun;
 use crate::finding::{Finding, Gate, Weight};
-use crate::proof::{self, Proof, Strength, Trials};
-use crate::verifier::{self, Brief, Opinion};
+use crate::proof::{self, Proof, ScratchRuns, Strength, Suite};
+use crate::verifier::{self, Brief, NoVerdict, Opinion, Remedy};
 use anyhow::Result;
 use smtw_base::text::few;
 
-impl Hearing<'_> {
-    pub(super) fn without_change(&mut self, trials: &mut Trials) -> Result<()> {
-        let (case, lang, gate) = (self.case, self.case.lang, Gate::FailsWithoutChange);
+impl GateRun<'_> {
+    pub(super) fn without_change(&mut self, scratch: &mut ScratchRuns) -> Result<()> {
+        let (facts, lang, gate) = (self.facts, self.facts.lang, Gate::FailsWithoutChange);
+        // With nothing built every test passes without it, and the gate `change` has said so once.
+        if self.findings.iter().any(|finding| finding.gate == Gate::Change) {
+            return Ok(());
+        }
         let mut tried = self.standing(gate);
-        tried.retain(|&index| !case.draft.criteria[index].keeps);
+        tried.retain(|&index| !facts.draft.criteria[index].keeps);
         if tried.is_empty() {
             self.skipped.push((gate, "no criterion claims new behaviour by a test or command".into()));
             return Ok(());
@@ -24,7 +28,7 @@ impl Hearing<'_> {
             .filter(|(index, _)| tried.contains(index))
             .map(|(_, proof)| proof)
             .collect();
-        let doubts = trials.without_change(&mut proofs)?;
+        let doubts = scratch.without_change(&mut proofs)?;
         for (index, doubt) in tried.into_iter().zip(doubts) {
             let proof = &self.proofs[index];
             let names = few(
@@ -38,18 +42,6 @@ impl Hearing<'_> {
             let finding = match doubt {
                 _ if proof.strength() > Strength::Passed => continue,
                 Some(doubt) => self.unfair(gate, &doubt),
-                None if case.change.files.is_empty() => Finding::unmet(
-                    gate,
-                    say!(lang, "nothing has changed since the base commit", "기준 커밋 이후 바뀐 것이 없습니다"),
-                )
-                .next({
-                    let approve = case.command("draft approve --base COMMIT");
-                    say!(
-                        lang,
-                        "build it or, if it was committed before approval, run `{approve}`",
-                        "구현하거나, 승인 전에 커밋했다면 `{approve}`를 실행하세요"
-                    )
-                }),
                 None => Finding::unmet(
                     gate,
                     say!(
@@ -64,13 +56,13 @@ impl Hearing<'_> {
                     "새 동작을 테스트하세요. 기존 동작 유지가 기준이라면 `keeps: true`가 필요합니다"
                 )),
             };
-            self.enter(gate, [finding.about(&case.draft.criteria[index].id)]);
+            self.enter(gate, [finding.about(&facts.draft.criteria[index].id)]);
         }
         Ok(())
     }
 
     fn unfair(&self, gate: Gate, why: &str) -> Finding {
-        let lang = self.case.lang;
+        let lang = self.facts.lang;
         Finding::new(gate, Weight::Unproven, say!(lang, "no fair trial: {why}", "공정하게 시험할 수 없습니다: {why}")).next(say!(
             lang,
             "let the tests run from a copy of the project; the config's `[settle] copy` can list ignored files for it",
@@ -78,15 +70,15 @@ impl Hearing<'_> {
         ))
     }
 
-    pub(super) fn mutation(&mut self, trials: &mut Trials) -> Result<()> {
-        let (lang, gate) = (self.case.lang, Gate::Mutation);
+    pub(super) fn mutation(&mut self, scratch: &mut ScratchRuns, suite: &Suite) -> Result<()> {
+        let (lang, gate) = (self.facts.lang, Gate::Mutation);
         let proofs: Vec<&Proof> = self.standing(gate).into_iter().map(|index| &self.proofs[index]).collect();
         if proofs.is_empty() {
             self.skipped.push((gate, "no criterion has a test or command".into()));
             return Ok(());
         }
-        let _step = self.runner.step("trying the bound tests against mutants of the change");
-        let Some(probe) = trials.mutate(&proofs, &self.unrelated)? else {
+        let _step = self.runner.step("trying the tests against mutants of the change");
+        let Some(probe) = scratch.mutate(&proofs, suite, &self.unrelated)? else {
             self.skipped.push((gate, "the changed lines offer no mutant".into()));
             return Ok(());
         };
@@ -96,18 +88,18 @@ impl Hearing<'_> {
                 gate,
                 say!(
                     lang,
-                    "a mutant survived: no bound test notices this fault at {place}",
+                    "a mutant survived: no test notices this fault at {place}",
                     "변이가 살아남았습니다: {place}의 이 결함을 잡는 테스트가 없습니다"
                 ),
             )
             .next(say!(
                 lang,
-                "add a case that fails on it to a criterion's test; if it is no fault, a person can waive `mutation`",
-                "이 결함에서 실패하는 사례를 기준의 테스트에 추가하세요. 결함이 아니라면 사용자가 `mutation`을 면제할 수 있습니다"
+                "add a test that fails on it; if it is no fault, a person can waive `mutation`",
+                "이 결함에서 실패하는 테스트를 추가하세요. 결함이 아니라면 사용자가 `mutation`을 면제할 수 있습니다"
             ))
             .detail(&it.diff)
         };
-        let findings = match &probe.unfair {
+        let mut findings = match &probe.unfair {
             Some(why) => vec![self.unfair(gate, why)],
             None if probe.killed == 0 && probe.survivors.is_empty() => {
                 vec![Finding::new(
@@ -118,14 +110,20 @@ impl Hearing<'_> {
             }
             None => probe.survivors.iter().map(survivor).collect(),
         };
+        if probe.untried > 0 {
+            let count = probe.untried;
+            let cause = say!(lang, "the time ran out with {count} mutants not tried", "시간이 다 되어 변이 {count}개를 시험하지 못했습니다");
+            let next = say!(lang, "ask the person to raise `[settle] mutation_seconds`", "사용자에게 `[settle] mutation_seconds`를 늘려 달라고 하세요");
+            findings.push(Finding::new(gate, Weight::Unproven, cause).next(next));
+        }
         self.enter(gate, findings);
         self.probe = Some(probe).filter(|probe| probe.unfair.is_none());
         Ok(())
     }
 
     pub(super) fn verifier(&mut self) {
-        let (case, lang, gate) = (self.case, self.case.lang, Gate::Verifier);
-        let Some(settings) = &case.project.config.verifier else {
+        let (facts, lang, gate) = (self.facts, self.facts.lang, Gate::Verifier);
+        let Some(settings) = &facts.project.config.verifier else {
             let finding = Finding::unmet(
                 gate,
                 say!(
@@ -144,21 +142,19 @@ impl Hearing<'_> {
             );
         };
         let criteria: Vec<_> =
-            self.standing(gate).into_iter().map(|index| (&case.draft.criteria[index], &self.bindings[index])).collect();
+            self.standing(gate).into_iter().map(|index| (&facts.draft.criteria[index], &self.bindings[index])).collect();
         if criteria.is_empty() {
             return self.skipped.push((gate, "no criterion has a test or command".into()));
         }
-        let files = case.change.files.iter().filter(|file| !self.unrelated.contains(&file.path));
-        let brief = Brief::new(&case.draft, &criteria, files);
+        let files = facts.change.files.iter().filter(|file| !self.unrelated.contains(&file.path));
+        let brief = Brief::new(&facts.draft, &criteria, files);
         let (size, limit) = (brief.diff_bytes, settings.max_diff_bytes());
         let opinions = if size == 0 {
-            vec![Opinion::Unverified("there is no diff to read".into()); criteria.len()]
+            vec![Opinion::Unverified(NoVerdict::new(Remedy::AskPerson, "there is no diff to read")); criteria.len()]
         } else if size > limit {
             // A pass on part of a diff would be no pass.
-            vec![
-                Opinion::Unverified(format!("the diff has {size} bytes, and `max_diff_bytes` is {limit}"));
-                criteria.len()
-            ]
+            let why = format!("the diff has {size} bytes, and `max_diff_bytes` is {limit}");
+            vec![Opinion::Unverified(NoVerdict::new(Remedy::LessInput, why)); criteria.len()]
         } else {
             let _step = self.runner.step("asking the verifier");
             let (opinions, consulted) = verifier::consult(settings, &brief);
@@ -168,7 +164,7 @@ impl Hearing<'_> {
         for (id, opinion) in brief.criteria.into_iter().zip(opinions) {
             let finding = match opinion {
                 Opinion::Met(reason) => {
-                    self.endorsements.insert(id, reason);
+                    self.verifier_reasons.insert(id, reason);
                     continue;
                 }
                 Opinion::NotMet(reason) => Finding::unmet(
@@ -180,12 +176,8 @@ impl Hearing<'_> {
                     "answer that in the code or its tests",
                     "코드나 테스트로 이를 해결하세요"
                 )),
-                Opinion::Unverified(why) => {
-                    Finding::unmet(gate, say!(lang, "unverified: {why}", "검증되지 않음: {why}")).next(say!(
-                        lang,
-                        "try again, or tell the person that the verifier gave no verdict",
-                        "다시 시도하거나, 검증자가 판정하지 못했다고 사용자에게 알리세요"
-                    ))
+                Opinion::Unverified(NoVerdict { why, remedy }) => {
+                    Finding::unmet(gate, say!(lang, "unverified: {why}", "검증되지 않음: {why}")).next(remedy.advice(lang))
                 }
             };
             self.enter(gate, [finding.about(&id)]);

@@ -1,13 +1,24 @@
-//! The gates that run something, in order of cost. `settle` and `audit` both hold this hearing.
+//! The gates of `settle`, and one run through them, in order of cost. `audit` and `settle --again` make that run too.
 
-use super::reported::verify_task;
-use super::scope;
-use super::waiver::Waiver;
-use crate::case::Case;
+mod approval;
+mod boundary;
+mod built;
+mod deep_gates;
+mod reported;
+mod scope;
+mod waiver;
+mod weakened;
+
+pub use reported::{human_verdicts, unfinished_dependencies, verify_task};
+pub use scope::is_declared;
+pub use waiver::{Waiver, grant};
+pub use weakened::Weakening;
+
+use crate::facts::PhaseFacts;
 use crate::finding::{Finding, Gate, Weight};
-use crate::name_of;
+use crate::words::name_of;
 use crate::progress::Progress;
-use crate::proof::{self, Binding, Probe, Proof, Runner, Suite, Trials};
+use crate::proof::{self, Binding, Probe, Proof, Runner, Suite, ScratchRuns};
 use crate::verifier::Consulted;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -17,7 +28,7 @@ use smtw_syntax::runners::Outcome;
 use std::collections::BTreeMap;
 
 #[derive(Clone, Debug, Default)]
-pub struct Terms {
+pub struct Options {
     pub waivers: Vec<Waiver>,
     pub force_verifier: bool,
     /// Gates that are not to run, whatever the policy says.
@@ -33,9 +44,9 @@ pub struct GateRecord {
     pub reason: String,
 }
 
-pub struct Hearing<'a> {
-    pub case: &'a Case<'a>,
-    pub terms: Terms,
+pub struct GateRun<'a> {
+    pub facts: &'a PhaseFacts<'a>,
+    pub options: Options,
     pub runner: Runner<'a>,
     /// These two go with the draft's criteria, in order.
     pub bindings: Vec<Binding>,
@@ -44,24 +55,31 @@ pub struct Hearing<'a> {
     pub unrelated: Vec<String>,
     pub findings: Vec<Finding>,
     pub skipped: Vec<(Gate, String)>,
+    pub weakened: Vec<Weakening>,
     pub probe: Option<Probe>,
     pub consulted: Option<Consulted>,
     /// Why the verifier passed each criterion.
-    pub endorsements: BTreeMap<String, String>,
+    pub verifier_reasons: BTreeMap<String, String>,
 }
 
-impl Terms {
+/// The findings of the gates that run nothing.
+pub fn at_a_glance(facts: &PhaseFacts, progress: &Progress) -> Vec<Finding> {
+    let built = built::judge(facts, progress).into_iter().collect();
+    [approval::judge(facts, progress), built, reported::tasks(facts, progress), scope::judge(facts, progress)].concat()
+}
+
+impl Options {
     pub fn waives(&self, target: &str) -> bool {
         self.waivers.iter().any(|waiver| waiver.target == target)
     }
 
     /// Why one of the optional gates does not run.
-    pub fn excuse(&self, case: &Case, gate: Gate) -> Option<String> {
+    pub fn excuse(&self, facts: &PhaseFacts, gate: Gate) -> Option<String> {
         let is_forced = gate == Gate::Verifier && self.force_verifier;
-        match case.level(gate) {
+        match facts.level(gate) {
             _ if self.omit.contains(&gate) => Some("left out".into()),
             Level::Off if !is_forced => {
-                Some(format!("off for a {} change under the {} profile", name_of(&case.tier), name_of(&case.profile())))
+                Some(format!("off for a {} change under the {} profile", name_of(&facts.tier), name_of(&facts.profile())))
             }
             _ if self.waives(gate.name())
                 && matches!(gate, Gate::FailsWithoutChange | Gate::Mutation | Gate::Verifier) =>
@@ -70,7 +88,7 @@ impl Terms {
             }
             level
                 if gate == Gate::Verifier
-                    && case.project.config.verifier.is_none()
+                    && facts.project.config.verifier.is_none()
                     && level != Level::Required
                     && !is_forced =>
             {
@@ -81,41 +99,41 @@ impl Terms {
     }
 }
 
-impl<'a> Hearing<'a> {
-    pub fn new(case: &'a Case<'a>, progress: &Progress, terms: Terms, runner: Runner<'a>) -> Self {
-        let bindings = proof::bind(case);
-        let (proofs, findings, skipped, endorsements) = Default::default();
+impl<'a> GateRun<'a> {
+    pub fn new(facts: &'a PhaseFacts<'a>, progress: &Progress, options: Options, runner: Runner<'a>) -> Self {
+        let bindings = proof::bind(facts);
         Self {
-            case,
-            terms,
+            facts,
+            options,
             runner,
-            unrelated: scope::unrelated(case, progress, &bindings),
+            unrelated: scope::unrelated(facts, progress, &bindings),
             bindings,
-            proofs,
-            findings,
-            skipped,
+            proofs: Vec::new(),
+            findings: Vec::new(),
+            skipped: Vec::new(),
+            weakened: Vec::new(),
             probe: None,
             consulted: None,
-            endorsements,
+            verifier_reasons: BTreeMap::new(),
         }
     }
 
     /// Takes in a gate's findings, less those that are waived, and as notes where the policy does not let it refuse.
     pub fn enter(&mut self, gate: Gate, findings: impl IntoIterator<Item = Finding>) {
-        let is_advice = self.case.level(gate) < Level::Block && !(gate == Gate::Verifier && self.terms.force_verifier);
-        let is_sealed = self.case.project.config.settle.sealed.contains(&gate);
+        let is_advice = self.facts.level(gate) < Level::Block && !(gate == Gate::Verifier && self.options.force_verifier);
+        let is_sealed = self.facts.project.config.settle.sealed.contains(&gate);
         for mut finding in findings {
             if is_advice {
                 finding.weight = Weight::Note;
             }
-            let covers_subjects = !finding.about.is_empty() && finding.about.iter().all(|id| self.terms.waives(id));
+            let covers_subjects = !finding.about.is_empty() && finding.about.iter().all(|id| self.options.waives(id));
             let covers = |waiver: &&mut Waiver| {
                 waiver.target == gate.name() || covers_subjects && finding.about.contains(&waiver.target)
             };
-            match self.terms.waivers.iter_mut().find(covers).filter(|_| finding.weight != Weight::Note) {
+            match self.options.waivers.iter_mut().find(covers).filter(|_| finding.weight != Weight::Note) {
                 Some(_) if is_sealed => {
                     finding.cause += &say!(
-                        self.case.lang,
+                        self.facts.lang,
                         " (the gate `{gate}` is sealed against waivers)",
                         " (`{gate}` 게이트는 봉인되어 면제할 수 없습니다)"
                     );
@@ -128,7 +146,7 @@ impl<'a> Hearing<'a> {
     }
 
     pub fn refusing(&self) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(|finding| self.case.refuses(finding.weight))
+        self.findings.iter().filter(|finding| self.facts.refuses(finding.weight))
     }
 
     pub fn tokens(&self) -> u64 {
@@ -148,32 +166,32 @@ impl<'a> Hearing<'a> {
             waiver.target == Gate::Criteria.name()
                 && waiver.overrode.iter().any(|cause| cause.starts_with(&format!("{id}:")))
         };
-        self.terms.waives(id) || self.terms.waivers.iter().any(excused)
+        self.options.waives(id) || self.options.waivers.iter().any(excused)
     }
 
     pub fn prove(&mut self, is_done: impl Fn(&str) -> bool) -> Result<()> {
-        let case = self.case;
-        let suite = Suite::run(case, &self.bindings, &mut self.runner)?;
-        for (criterion, binding) in case.draft.criteria.iter().zip(self.bindings.clone()) {
-            let (proof, findings) = proof::judge(case, criterion, &binding, &suite, &mut self.runner)?;
+        let facts = self.facts;
+        let suite = Suite::run(facts, &self.bindings, &mut self.runner)?;
+        for (criterion, binding) in facts.draft.criteria.iter().zip(self.bindings.clone()) {
+            let (proof, findings) = proof::judge(facts, criterion, &binding, &suite, &mut self.runner)?;
             self.proofs.push(proof);
             self.enter(Gate::Criteria, findings);
         }
         self.red_checks(&suite);
-        for task in case.draft.tasks.iter().filter(|task| is_done(&task.id)) {
-            let findings = verify_task(case.project, task, &mut self.runner)?;
+        for task in facts.draft.tasks.iter().filter(|task| is_done(&task.id)) {
+            let findings = verify_task(facts.project, task, &mut self.runner)?;
             self.enter(Gate::Tasks, findings);
         }
 
-        let mut trials = Trials::new(case);
+        let mut scratch = ScratchRuns::new(facts);
         if self.runs(Gate::FailsWithoutChange) {
-            self.without_change(&mut trials)?;
+            self.without_change(&mut scratch)?;
         }
         // The dear gates wait until the rest are met.
         if self.refusing().next().is_none() && self.runs(Gate::Mutation) {
-            self.mutation(&mut trials)?;
+            self.mutation(&mut scratch, &suite)?;
         }
-        drop(trials);
+        drop(scratch);
         if self.refusing().next().is_none() && self.runs(Gate::Verifier) {
             self.verifier();
         }
@@ -181,16 +199,16 @@ impl<'a> Hearing<'a> {
     }
 
     fn runs(&mut self, gate: Gate) -> bool {
-        let excuse = self.terms.excuse(self.case, gate);
+        let excuse = self.options.excuse(self.facts, gate);
         self.skipped.extend(excuse.clone().map(|excuse| (gate, excuse)));
         excuse.is_none()
     }
 
     /// The criteria, by index, that have passing tests or commands for a gate to go on with.
-    pub(super) fn standing(&self, gate: Gate) -> Vec<usize> {
-        let is_sealed = self.case.project.config.settle.sealed.contains(&gate);
+    fn standing(&self, gate: Gate) -> Vec<usize> {
+        let is_sealed = self.facts.project.config.settle.sealed.contains(&gate);
         let stands = |index: &usize| {
-            let id = &self.case.draft.criteria[*index].id;
+            let id = &self.facts.draft.criteria[*index].id;
             let is_unmet = self
                 .findings
                 .iter()
@@ -201,7 +219,7 @@ impl<'a> Hearing<'a> {
     }
 
     fn red_checks(&mut self, suite: &Suite) {
-        let lang = self.case.lang;
+        let lang = self.facts.lang;
         if suite.0.is_empty() {
             self.skipped.push((Gate::Checks, "the change owes none".into()));
         }
@@ -209,7 +227,7 @@ impl<'a> Hearing<'a> {
             let results = it.executed.runs.iter().flat_map(|run| &run.tests);
             let failing: Vec<&String> =
                 results.filter(|result| result.outcome == Outcome::Failed).map(|result| &result.id).collect();
-            let (command, why) = (it.check.command(self.case.project, &Default::default()), it.executed.why_not(lang));
+            let (command, why) = (it.check.command(self.facts.project, &Default::default()), it.executed.why_not(lang));
             let mut finding = Finding::unmet(
                 Gate::Checks,
                 say!(lang, "`{command}` is not green: {why}", "`{command}`가 통과하지 않았습니다: {why}"),
@@ -217,7 +235,7 @@ impl<'a> Hearing<'a> {
             // If every failure is a criterion's own, then waiving those criteria answers for the check.
             let owner = |id: &&String| {
                 Some(
-                    self.case.draft.criteria[self.proofs.iter().position(|proof| proof.failing.contains(id))?]
+                    self.facts.draft.criteria[self.proofs.iter().position(|proof| proof.failing.contains(id))?]
                         .id
                         .clone(),
                 )

@@ -1,13 +1,14 @@
 //! The gates on what someone reported: tasks, and people's verdicts.
 
-use crate::case::Case;
+use crate::facts::PhaseFacts;
 use crate::draft::Task;
 use crate::finding::{Finding, Gate, Weight};
-use crate::name_of;
+use crate::words::name_of;
+use crate::phase::Phase;
 use crate::progress::{Progress, Status};
 use crate::proof::{self, Runner};
 use anyhow::Result;
-use smtw_base::text::one_line;
+use smtw_base::text::{few, one_line};
 use smtw_project::Project;
 
 pub fn verify_task(project: &Project, task: &Task, runner: &mut Runner) -> Result<Vec<Finding>> {
@@ -45,26 +46,45 @@ pub fn verify_task(project: &Project, task: &Task, runner: &mut Runner) -> Resul
     Ok(findings.into_iter().map(|finding| finding.about(&task.id)).collect())
 }
 
-pub fn open_tasks(case: &Case, progress: &Progress) -> Vec<Finding> {
+pub fn unfinished_dependencies(project: &Project, phase: &Phase, task: &Task, waits_for: &[&String]) -> Finding {
+    let lang = project.config.language.unwrap_or_default();
+    let ids = few(waits_for, 8);
+    let done = phase.command(project, &format!("task {} done", waits_for[0]));
+    Finding::unmet(Gate::Tasks, say!(lang, "it depends on {ids}, which is not done", "아직 끝나지 않은 {ids}에 의존합니다"))
+        .about(&task.id)
+        .next(say!(lang, "finish that first, and run `{done}`", "그것을 먼저 마치고 `{done}`을 실행하세요"))
+}
+
+/// The tasks that are open, and the concerns that others were done with.
+pub fn tasks(facts: &PhaseFacts, progress: &Progress) -> Vec<Finding> {
     let open = |task: &Task| {
         let state = progress.tasks.get(&task.id).cloned().unwrap_or_default();
         let (status, text, done) =
-            (name_of(&state.status), one_line(&task.text, 80), case.command(&format!("task {} done", task.id)));
+            (name_of(&state.status), one_line(&task.text, 80), facts.command(&format!("task {} done", task.id)));
         let finding = Finding::unmet(
             Gate::Tasks,
-            say!(case.lang, "the task is {status}: {text}", "작업이 {status} 상태입니다: {text}"),
+            say!(facts.lang, "the task is {status}: {text}", "작업이 {status} 상태입니다: {text}"),
         );
         finding.about(&task.id).detail(&state.note).next(say!(
-            case.lang,
+            facts.lang,
             "finish it, then run `{done}`",
             "마친 뒤 `{done}`을 실행하세요"
         ))
     };
-    case.draft.tasks.iter().filter(|task| progress.status(&task.id) != Status::Done).map(open).collect()
+    let judge = |task: &Task| match progress.tasks.get(&task.id) {
+        Some(state) if state.status == Status::Done => None,
+        Some(state) if state.status == Status::DoneWithConcerns => {
+            let note = one_line(&state.note, 400);
+            let cause = say!(facts.lang, "done with concerns. {note}", "우려를 남기고 완료했습니다. {note}");
+            Some(Finding::new(Gate::Tasks, Weight::Note, cause.trim_end()).about(&task.id))
+        }
+        _ => Some(open(task)),
+    };
+    facts.draft.tasks.iter().filter_map(judge).collect()
 }
 
-pub fn human_verdicts(case: &Case, progress: &Progress, fingerprint: &str) -> Vec<Finding> {
-    let lang = case.lang;
+pub fn human_verdicts(facts: &PhaseFacts, progress: &Progress, fingerprint: &str) -> Vec<Finding> {
+    let lang = facts.lang;
     let unanswered = |id: &String| {
         let cause = match progress.verdicts.get(id) {
             None => {
@@ -79,7 +99,7 @@ pub fn human_verdicts(case: &Case, progress: &Progress, fingerprint: &str) -> Ve
                 say!(lang, "{by} judged it unmet. {note}", "{by}의 판정: 불충족. {note}").trim_end().to_owned()
             }
         };
-        let command = case.command(&format!("settle --verdict {id}=pass"));
+        let command = facts.command(&format!("settle --verdict {id}=pass"));
         let next = say!(
             lang,
             "ask the person to look, and to run `{command}` if it holds",
@@ -87,7 +107,7 @@ pub fn human_verdicts(case: &Case, progress: &Progress, fingerprint: &str) -> Ve
         );
         Some(Finding::unmet(Gate::Criteria, cause).about(id).next(next))
     };
-    case.draft
+    facts.draft
         .criteria
         .iter()
         .filter(|criterion| criterion.human)

@@ -10,7 +10,7 @@ use smtw_project::Project;
 use smtw_project::config::Config;
 use smtw_project::policy::{self, Level, Profile, Tier};
 
-pub struct Case<'a> {
+pub struct PhaseFacts<'a> {
     pub project: &'a Project,
     pub phase: &'a Phase,
     pub draft: Draft,
@@ -28,7 +28,7 @@ pub fn profile(project: &Project, draft: &Draft) -> Profile {
     draft.profile.into_iter().chain([project.config.profile]).max_by_key(rank).unwrap_or_default()
 }
 
-impl<'a> Case<'a> {
+impl<'a> PhaseFacts<'a> {
     pub fn new(project: &'a Project, phase: &'a Phase, draft: Draft, base: Option<&str>) -> Result<Self> {
         let change = Change::since(project, base)?;
         let config = Config { profile: profile(project, &draft), ..project.config.clone() };

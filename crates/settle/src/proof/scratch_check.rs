@@ -3,8 +3,9 @@
 use super::scratch::ScratchCopy;
 use anyhow::Result;
 use smtw_base::process::{Ending, Finished};
-use smtw_base::text::{few, one_line};
-use smtw_base::{files, redact::redact};
+use smtw_base::text::few;
+use crate::output::telling_line;
+use smtw_base::files;
 use smtw_project::Project;
 use smtw_project::checks::{Run, Verdict};
 use smtw_syntax::testmodel;
@@ -26,19 +27,11 @@ pub fn control(copy: &ScratchCopy, command: &str, timeout: Duration, slowest: &m
         return Ok(None);
     }
     let seen = if finished.ending == Ending::TimedOut { "timed out".into() } else { telling_line(&finished.output) };
-    Ok(Some(format!(
-        "it does not pass in a scratch copy even with the change ({seen}), so it may need a file that git ignores"
-    )))
-}
-
-/// The line of some output that most likely names what went wrong.
-pub fn telling_line(output: &str) -> String {
-    let output = strip_ansi_escapes::strip_str(output);
-    let lines = || output.lines().map(str::trim).filter(|line| !line.is_empty());
-    let causes = ["No such file", "No module", "Cannot find", "ENOENT", "not found", "Error:", "error"];
-    let line =
-        causes.iter().find_map(|cause| lines().find(|line| line.contains(cause))).or_else(|| lines().next_back());
-    one_line(&redact(line.unwrap_or("no output")), 160)
+    let needs = match few(copy.missing_files_named_in(&finished.output), 3) {
+        named if named.is_empty() => "it may need a file that git ignores".into(),
+        named => format!("it seems to need {named}, which git ignores"),
+    };
+    Ok(Some(format!("it does not pass in a scratch copy even with the change ({seen}), so {needs}")))
 }
 
 /// The candidates that one of the test files imports, and that could be loaded from somewhere else.

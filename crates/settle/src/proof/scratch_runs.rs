@@ -1,12 +1,17 @@
 //! The trials in a scratch copy: the bound tests without the change, and against mutants of it.
 
 use super::criteria::{Proof, TestProof, Without};
-use super::fairness;
-use super::mutation::{Judges, Mutants, Probe, Target};
-use super::results::{Subject, is_template};
+use super::scratch_check;
+use super::mutation::{Detectors, Mutants, Probe, Target};
+use super::results::Subject;
+use super::suite::{Suite, whole};
+use super::titles::is_template;
+use crate::output::{self, telling_line};
 use super::rollback::{Rollback, Tests};
+use super::runner::Executed;
+use smtw_base::lang::Lang;
 use super::scratch::ScratchCopy;
-use crate::case::Case;
+use crate::facts::PhaseFacts;
 use crate::change;
 use anyhow::Result;
 use smtw_base::files;
@@ -20,26 +25,28 @@ use std::time::Duration;
 /// What a trial showed, or why it was not fair.
 type Shown = Result<Without, String>;
 
-pub struct Trials<'a> {
-    case: &'a Case<'a>,
+pub struct ScratchRuns<'a> {
+    facts: &'a PhaseFacts<'a>,
     copy: Option<ScratchCopy<'a>>,
     /// For each command tried in the untouched copy, why it did not pass there.
     controls: BTreeMap<String, Option<String>>,
     slowest: Duration,
     /// Checks whose runner does not find a bound test by its name alone, such as a subtest.
     by_file: BTreeSet<Check>,
+    /// What each test or command printed when it last failed without the change.
+    failures: BTreeMap<String, Vec<String>>,
 }
 
-impl<'a> Trials<'a> {
-    pub fn new(case: &'a Case<'a>) -> Self {
-        Self { case, copy: None, controls: BTreeMap::new(), slowest: Duration::ZERO, by_file: BTreeSet::new() }
+impl<'a> ScratchRuns<'a> {
+    pub fn new(facts: &'a PhaseFacts<'a>) -> Self {
+        Self { facts, copy: None, controls: BTreeMap::new(), slowest: Duration::ZERO, by_file: BTreeSet::new(), failures: BTreeMap::new() }
     }
 
     /// The copy, as the real tree is.
     fn fresh(&mut self) -> Result<&mut ScratchCopy<'a>> {
         let copy = match self.copy.take() {
             Some(copy) => copy,
-            None => ScratchCopy::new(self.case.project, &self.case.change.paths)?,
+            None => ScratchCopy::new(self.facts.project, &self.facts.change.paths)?,
         };
         let copy = self.copy.insert(copy);
         copy.reset()?;
@@ -49,7 +56,7 @@ impl<'a> Trials<'a> {
     fn control(&mut self, command: &str) -> Result<Option<String>> {
         if !self.controls.contains_key(command) {
             let (timeout, mut slowest) = (self.timeout(), self.slowest);
-            let unfair = fairness::control(self.fresh()?, command, timeout, &mut slowest)?;
+            let unfair = scratch_check::control(self.fresh()?, command, timeout, &mut slowest)?;
             self.slowest = slowest;
             self.controls.insert(command.to_owned(), unfair);
         }
@@ -70,7 +77,7 @@ impl<'a> Trials<'a> {
     }
 
     fn timeout(&self) -> Duration {
-        self.case.project.config.settle.timeout()
+        self.facts.project.config.settle.timeout()
     }
 
     /// Old code may hang on what the change fixed.
@@ -95,18 +102,18 @@ impl<'a> Trials<'a> {
                 names: names.into_iter().collect(),
                 per_test: true,
             };
-            check.command(self.case.project, &selection)
+            check.command(self.facts.project, &selection)
         };
         checks.into_iter().map(|check| (check.clone(), command(check))).collect()
     }
 
     /// Fills in what each proof's tests and commands do without the change. Gives, for each, why a trial was unfair.
     pub fn without_change(&mut self, proofs: &mut [&mut Proof]) -> Result<Vec<Option<String>>> {
-        if self.case.change.base.is_none() {
+        if self.facts.change.base.is_none() {
             return Ok(vec![Some("there is no base commit to go back to".into()); proofs.len()]);
         }
         let tests: Vec<&TestProof> = proofs.iter().flat_map(|proof| &proof.tests).collect();
-        let rollback = Rollback::new(self.case);
+        let rollback = Rollback::new(self.facts);
         let mut shown: BTreeMap<String, Shown> = BTreeMap::new();
         for (check, unfair) in self.control_tests(&tests)? {
             let group: Vec<&TestProof> = tests.iter().copied().filter(|test| test.check == check).collect();
@@ -133,6 +140,8 @@ impl<'a> Trials<'a> {
                 .map(|test| &mut test.without)
                 .chain(proof.checks.iter_mut().map(|check| &mut check.1));
             slots.zip(&outcomes).for_each(|(slot, outcome)| *slot = outcome.clone().ok());
+            let names = proof.tests.iter().map(|test| test.subject.id()).chain(proof.checks.iter().map(|it| it.0.clone()));
+            proof.failures = names.filter_map(|name| Some((name.clone(), self.failures.get(&name)?.clone()))).collect();
             doubts.push(outcomes.into_iter().find_map(Result::err));
         }
         Ok(doubts)
@@ -163,39 +172,53 @@ impl<'a> Trials<'a> {
     }
 
     fn try_together(&mut self, rollback: &Rollback, tests: &[&TestProof], beside: Tests) -> Result<Vec<Shown>> {
-        let (case, patience) = (self.case, self.patience());
+        let (facts, patience) = (self.facts, self.patience());
         let command = self.commands(tests).into_values().collect::<String>();
         let on_trial: Vec<&str> = tests.iter().filter_map(|test| test.file.as_deref()).collect();
         let copy = self.fresh()?;
         rollback.for_tests(copy, &on_trial, beside)?;
         let (runs, finished) = copy.execute(&command, patience)?;
-        Ok(tests.iter().map(|test| read_trial(case, test, &runs, &finished)).collect())
+        let outcomes: Vec<Shown> = tests.iter().map(|test| read_trial(facts, test, &runs, &finished)).collect();
+        for (test, outcome) in tests.iter().zip(&outcomes) {
+            let failure = match outcome {
+                Ok(Without::Fails) => how_it_failed(test, &runs, &finished),
+                Ok(Without::DoesNotLoad) if finished.ending != Ending::Exited(0) => vec![telling_line(&finished.output)],
+                _ => continue,
+            };
+            self.failures.insert(test.subject.id(), failure);
+        }
+        Ok(outcomes)
     }
 
     fn try_command(&mut self, rollback: &Rollback, command: &str) -> Result<Shown> {
         if let Some(unfair) = self.control(command)? {
             return Ok(Err(unfair));
         }
-        let (case, patience) = (self.case, self.patience());
+        let (facts, patience) = (self.facts, self.patience());
         let copy = self.fresh()?;
         rollback.for_command(copy, command)?;
         let (runs, finished) = copy.execute(command, patience)?;
-        Ok(match fairness::passed(&runs, &finished) {
-            true if command.contains(&*case.project.root.to_string_lossy()) => {
+        Ok(match scratch_check::passed(&runs, &finished) {
+            true if command.contains(&*facts.project.root.to_string_lossy()) => {
                 Err("its command names the real tree by an absolute path".into())
             }
             true => Ok(Without::Passes),
-            false => Ok(Without::Fails),
+            false => {
+                let executed = Executed { runs, finished };
+                let lines = [executed.why_not(Lang::En), executed.hint()];
+                self.failures.insert(command.to_owned(), lines.into_iter().filter(|line| !line.is_empty()).collect());
+                Ok(Without::Fails)
+            }
         })
     }
 
     /// Tests that pass without the change may simply not be reading the copy.
     fn leak(&mut self, tests: &[&TestProof]) -> Result<Option<String>> {
-        let (project, change, patience) = (self.case.project, &self.case.change, self.patience());
+        let (project, change, patience) = (self.facts.project, &self.facts.change, self.patience());
         let files: Vec<&str> = tests.iter().filter_map(|test| test.file.as_deref()).collect();
         let is_code = |path: &&String| !change::is_test_material(path) && !files.contains(&path.as_str());
         let mut imported =
-            fairness::imported(project, &files, change.files.iter().map(|file| &file.path).filter(is_code));
+            scratch_check::imported(project, &files, change.files.iter().map(|file| &file.path).filter(is_code));
         if imported.is_empty() {
             let sources: String =
                 files.iter().filter_map(|file| files::read_text(&project.root.join(file)).ok()).collect();
@@ -205,17 +228,17 @@ impl<'a> Trials<'a> {
                     .find(|part| !["__init__", "index"].contains(part))
                     .is_none_or(|part| sources.contains(part))
             };
-            imported = fairness::imported(project, &files, change.paths.iter().filter(is_code).filter(is_mentioned));
+            imported = scratch_check::imported(project, &files, change.paths.iter().filter(is_code).filter(is_mentioned));
         }
         let commands: Vec<String> = self.commands(tests).into_values().collect();
-        fairness::leak(self.fresh()?, &imported, &commands, patience)
+        scratch_check::leak(self.fresh()?, &imported, &commands, patience)
     }
 
     /// `None`: the changed lines offer nothing to mutate.
-    pub fn mutate(&mut self, proofs: &[&Proof], unrelated: &[String]) -> Result<Option<Probe>> {
-        let (case, tests) = (self.case, proofs.iter().flat_map(|proof| &proof.tests).collect::<Vec<_>>());
+    pub fn mutate(&mut self, proofs: &[&Proof], suite: &Suite, unrelated: &[String]) -> Result<Option<Probe>> {
+        let (facts, tests) = (self.facts, proofs.iter().flat_map(|proof| &proof.tests).collect::<Vec<_>>());
         let unfair = |why: String| Ok(Some(Probe { unfair: Some(why), ..Probe::default() }));
-        if case.change.base.is_none() {
+        if facts.change.base.is_none() {
             return unfair("there is no base commit to tell the changed lines by".into());
         }
         let files: Vec<&str> = tests.iter().filter_map(|test| test.file.as_deref()).collect();
@@ -224,10 +247,10 @@ impl<'a> Trials<'a> {
                 && !policy::is_never_owed(path)
                 && (path.ends_with(".rs") || !files.contains(&path))
         };
-        let code = case.change.files.iter().filter(|file| is_code(&file.path) && !unrelated.contains(&file.path));
+        let code = facts.change.files.iter().filter(|file| is_code(&file.path) && !unrelated.contains(&file.path));
         let targets: Vec<Target> =
             code.map(|file| Target { path: file.path.clone(), lines: Some(file.new_lines()) }).collect();
-        let mutants = Mutants::of(case.project, &targets, case.project.config.settle.mutation_budget());
+        let mutants = Mutants::of(facts.project, &targets, facts.project.config.settle.mutation_budget());
         if mutants.is_empty() {
             return Ok(None);
         }
@@ -239,19 +262,29 @@ impl<'a> Trials<'a> {
                 return unfair(why);
             }
         }
-        let judges = Judges { commands: &commands, tests: &files, control: self.slowest };
-        mutants.try_in(self.fresh()?, case.project, &judges).map(Some)
+        let whole: Vec<_> = suite.0.iter().map(|it| (whole(facts.project, &it.check), &it.owed_by[..])).collect();
+        let detectors = Detectors { commands: &commands, tests: &files, control: self.slowest, whole: &whole };
+        mutants.try_in(self.fresh()?, facts.project, &detectors).map(Some)
     }
 }
 
+fn how_it_failed(test: &TestProof, runs: &[Run], finished: &Finished) -> Vec<String> {
+    let Some(failed) = test.subject.results(runs).into_iter().find(|result| result.outcome == Outcome::Failed) else {
+        return vec!["timed out".into()];
+    };
+    let all = runs.iter().flat_map(|run| &run.tests).map(|result| result.name.as_str());
+    let others: Vec<&str> = all.filter(|name| *name != failed.name).collect();
+    output::failure_of(&finished.output, &failed.name, &others)
+}
+
 /// The same tests passed in the same copy with the change, so whatever stops them now is its absence.
-fn read_trial(case: &Case, test: &TestProof, runs: &[Run], finished: &Finished) -> Shown {
+fn read_trial(facts: &PhaseFacts, test: &TestProof, runs: &[Run], finished: &Finished) -> Shown {
     let results = test.subject.results(runs);
     let has = |outcome| results.iter().any(|result| result.outcome == outcome);
     let is_new_module = test
         .file
         .as_deref()
-        .and_then(|file| case.change.file(file))
+        .and_then(|file| facts.change.file(file))
         .is_some_and(|file| file.old.is_none() && file.path.ends_with(".rs"));
     let only_inline = test.file.as_deref().is_some_and(|file| !checks::is_test_file(file) || file.contains("src/"));
     let is_red = runs.iter().any(|run| matches!(run.verdict, Verdict::Failed | Verdict::CouldNotStart));
@@ -261,9 +294,9 @@ fn read_trial(case: &Case, test: &TestProof, runs: &[Run], finished: &Finished) 
         _ if has(Outcome::Skipped) => Err("its test is skipped without the change".into()),
         Ending::TimedOut => Ok(Without::Fails),
         Ending::Exited(127) => {
-            Err(format!("its runner does not start without the change ({})", fairness::telling_line(&finished.output)))
+            Err(format!("its runner does not start without the change ({})", telling_line(&finished.output)))
         }
         _ if is_red || is_new_module && only_inline => Ok(Without::DoesNotLoad),
-        _ => Err(format!("its test did not run without the change ({})", fairness::telling_line(&finished.output))),
+        _ => Err(format!("its test did not run without the change ({})", telling_line(&finished.output))),
     }
 }

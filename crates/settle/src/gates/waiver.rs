@@ -1,7 +1,6 @@
 //! The one override: a person sets aside a gate, a criterion or a task, and says why.
 
-use super::Request;
-use crate::case::Case;
+use crate::facts::PhaseFacts;
 use crate::draft::plain_id;
 use crate::finding::{Finding, Gate};
 use crate::progress::{Progress, Stamp};
@@ -22,15 +21,15 @@ pub struct Waiver {
 }
 
 /// The waivers that were asked for, or the findings that some of them are sealed.
-pub fn grant(case: &Case, progress: &Progress, request: &Request) -> Result<Result<Vec<Waiver>, Vec<Finding>>> {
-    ensure!(request.waive.is_empty() || !request.reason.trim().is_empty(), "a waiver needs `--reason TEXT`");
+pub fn grant(facts: &PhaseFacts, progress: &Progress, targets: &[String], reason: &str) -> Result<Result<Vec<Waiver>, Vec<Finding>>> {
+    ensure!(targets.is_empty() || !reason.trim().is_empty(), "a waiver needs `--reason TEXT`");
     let is_known = |id: &String| {
-        [&case.draft, &progress.draft]
+        [&facts.draft, &progress.draft]
             .iter()
             .any(|draft| draft.criteria.iter().any(|it| it.id == *id) || draft.tasks.iter().any(|it| it.id == *id))
     };
     let (mut waivers, mut sealed) = (Vec::new(), Vec::new());
-    for asked in &request.waive {
+    for asked in targets {
         let gate = Gate::ALL.into_iter().find(|gate| asked.trim().replace('-', "_").eq_ignore_ascii_case(gate.name()));
         let target = gate
             .map(|gate| gate.name().to_owned())
@@ -42,11 +41,11 @@ pub fn grant(case: &Case, progress: &Progress, request: &Request) -> Result<Resu
                     Gate::ALL.map(Gate::name).join(", ")
                 )
             })?;
-        if let Some(gate) = gate.filter(|gate| case.project.config.settle.sealed.contains(gate)) {
+        if let Some(gate) = gate.filter(|gate| facts.project.config.settle.sealed.contains(gate)) {
             sealed.push(Finding::unmet(
                 gate,
                 say!(
-                    case.lang,
+                    facts.lang,
                     "the config has sealed this gate against waivers",
                     "설정에서 봉인된 게이트라 면제할 수 없습니다"
                 ),
@@ -54,8 +53,8 @@ pub fn grant(case: &Case, progress: &Progress, request: &Request) -> Result<Resu
         }
         waivers.push(Waiver {
             target,
-            reason: redact(request.reason.trim()).into(),
-            stamp: Stamp::now(case.project),
+            reason: redact(reason.trim()).into(),
+            stamp: Stamp::now(facts.project),
             overrode: Vec::new(),
         });
     }

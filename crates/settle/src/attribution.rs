@@ -3,8 +3,9 @@
 use super::draft::Draft;
 use super::phase::Phase;
 use super::progress::Progress;
-use super::proof::{self, words};
-use super::{change, settle};
+use super::proof;
+use super::words::words;
+use super::{change, gates};
 use smtw_project::Project;
 use smtw_syntax::testmodel;
 
@@ -37,7 +38,7 @@ pub fn belongs_to<'a>(
         let is_tested =
             sources.iter().any(|(test, source)| *test == edit.path || testmodel::imports(test, source, edit.path));
         is_tested
-            || settle::is_declared(&draft, edit.path)
+            || gates::is_declared(&draft, edit.path)
             || is_checked(&draft, edit.path)
             || brings_a_name(&draft, &edit)
     })
@@ -45,9 +46,8 @@ pub fn belongs_to<'a>(
 
 /// A command of the draft names the file, or its module.
 fn is_checked(draft: &Draft, path: &str) -> bool {
-    let stem = path.rsplit('/').next().and_then(|name| name.split('.').find(|part| !part.is_empty())).unwrap_or(path);
-    let commands = draft.criteria.iter().flat_map(|it| &it.checks).chain(draft.tasks.iter().flat_map(|it| &it.verify));
-    commands.into_iter().any(|command| command.contains(path) || words(command).contains(&stem))
+    let stem = smtw_base::paths::name(path).split('.').find(|part| !part.is_empty()).unwrap_or(path);
+    draft.commands().any(|command| command.contains(path) || words(command).contains(&stem))
 }
 
 /// It adds `discount` where a criterion waits for `test_discount`.

@@ -1,7 +1,7 @@
 //! Whether the change stayed within what the draft declared.
 
 use super::boundary::{covers, forbids};
-use crate::case::Case;
+use crate::facts::PhaseFacts;
 use crate::change::ChangedFile;
 use crate::draft::Draft;
 use crate::finding::{Finding, Gate, Weight};
@@ -12,13 +12,13 @@ use smtw_project::checks;
 use smtw_project::policy;
 use smtw_syntax::testmodel;
 
-pub fn judge(case: &Case, progress: &Progress) -> Vec<Finding> {
-    let lang = case.lang;
-    let weight = if case.is_strict() || case.draft.enforces_scope { Weight::Unmet } else { Weight::Note };
+pub fn judge(facts: &PhaseFacts, progress: &Progress) -> Vec<Finding> {
+    let lang = facts.lang;
+    let weight = if facts.is_strict() || facts.draft.enforces_scope { Weight::Unmet } else { Weight::Note };
     let changed =
-        || case.change.files.iter().filter(|file| !was_already_changed(progress, file)).map(|file| file.path.as_str());
-    let undeclared = || changed().filter(|path| !is_declared(&case.draft, path));
-    let approve = case.command("draft approve");
+        || facts.change.files.iter().filter(|file| !was_already_changed(progress, file)).map(|file| file.path.as_str());
+    let undeclared = || changed().filter(|path| !is_declared(&facts.draft, path));
+    let approve = facts.command("draft approve");
     let next = say!(
         lang,
         "undo that, or add it to a task's `files:` and run `{approve}`",
@@ -28,15 +28,15 @@ pub fn judge(case: &Case, progress: &Progress) -> Vec<Finding> {
 
     let is_incidental = |path: &&str| checks::is_test_file(path) || policy::is_lockfile(path);
     let outside = few(undeclared().filter(|path| !is_incidental(path)), 8);
-    if !outside.is_empty() && case.draft.tasks.iter().any(|task| !task.files.is_empty()) {
+    if !outside.is_empty() && facts.draft.tasks.iter().any(|task| !task.files.is_empty()) {
         causes.push(say!(
             lang,
             "changed outside the tasks' `files:`: {outside}",
             "작업의 `files:` 밖에서 바뀐 파일: {outside}"
         ));
     }
-    for boundary in &case.draft.boundaries {
-        let crossed = few(changed().filter(|path| forbids(boundary, &case.draft, path)), 8);
+    for boundary in &facts.draft.boundaries {
+        let crossed = few(changed().filter(|path| forbids(boundary, &facts.draft, path)), 8);
         let boundary = one_line(boundary, 120);
         if !crossed.is_empty() {
             causes.push(say!(
@@ -50,23 +50,23 @@ pub fn judge(case: &Case, progress: &Progress) -> Vec<Finding> {
 }
 
 /// Uncommitted work from before the phase that has nothing to do with it. It is not mutated, sent or committed.
-pub fn unrelated(case: &Case, progress: &Progress, bindings: &[Binding]) -> Vec<String> {
-    let old: Vec<&ChangedFile> = case.change.files.iter().filter(|file| was_already_changed(progress, file)).collect();
+pub fn unrelated(facts: &PhaseFacts, progress: &Progress, bindings: &[Binding]) -> Vec<String> {
+    let old: Vec<&ChangedFile> = facts.change.files.iter().filter(|file| was_already_changed(progress, file)).collect();
     // If nothing has changed since approval, the work came first and the draft after it.
-    if old.is_empty() || old.len() == case.change.files.len() {
+    if old.is_empty() || old.len() == facts.change.files.len() {
         return Vec::new();
     }
-    let tests = proof::test_sources(case.project, bindings);
+    let tests = proof::test_sources(facts.project, bindings);
     let is_tested =
         |path: &str| tests.iter().any(|(test, source)| *test == path || testmodel::imports(test, source, path));
     old.into_iter()
         .map(|file| file.path.clone())
-        .filter(|path| !is_tested(path) && !is_declared(&case.draft, path))
+        .filter(|path| !is_tested(path) && !is_declared(&facts.draft, path))
         .collect()
 }
 
 /// It was uncommitted at approval, and has not been touched since.
-fn was_already_changed(progress: &Progress, file: &ChangedFile) -> bool {
+pub fn was_already_changed(progress: &Progress, file: &ChangedFile) -> bool {
     progress.already_changed.get(&file.path) == Some(&file.id)
 }
 
