@@ -92,7 +92,9 @@ pub fn run(args: Args) -> Result<u8> {
     }
     if !commits.secrets.is_empty() {
         let files = few(&commits.secrets, 8);
-        lines.push(format!("Left uncommitted, as they may hold secrets: {files}. Ignore them, or `git add` them yourself."));
+        lines.push(format!(
+            "Left uncommitted, as they may hold secrets: {files}. Ignore them, or `git add` them yourself."
+        ));
     }
     lines.extend(ignored_records(&phase));
     outln!("{}", printable(&lines.join("\n")));

@@ -75,7 +75,10 @@ pub fn run(args: Args) -> Result<u8> {
     } else {
         let results = runs.iter().map(|run| format!("`{}` {}", run.command, outcome(run.verdict, run.counts)));
         let coverage = measured.iter().flat_map(Measurement::describe);
-        results.chain(coverage).chain(remainder(&standings, verified)).for_each(|line| outln!("smtw: {}", printable(&line)));
+        results
+            .chain(coverage)
+            .chain(remainder(&standings, verified))
+            .for_each(|line| outln!("smtw: {}", printable(&line)));
     }
     Ok(u8::from(!verified))
 }

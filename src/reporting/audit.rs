@@ -210,7 +210,9 @@ impl Report {
             entries.iter().map(|entry| (entry.rule.as_str(), entry.title.as_str())).collect();
         let describe = |(id, title): (&&str, &&str)| {
             let help = match *id {
-                "unsettled" => say!(lang, "Finish the phase and run `smtw settle`.", "단계를 마치고 `smtw settle`을 실행하세요."),
+                "unsettled" => {
+                    say!(lang, "Finish the phase and run `smtw settle`.", "단계를 마치고 `smtw settle`을 실행하세요.")
+                }
                 "unproven" => say!(
                     lang,
                     "Repair the code or its test, and settle the phase again.",

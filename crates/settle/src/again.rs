@@ -50,7 +50,11 @@ pub fn prove_again(
         let options = Options { waivers, omit, ..Options::default() };
         let mut run = GateRun::new(&facts, &progress.unwrap_or_default(), options, runner);
         run.prove(|_| true)?;
-        reproved.push(Reproved { phase: phase.name.clone(), findings: run.refusing().cloned().collect(), not_repeated });
+        reproved.push(Reproved {
+            phase: phase.name.clone(),
+            findings: run.refusing().cloned().collect(),
+            not_repeated,
+        });
         done = run.runner.done;
     }
     Ok(reproved)

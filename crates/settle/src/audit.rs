@@ -1,14 +1,14 @@
 //! Re-running the proof behind the summaries that a branch brings, instead of believing them.
 
-use super::facts::PhaseFacts;
 use super::change;
 use super::draft::Draft;
+use super::facts::PhaseFacts;
 use super::finding::Gate;
+use super::gates::{GateRun, Options};
 use super::phase::{HOMES, Phase};
+use super::position::Position;
 use super::progress::Progress;
 use super::proof::{Runner, Unrecorded};
-use super::gates::{GateRun, Options};
-use super::position::Position;
 use super::summary::Summary;
 use anyhow::Result;
 use serde::Serialize;

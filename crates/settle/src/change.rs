@@ -119,7 +119,8 @@ impl ChangedFile {
 
     /// By its name, or because it is a private key under another.
     pub fn holds_secrets(&self) -> bool {
-        let is_key = |text: &str| text.lines().any(|line| line.starts_with("-----BEGIN") && line.contains("PRIVATE KEY"));
+        let is_key =
+            |text: &str| text.lines().any(|line| line.starts_with("-----BEGIN") && line.contains("PRIVATE KEY"));
         let is_account = |text: &str| self.path.ends_with(".json") && text.contains("PRIVATE KEY-----");
         let is_source = smtw_base::language::Language::of_source(&self.path).is_some();
         redact::redact/*I*/(&self.path).starts_with(".env.l")

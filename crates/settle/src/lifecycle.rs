@@ -1,13 +1,13 @@
 //! The steps before settling: starting, approving and discarding a draft, and reporting on its tasks.
 
-use super::facts;
 use super::change::{self, Change};
 use super::draft::{Amended, Amendment, Draft, Template, plain_id};
+use super::facts;
 use super::finding::{Finding, Weight};
+use super::gates::{self, verify_task};
 use super::phase::{HOMES, Phase};
 use super::progress::{self, Progress, Reapproval, Stamp, Status, TaskState};
-use super::proof::{Runner, RunRecorder};
-use super::gates::{self, verify_task};
+use super::proof::{RunRecorder, Runner};
 use anyhow::{Context, Result, ensure};
 use smtw_base::redact::redact;
 use smtw_base::text::{few, one_line};
@@ -25,7 +25,10 @@ pub fn start(project: &Project, title: &str, template: Template, tier: Option<Ti
     let slug = slug[..slug.floor_char_boundary(48)].trim_end_matches('-');
 
     let names = HOMES.iter().flat_map(|home| files::names_in(&project.root.join(home)));
-    let last = names.filter_map(|name| name.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok()).max().unwrap_or(0);
+    let last = names
+        .filter_map(|name| name.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok())
+        .max()
+        .unwrap_or(0);
     let home = HOMES.into_iter().find(|home| project.root.join(home).is_dir()).unwrap_or(HOMES[1]);
     let folder = format!("{home}/{:02}-{slug}", last.saturating_add(1));
     files::write_project_file(&project.root.join(&folder).join("DRAFT.md"), template.render(&title, tier).as_bytes())?;

@@ -13,7 +13,8 @@ const REACH: usize = 200;
 pub fn telling_line(output: &str) -> String {
     let output = plain(output);
     let lines = || output.lines().map(str::trim).filter(|line| !line.is_empty());
-    let causes = ["No such file", "No module", "cannot import", "Cannot find", "ENOENT", "not found", "Error:", "error"];
+    let causes =
+        ["No such file", "No module", "cannot import", "Cannot find", "ENOENT", "not found", "Error:", "error"];
     let line =
         causes.iter().find_map(|cause| lines().find(|line| line.contains(cause))).or_else(|| lines().next_back());
     one_line(&redact(line.unwrap_or("no output")), 160)
@@ -41,7 +42,10 @@ fn is_heading(line: &str) -> bool {
     let starts = ["_", "---", "===", "●", "✖", "✕", "×", "✔", "not ok", "ok ", "(fail)", "FAIL:", "FAIL ", "ERROR:"];
     let line = line.trim();
     let is_numbered = line.split_once(") ").is_some_and(|(number, _)| number.parse::<u32>().is_ok());
-    starts.iter().any(|start| line.starts_with(start)) || is_numbered || line.contains("<<<") || line.ends_with(" FAILED")
+    starts.iter().any(|start| line.starts_with(start))
+        || is_numbered
+        || line.contains("<<<")
+        || line.ends_with(" FAILED")
 }
 
 fn failure_lines<'a>(section: impl Iterator<Item = &'a str>) -> Vec<String> {
@@ -92,8 +96,14 @@ mod tests {
                 "=== RUN   other\n    a_test.go:4: no\n--- FAIL: other\n=== RUN   sums\n    a_test.go:9: got 1\n--- FAIL: sums\n",
                 "a_test.go:9: got 1",
             ),
-            ("  ● cart › sums\n\n    Expected: 2\n    Received: 1\n  ● other\n    Expected: 5\n", "Expected: 2|Received: 1"),
-            ("not ok 1 - sums\n  error: |-\n    1 == 2\n  expected: 2\nnot ok 2 - other\n  actual: 7\n", "1 == 2|expected: 2"),
+            (
+                "  ● cart › sums\n\n    Expected: 2\n    Received: 1\n  ● other\n    Expected: 5\n",
+                "Expected: 2|Received: 1",
+            ),
+            (
+                "not ok 1 - sums\n  error: |-\n    1 == 2\n  expected: 2\nnot ok 2 - other\n  actual: 7\n",
+                "1 == 2|expected: 2",
+            ),
             ("not ok 1 - sums_more\n  actual: 7\n", ""),
         ] {
             assert_eq!(failure_of(output, "sums", &["other"]).join("|"), shown, "{output}");

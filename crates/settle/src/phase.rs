@@ -4,8 +4,8 @@ use super::draft::{self, Draft, IdleKey, Problem};
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use smtw_base::files::{self, names_in};
-use smtw_base::{git, paths};
 use smtw_base::text::{few, one_line, quote};
+use smtw_base::{git, paths};
 use smtw_project::Project;
 
 use std::path::PathBuf;
@@ -92,7 +92,10 @@ impl Phase {
         let phase = Self::find(project, named)?;
         if phase.is_settled() {
             let again = format!("smtw settle --again {}", quote(&phase.name));
-            bail!("{} has settled. `{again}` proves it on today's code; `smtw draft new TITLE` starts another.", phase.name);
+            bail!(
+                "{} has settled. `{again}` proves it on today's code; `smtw draft new TITLE` starts another.",
+                phase.name
+            );
         }
         Ok(phase)
     }
@@ -102,7 +105,8 @@ impl Phase {
         let folder_name = self.name.split('/').next().unwrap_or_default().to_lowercase();
         let names = [Some(&*folder_name), folder_name.split_once('-').map(|(_, slug)| slug), self.cadence_id()];
         let by_path = [self.folder.clone(), self.draft_file()].iter().any(|path| named.ends_with(&path.to_lowercase()));
-        let by_number = !self.number().is_empty() && named.trim_start_matches('0') == self.number().to_lowercase().trim_start_matches('0');
+        let by_number = !self.number().is_empty()
+            && named.trim_start_matches('0') == self.number().to_lowercase().trim_start_matches('0');
         by_path || by_number || named == self.name.to_lowercase() || names.contains(&Some(&named))
     }
 
@@ -242,7 +246,9 @@ mod tests {
 
     #[test]
     fn a_phase_put_in_later_has_a_number_of_its_own() {
-        for (name, number) in [("07-tax", "07"), ("07.2-tax", "07.2"), ("07b_tax", "07b"), ("07.tax", "07"), ("tax", "")] {
+        for (name, number) in
+            [("07-tax", "07"), ("07.2-tax", "07.2"), ("07b_tax", "07b"), ("07.tax", "07"), ("tax", "")]
+        {
             let [folder, draft_name, suffix] = Default::default();
             let phase = Phase { name: name.into(), folder, root: PathBuf::new(), draft_name, suffix };
             assert_eq!(phase.number(), number);

@@ -4,7 +4,6 @@ use super::knowledge::PassStrength;
 use super::{Knowledge, Session, place, survey};
 use anyhow::Result;
 use serde::Serialize;
-use smtw_settle::coverage::Coverage;
 use smtw_base::clock::{self, DAY};
 use smtw_base::lang::Lang;
 use smtw_base::{files, git};
@@ -13,6 +12,7 @@ use smtw_gates::wording;
 use smtw_project::Project;
 use smtw_project::ledger::roster::List;
 use smtw_project::ledger::{Evidence, Folded, Identity, Ledger, Turn, Work};
+use smtw_settle::coverage::Coverage;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Standing {

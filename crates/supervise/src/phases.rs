@@ -12,7 +12,7 @@ use smtw_project::checks::{Check, Run};
 use smtw_project::ledger::{Author, Evidence, Ledger, Record, Work};
 use smtw_project::tree;
 use smtw_project::tree::Tree;
-use smtw_settle::{Phase, Position, Stage, RunRecorder};
+use smtw_settle::{Phase, Position, RunRecorder, Stage};
 
 /// How many of the latest sessions are searched for a pass to reuse.
 const RECALLED_SESSIONS: usize = 4;

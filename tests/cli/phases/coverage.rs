@@ -64,7 +64,8 @@ fn the_summary_names_untested_lines_and_files_that_nothing_names() {
 fn verify_names_a_new_javascript_function_until_a_test_calls_it() {
     let test = "const lib = require('./lib');\nrequire('node:test')('works', () => {\n  lib.one();\n});\n";
     let package = r#"{"scripts": {"test": "node --test"}}"#;
-    let world = Scratch::repo(&[("package.json", package), ("lib.js", "exports.one = () => 1;\n"), ("lib.test.js", test)]);
+    let world =
+        Scratch::repo(&[("package.json", package), ("lib.js", "exports.one = () => 1;\n"), ("lib.test.js", test)]);
     world.put("lib.js", "exports.one = () => 1;\nexports.half = (n) => n / 2;\n");
     world.put("unused.js", "exports.none = () => 0;\n");
     let output = world.ok("smtw verify --coverage");
@@ -83,7 +84,10 @@ fn verify_names_a_new_python_function_until_a_test_calls_it() {
     let agent = world.agent();
     agent.write("cart.py", &format!("{CART}{REBATE}"));
     let output = agent.run("smtw verify --coverage").output;
-    assert!(output.contains("no test executed cart.py:7 (in rebate)") && output.contains("nothing is owed"), "{output}");
+    assert!(
+        output.contains("no test executed cart.py:7 (in rebate)") && output.contains("nothing is owed"),
+        "{output}"
+    );
     agent.done().silent();
 
     // The report belongs to content, so it outlives a save that changes nothing, and no edit of a test.

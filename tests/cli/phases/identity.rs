@@ -47,5 +47,8 @@ fn what_was_merged_from_the_main_branch_is_no_part_of_the_change() {
     world.refuses("", &["nothing has changed"]);
     world.put("greet.sh", "echo hello\n");
     let summary = world.settles("");
-    assert_eq!(summary["changed"], serde_json::json!([{"path": "greet.sh", "kind": "edited", "added": 1, "removed": 1}]));
+    assert_eq!(
+        summary["changed"],
+        serde_json::json!([{"path": "greet.sh", "kind": "edited", "added": 1, "removed": 1}])
+    );
 }

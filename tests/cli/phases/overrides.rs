@@ -26,7 +26,10 @@ fn a_red_suite_settles_only_under_a_waiver_that_leads_the_summary() {
 fn a_waived_criterion_is_not_called_proven() {
     let world = built("", &format!("{GREETS}\n### AC-2: it is loud\ncheck: false\n"));
     let summary = world.settles("--waive ac-2 --reason 'next release'");
-    assert_eq!([&summary["criteria"][0]["strength"], &summary["criteria"][1]["strength"]], ["fails_without_change", "waived"]);
+    assert_eq!(
+        [&summary["criteria"][0]["strength"], &summary["criteria"][1]["strength"]],
+        ["fails_without_change", "waived"]
+    );
 }
 
 #[test]

@@ -261,7 +261,8 @@ fn a_weakened_test_refuses_until_it_is_disclosed_and_the_summary_shows_it() {
     let broken = format!("{}{MUL}", ADD.replace('+', "-"));
     world.put("src/lib.rs", &library(&broken, &format!("#[ignore]\n{ADDS}{MULTIPLIES}")));
     world.refuses("", &["weakened: src/lib.rs", "adds"]);
-    world.put("src/lib.rs", &library(&broken, &format!("// smtw: allow on its way out\n#[ignore]\n{ADDS}{MULTIPLIES}")));
+    world
+        .put("src/lib.rs", &library(&broken, &format!("// smtw: allow on its way out\n#[ignore]\n{ADDS}{MULTIPLIES}")));
     assert_eq!(world.settles("")["weakened"][0]["allowed"], "on its way out");
     assert!(world.summary_page().contains("  - Allowed: on its way out\n"));
 }

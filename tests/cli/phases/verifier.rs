@@ -91,7 +91,9 @@ fn anthropic_sees_committed_and_untracked_work_and_no_secret() {
     assert!(body["model"] == "m" && body["max_tokens"].is_u64() && body["system"].is_string());
     let brief = body["messages"][0]["content"].as_str().unwrap();
     assert!(
-        ["it says hello", "+echo hello", "+echo new", ".env.local changed", "primary_key=True)"].iter().all(|text| brief.contains(text)),
+        ["it says hello", "+echo hello", "+echo new", ".env.local changed", "primary_key=True)"]
+            .iter()
+            .all(|text| brief.contains(text)),
         "{brief}"
     );
     assert!([&*token, KEY, "hunter2", "plum-tree"].iter().all(|secret| !brief.contains(secret)), "{brief}");
@@ -274,7 +276,8 @@ fn a_server_under_a_companys_own_authority_is_trusted_once_that_is_named() {
     let world = consulting("anthropic", &format!("https://127.0.0.1:{}", port.trim()), GREETS);
     let untrusted = settle(&world);
     let authority = keys.root.join("cert.pem");
-    let trusted = world.sh_with("smtw settle --verifier", &[("MY_KEY", KEY), ("SSL_CERT_FILE", authority.to_str().unwrap())]);
+    let trusted =
+        world.sh_with("smtw settle --verifier", &[("MY_KEY", KEY), ("SSL_CERT_FILE", authority.to_str().unwrap())]);
     server.kill().unwrap();
     server.wait().unwrap();
     assert!(untrusted.output.contains("SSL_CERT_FILE") && untrusted.output.contains("(attempt 1)"), "{untrusted:?}");

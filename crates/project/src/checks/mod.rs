@@ -29,5 +29,5 @@ pub use execute::execute;
 pub use judge::{Shown, judge};
 pub use recognise::{Invocation, recognise};
 pub use run::{Run, RunKind, Strength, Typed, Verdict};
-pub use starts::RunnerStart;
 pub use smtw_syntax::runners::{Selection, is_test_file};
+pub use starts::RunnerStart;

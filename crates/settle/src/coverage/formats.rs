@@ -165,7 +165,8 @@ mod tests {
 
     #[test]
     fn a_line_is_missed_only_if_no_part_of_the_report_hit_it() {
-        let lcov = "TN:\r\nSF:a.py\r\nDA:1,1\r\nDA:2,0,abc\r\nDA:3,0\r\nend_of_record\r\nSF:a.py\nDA:3,7\nend_of_record\n";
+        let lcov =
+            "TN:\r\nSF:a.py\r\nDA:1,1\r\nDA:2,0,abc\r\nDA:3,0\r\nend_of_record\r\nSF:a.py\nDA:3,7\nend_of_record\n";
         assert_eq!(missed(lcov), Some(vec![2]));
         let go = "mode: set\nm/a.go:3.10,4.9 1 1\nm/a.go:4.9,6.2 1 0\nm/a.go:8.1,8.9 1 0\nm/a.go:8.1,8.9 1 1\n";
         assert_eq!(missed(go), Some(vec![5, 6]));

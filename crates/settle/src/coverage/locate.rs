@@ -43,7 +43,8 @@ impl<'a> Locator<'a> {
             return namesakes.iter().copied().find(|it| *it == path);
         }
         // It was made in a container or another checkout, or names a file from its package's root.
-        let is_installed = name.split('/').any(|part| ["site-packages", "dist-packages", "node_modules"].contains(&part));
+        let is_installed =
+            name.split('/').any(|part| ["site-packages", "dist-packages", "node_modules"].contains(&part));
         let ends = |long: &str, short: &str| long.strip_suffix(short).is_some_and(|head| head.ends_with('/'));
         let whole = namesakes.iter().filter(|path| ends(name, path)).max_by_key(|path| path.len());
         let mut longer = namesakes.iter().filter(|path| ends(path, name));

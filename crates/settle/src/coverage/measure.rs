@@ -8,13 +8,13 @@ use crate::change;
 use crate::output::telling_line;
 use anyhow::{Result, ensure};
 use serde::Serialize;
+use smtw_base::language::Language;
 use smtw_base::process::{Ending, Finished, Options};
 use smtw_base::redact::redact;
 use smtw_base::text::quote;
 use smtw_base::{clock, files};
-use smtw_project::checks::{self, Catalogue, Check};
 use smtw_project::Project;
-use smtw_base::language::Language;
+use smtw_project::checks::{self, Catalogue, Check};
 use smtw_syntax::runners::Runner;
 use std::collections::BTreeSet;
 use std::env;
@@ -115,7 +115,9 @@ impl Suite<'_> {
         std::fs::create_dir(&out)?;
         let Some(recipe) = self.recipe(&out)? else {
             let runner = self.runner.map_or("it", |runner| runner.name);
-            return Ok(Some(format!("smtw knows no coverage tool for {runner}; have it write lcov.info or coverage.xml")));
+            return Ok(Some(format!(
+                "smtw knows no coverage tool for {runner}; have it write lcov.info or coverage.xml"
+            )));
         };
         let began = clock::file_now();
         let mut first_failure = None;
@@ -242,7 +244,8 @@ fn node(line: &str, file: &str) -> Option<Recipe> {
 }
 
 fn llvm_cov(line: &str, file: &str) -> Option<Recipe> {
-    let (runner, subcommand) = if word_at(line, "nextest run").is_some() { ("nextest run", " nextest") } else { ("test", "") };
+    let (runner, subcommand) =
+        if word_at(line, "nextest run").is_some() { ("nextest run", " nextest") } else { ("test", "") };
     let at = word_at(line, runner)?;
     let flags = format!("--lcov --output-path {file} --ignore-run-fail");
     let line = format!("{}llvm-cov{subcommand} {flags}{}", &line[..at], &line[at + runner.len()..]);

@@ -13,10 +13,10 @@ use crate::change::{self, Change};
 use formats::Lines;
 use reports::Report;
 use serde::{Deserialize, Serialize};
-use smtw_base::{files, git};
-use smtw_base::text::few;
-use smtw_project::Project;
 use smtw_base::language::Language;
+use smtw_base::text::few;
+use smtw_base::{files, git};
+use smtw_project::Project;
 use smtw_syntax::testmodel;
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
@@ -75,7 +75,9 @@ impl Coverage {
     pub fn of_uncommitted(project: &Project) -> Self {
         let changed = git::uncommitted(&project.root).unwrap_or_default();
         let change = LazyCell::new(|| Change::since(project, change::head(project).as_deref()).ok());
-        Self::of(project, changed.iter().map(String::as_str), |path| change.as_ref().map(|it| it.old_text(path)).unwrap_or_default())
+        Self::of(project, changed.iter().map(String::as_str), |path| {
+            change.as_ref().map(|it| it.old_text(path)).unwrap_or_default()
+        })
     }
 
     pub fn of_change(project: &Project, change: &Change, left_out: &[String]) -> Self {

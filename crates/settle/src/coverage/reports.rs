@@ -6,10 +6,10 @@ use crate::change;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use smtw_base::clock::{self, Micros};
+use smtw_base::language::Language;
 use smtw_base::{files, git, paths};
 use smtw_project::Project;
 use smtw_project::tree::{self, ContentId};
-use smtw_base::language::Language;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
@@ -70,7 +70,8 @@ impl Report {
         let languages: BTreeSet<Language> = self.files.keys().filter_map(|path| Language::of_source(path)).collect();
         paths.iter().filter(move |path| {
             self.files.contains_key(*path)
-                || paths::is_within(path, &self.dir) && Language::of_source(path).is_some_and(|it| languages.contains(&it))
+                || paths::is_within(path, &self.dir)
+                    && Language::of_source(path).is_some_and(|it| languages.contains(&it))
         })
     }
 

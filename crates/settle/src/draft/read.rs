@@ -112,7 +112,8 @@ fn example(kind: Kind) -> &'static str {
 
 /// A sentence can start with an id, or wrap just before one, and define nothing.
 fn only_mentions_an_id(line: &Line, in_items: bool) -> bool {
-    let after_id = line.text.trim_start_matches(|c: char| !c.is_ascii_digit()).trim_start_matches(|c: char| c.is_ascii_digit());
+    let after_id =
+        line.text.trim_start_matches(|c: char| !c.is_ascii_digit()).trim_start_matches(|c: char| c.is_ascii_digit());
     let after_id = after_id.trim_start_matches(['*', '_', '`', ']', ' ']);
     let is_labelled = line.text.starts_with('#') || after_id.starts_with([':', '：', '—', '–', '-']);
     let is_wrapped = matches!(line.shape, Shape::Wrapped { .. });
@@ -250,9 +251,9 @@ impl Reader {
                 self.front_matter(line.number, &format!("{key}: {value}"))
             }
             None if key == "depends" && self.section.0 != Section::Items(Kind::Task) => {
- self.idle_key(line.number, &line.text);
- self.prose(line);
- }
+                self.idle_key(line.number, &line.text);
+                self.prose(line);
+            }
             None if (in_items || key == "keeps") && is_item_key(key) => {
                 self.problem(line.number, format!("this `{key}:` is under no criterion or task"));
             }
@@ -332,7 +333,8 @@ impl Reader {
             "depends" => {
                 for item in items.filter(|item| !["none", "-", "n/a", "없음"].contains(&&*item.to_lowercase())) {
                     let words = item.split(' ').chain([&*item]).filter_map(|word| fields::item_id(word)?.ok());
-                    let ids: Vec<String> = words.filter(|(kind, ..)| *kind == Kind::Task).map(|(_, id, _)| id).collect();
+                    let ids: Vec<String> =
+                        words.filter(|(kind, ..)| *kind == Kind::Task).map(|(_, id, _)| id).collect();
                     if ids.is_empty() {
                         let message = format!("`depends:` takes tasks such as T1, not `{}`", one_line(&item, 40));
                         self.problems.push(Problem { line: line.number, message });

@@ -39,4 +39,3 @@ pub fn judge(facts: &PhaseFacts, progress: &Progress) -> Vec<Finding> {
     }
     findings
 }
-

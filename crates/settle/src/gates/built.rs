@@ -41,7 +41,8 @@ fn is_built(facts: &PhaseFacts, progress: &Progress) -> bool {
     let claims_new = facts.draft.criteria.iter().any(|it| !it.keeps);
     work.iter().any(|file| {
         scope::is_declared(&facts.draft, &file.path)
-            || claims_new || !unreached.contains(&file.path) && Language::of(&file.path).is_some()
+            || claims_new
+            || !unreached.contains(&file.path) && Language::of(&file.path).is_some()
     })
 }
 
@@ -49,7 +50,12 @@ fn is_built(facts: &PhaseFacts, progress: &Progress) -> bool {
 fn is_code(file: &ChangedFile) -> bool {
     let path = file.path.as_str();
     let is_left_behind = file.old.is_none()
-        && (policy::is_generated(path) || policy::is_lockfile(path) || path.starts_with('.') && Language::of(path).is_none());
+        && (policy::is_generated(path)
+            || policy::is_lockfile(path)
+            || path.starts_with('.') && Language::of(path).is_none());
     let only_comments = |(old, new): &(String, String)| testmodel::same_code(path, old, new);
-    !policy::is_never_owed(path) && !is_left_behind && path != ".smtw.toml" && !file.texts.as_ref().is_some_and(only_comments)
+    !policy::is_never_owed(path)
+        && !is_left_behind
+        && path != ".smtw.toml"
+        && !file.texts.as_ref().is_some_and(only_comments)
 }

@@ -112,8 +112,16 @@ impl GateRun<'_> {
         };
         if probe.untried > 0 {
             let count = probe.untried;
-            let cause = say!(lang, "the time ran out with {count} mutants not tried", "시간이 다 되어 변이 {count}개를 시험하지 못했습니다");
-            let next = say!(lang, "ask the person to raise `[settle] mutation_seconds`", "사용자에게 `[settle] mutation_seconds`를 늘려 달라고 하세요");
+            let cause = say!(
+                lang,
+                "the time ran out with {count} mutants not tried",
+                "시간이 다 되어 변이 {count}개를 시험하지 못했습니다"
+            );
+            let next = say!(
+                lang,
+                "ask the person to raise `[settle] mutation_seconds`",
+                "사용자에게 `[settle] mutation_seconds`를 늘려 달라고 하세요"
+            );
             findings.push(Finding::new(gate, Weight::Unproven, cause).next(next));
         }
         self.enter(gate, findings);
@@ -141,8 +149,11 @@ impl GateRun<'_> {
                 ))],
             );
         };
-        let criteria: Vec<_> =
-            self.standing(gate).into_iter().map(|index| (&facts.draft.criteria[index], &self.bindings[index])).collect();
+        let criteria: Vec<_> = self
+            .standing(gate)
+            .into_iter()
+            .map(|index| (&facts.draft.criteria[index], &self.bindings[index]))
+            .collect();
         if criteria.is_empty() {
             return self.skipped.push((gate, "no criterion has a test or command".into()));
         }
@@ -177,7 +188,8 @@ impl GateRun<'_> {
                     "코드나 테스트로 이를 해결하세요"
                 )),
                 Opinion::Unverified(NoVerdict { why, remedy }) => {
-                    Finding::unmet(gate, say!(lang, "unverified: {why}", "검증되지 않음: {why}")).next(remedy.advice(lang))
+                    Finding::unmet(gate, say!(lang, "unverified: {why}", "검증되지 않음: {why}"))
+                        .next(remedy.advice(lang))
                 }
             };
             self.enter(gate, [finding.about(&id)]);

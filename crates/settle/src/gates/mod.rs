@@ -16,10 +16,10 @@ pub use weakened::Weakening;
 
 use crate::facts::PhaseFacts;
 use crate::finding::{Finding, Gate, Weight};
-use crate::words::name_of;
 use crate::progress::Progress;
-use crate::proof::{self, Binding, Probe, Proof, Runner, Suite, ScratchRuns};
+use crate::proof::{self, Binding, Probe, Proof, Runner, ScratchRuns, Suite};
 use crate::verifier::Consulted;
+use crate::words::name_of;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use smtw_base::text::few;
@@ -78,9 +78,11 @@ impl Options {
         let is_forced = gate == Gate::Verifier && self.force_verifier;
         match facts.level(gate) {
             _ if self.omit.contains(&gate) => Some("left out".into()),
-            Level::Off if !is_forced => {
-                Some(format!("off for a {} change under the {} profile", name_of(&facts.tier), name_of(&facts.profile())))
-            }
+            Level::Off if !is_forced => Some(format!(
+                "off for a {} change under the {} profile",
+                name_of(&facts.tier),
+                name_of(&facts.profile())
+            )),
             _ if self.waives(gate.name())
                 && matches!(gate, Gate::FailsWithoutChange | Gate::Mutation | Gate::Verifier) =>
             {
@@ -120,7 +122,8 @@ impl<'a> GateRun<'a> {
 
     /// Takes in a gate's findings, less those that are waived, and as notes where the policy does not let it refuse.
     pub fn enter(&mut self, gate: Gate, findings: impl IntoIterator<Item = Finding>) {
-        let is_advice = self.facts.level(gate) < Level::Block && !(gate == Gate::Verifier && self.options.force_verifier);
+        let is_advice =
+            self.facts.level(gate) < Level::Block && !(gate == Gate::Verifier && self.options.force_verifier);
         let is_sealed = self.facts.project.config.settle.sealed.contains(&gate);
         for mut finding in findings {
             if is_advice {

@@ -1,12 +1,12 @@
 //! The gates on what someone reported: tasks, and people's verdicts.
 
-use crate::facts::PhaseFacts;
 use crate::draft::Task;
+use crate::facts::PhaseFacts;
 use crate::finding::{Finding, Gate, Weight};
-use crate::words::name_of;
 use crate::phase::Phase;
 use crate::progress::{Progress, Status};
 use crate::proof::{self, Runner};
+use crate::words::name_of;
 use anyhow::Result;
 use smtw_base::text::{few, one_line};
 use smtw_project::Project;
@@ -50,9 +50,12 @@ pub fn unfinished_dependencies(project: &Project, phase: &Phase, task: &Task, wa
     let lang = project.config.language.unwrap_or_default();
     let ids = few(waits_for, 8);
     let done = phase.command(project, &format!("task {} done", waits_for[0]));
-    Finding::unmet(Gate::Tasks, say!(lang, "it depends on {ids}, which is not done", "아직 끝나지 않은 {ids}에 의존합니다"))
-        .about(&task.id)
-        .next(say!(lang, "finish that first, and run `{done}`", "그것을 먼저 마치고 `{done}`을 실행하세요"))
+    Finding::unmet(
+        Gate::Tasks,
+        say!(lang, "it depends on {ids}, which is not done", "아직 끝나지 않은 {ids}에 의존합니다"),
+    )
+    .about(&task.id)
+    .next(say!(lang, "finish that first, and run `{done}`", "그것을 먼저 마치고 `{done}`을 실행하세요"))
 }
 
 /// The tasks that are open, and the concerns that others were done with.
@@ -107,7 +110,8 @@ pub fn human_verdicts(facts: &PhaseFacts, progress: &Progress, fingerprint: &str
         );
         Some(Finding::unmet(Gate::Criteria, cause).about(id).next(next))
     };
-    facts.draft
+    facts
+        .draft
         .criteria
         .iter()
         .filter(|criterion| criterion.human)

@@ -1,9 +1,9 @@
 //! Whether the change stayed within what the draft declared.
 
 use super::boundary::{covers, forbids};
-use crate::facts::PhaseFacts;
 use crate::change::ChangedFile;
 use crate::draft::Draft;
+use crate::facts::PhaseFacts;
 use crate::finding::{Finding, Gate, Weight};
 use crate::progress::Progress;
 use crate::proof::{self, Binding};

@@ -1,7 +1,7 @@
 //! The one override: a person sets aside a gate, a criterion or a task, and says why.
 
-use crate::facts::PhaseFacts;
 use crate::draft::plain_id;
+use crate::facts::PhaseFacts;
 use crate::finding::{Finding, Gate};
 use crate::progress::{Progress, Stamp};
 use anyhow::{Context, Result, ensure};
@@ -21,7 +21,12 @@ pub struct Waiver {
 }
 
 /// The waivers that were asked for, or the findings that some of them are sealed.
-pub fn grant(facts: &PhaseFacts, progress: &Progress, targets: &[String], reason: &str) -> Result<Result<Vec<Waiver>, Vec<Finding>>> {
+pub fn grant(
+    facts: &PhaseFacts,
+    progress: &Progress,
+    targets: &[String],
+    reason: &str,
+) -> Result<Result<Vec<Waiver>, Vec<Finding>>> {
     ensure!(targets.is_empty() || !reason.trim().is_empty(), "a waiver needs `--reason TEXT`");
     let is_known = |id: &String| {
         [&facts.draft, &progress.draft]

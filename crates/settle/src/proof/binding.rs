@@ -1,11 +1,11 @@
 //! Which tests in the source a criterion means.
 
-use crate::facts::PhaseFacts;
+use super::titles::{self, Titles};
 use crate::change;
 use crate::draft::{Criterion, Draft};
+use crate::facts::PhaseFacts;
 use crate::phase::Phase;
 use crate::words::words;
-use super::titles::{self, Titles};
 use smtw_base::files;
 use smtw_project::Project;
 use smtw_syntax::testmodel::{self, Language, Test};
@@ -111,7 +111,12 @@ impl<'a> Tags<'a> {
     }
 }
 
-fn bind_one(criterion: &Criterion, tags: &Tags, files: &[(String, Vec<Test>)], is_changed: &dyn Fn(&str) -> bool) -> Binding {
+fn bind_one(
+    criterion: &Criterion,
+    tags: &Tags,
+    files: &[(String, Vec<Test>)],
+    is_changed: &dyn Fn(&str) -> bool,
+) -> Binding {
     let select = |named: Option<&str>, is_meant: &dyn Fn(&str, &Test) -> bool| {
         let mut found = Vec::new();
         for (file, tests) in files {
@@ -122,7 +127,9 @@ fn bind_one(criterion: &Criterion, tags: &Tags, files: &[(String, Vec<Test>)], i
                 named: named.map(Into::into),
                 title: None,
                 neighbours: match titles::template_of(test) {
-                    Some(_) => tests.iter().filter(|it| titles::template_of(it).is_none()).map(|it| it.name.clone()).collect(),
+                    Some(_) => {
+                        tests.iter().filter(|it| titles::template_of(it).is_none()).map(|it| it.name.clone()).collect()
+                    }
                     None => Vec::new(),
                 },
             }));
@@ -181,7 +188,8 @@ impl BoundTest {
     }
 
     pub fn id(&self) -> String {
-        let parts = [&self.file].into_iter().chain(&self.test.suites).chain([self.title.as_ref().unwrap_or(&self.test.name)]);
+        let parts =
+            [&self.file].into_iter().chain(&self.test.suites).chain([self.title.as_ref().unwrap_or(&self.test.name)]);
         parts.map(String::as_str).collect::<Vec<_>>().join("::") + self.case().unwrap_or_default()
     }
 }

@@ -5,18 +5,18 @@ use super::command::cannot_fail;
 use super::results::Subject;
 use super::runner::Runner;
 use super::suite::{CheckRun, Suite};
-use crate::facts::PhaseFacts;
+use crate::change;
 use crate::draft::Criterion;
+use crate::facts::PhaseFacts;
 use crate::finding::{Finding, Gate, Weight};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use smtw_base::files;
 use smtw_base::text::{few, one_line};
 use smtw_project::checks::{self, Check, Run, Verdict};
 use smtw_syntax::runners::Outcome;
 use smtw_syntax::testmodel::{self, MarkKind};
 use std::collections::BTreeMap;
-use smtw_base::files;
-use crate::change;
 
 /// How well a criterion is shown to hold, from the weakest up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -249,7 +249,8 @@ impl CriterionCheck<'_> {
             let tests = testmodel::read(path, &source).unwrap_or_default().tests;
             tests.iter().any(|test| run.tests.iter().any(|result| result.name == test.name))
         };
-        let mut sources = self.facts.change.paths.iter().filter(|path| change::is_test_material(path) || path.ends_with(".rs"));
+        let mut sources =
+            self.facts.change.paths.iter().filter(|path| change::is_test_material(path) || path.ends_with(".rs"));
         run.lists_all_tests && (run.tests.iter().any(|result| result.file.is_some()) || sources.any(is_listed))
     }
 

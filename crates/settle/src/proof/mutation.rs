@@ -1,7 +1,7 @@
 //! The mutation probe: do the tests notice when the code is made slightly wrong?
 
-use super::scratch_check;
 use super::scratch::ScratchCopy;
+use super::scratch_check;
 use crate::change;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};

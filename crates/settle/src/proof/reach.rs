@@ -11,7 +11,9 @@ use smtw_syntax::testmodel;
 pub fn unreached<'p>(facts: &PhaseFacts, files: impl IntoIterator<Item = &'p String>) -> Vec<String> {
     let paths: Vec<&str> = facts.change.paths.iter().map(String::as_str).collect();
     let catalogue = Catalogue::new(facts.project, &paths);
-    let is_named = |path: &str| facts.draft.commands().any(|command| command.contains(path) || words(command).contains(&paths::stem(path)));
+    let is_named = |path: &str| {
+        facts.draft.commands().any(|command| command.contains(path) || words(command).contains(&paths::stem(path)))
+    };
     let is_reached = |path: &str| {
         testmodel::Language::of(path).is_none()
             || is_named(path)

@@ -4,9 +4,9 @@ use super::binding::BoundTest;
 use super::titles::{self, Titles, is_template};
 use crate::words::words;
 use smtw_base::redact;
-use smtw_syntax::testmodel::Test;
 use smtw_project::checks::Run;
 use smtw_syntax::runners::TestResult;
+use smtw_syntax::testmodel::Test;
 
 /// A test that a criterion rests on.
 #[derive(Clone, Debug)]
@@ -65,7 +65,9 @@ fn of_bound<'a>(bound: &BoundTest, mut results: Vec<&'a TestResult>) -> Vec<&'a 
         results.retain(is_named);
     } else {
         let titles = titles::template_of(test).and_then(|template| Titles::of(&template));
-        results.retain(|result| titles.as_ref().is_some_and(|it| is_instance(bound, it, result)) || is_case_of(test, result));
+        results.retain(|result| {
+            titles.as_ref().is_some_and(|it| is_instance(bound, it, result)) || is_case_of(test, result)
+        });
     }
     let in_suites =
         |result: &&TestResult| test.suites.iter().all(|suite| is_template(suite) || result.id.contains(suite.as_str()));
@@ -142,7 +144,14 @@ mod tests {
                 suites: suite.split_terminator(' ').map(Into::into).collect(),
                 ..Test::default()
             };
-            let bound = BoundTest { file: file.into(), test, named: None, has_namesake: true, title: None, neighbours: Vec::new() };
+            let bound = BoundTest {
+                file: file.into(),
+                test,
+                named: None,
+                has_namesake: true,
+                title: None,
+                neighbours: Vec::new(),
+            };
             let result = TestResult {
                 id: id.into(),
                 name: reported_name.into(),

@@ -1,12 +1,12 @@
 //! Taking the change out of a scratch copy, and leaving the tests in.
 
-use crate::words::words;
 use super::criteria::TestProof;
-use super::scratch_check;
 use super::results::Subject;
 use super::scratch::ScratchCopy;
-use crate::facts::PhaseFacts;
+use super::scratch_check;
 use crate::change::{self, ChangedFile};
+use crate::facts::PhaseFacts;
+use crate::words::words;
 use anyhow::Result;
 use smtw_base::paths;
 use smtw_project::policy;
@@ -93,7 +93,8 @@ impl<'a> Rollback<'a> {
             };
         }
         copy.take_back(file)?;
-        let is_imported = || !scratch_check::imported(self.facts.project, on_trial, [&file.path].into_iter()).is_empty();
+        let is_imported =
+            || !scratch_check::imported(self.facts.project, on_trial, [&file.path].into_iter()).is_empty();
         let replacement = if has_inline_tests(file) {
             // A file with no test of its own may still declare the test module, or hold its helpers.
             let is_needed = file.old.is_some() && (is_on_trial || tests().is_empty());

@@ -138,10 +138,6 @@ impl Executed {
 
     /// The line of its output that is most worth showing.
     pub fn hint(&self) -> String {
-        if self.finished.output.trim().is_empty() {
-            String::new()
-        } else {
-            output::telling_line(&self.finished.output)
-        }
+        if self.finished.output.trim().is_empty() { String::new() } else { output::telling_line(&self.finished.output) }
     }
 }

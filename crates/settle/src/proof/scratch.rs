@@ -1,10 +1,10 @@
 //! A throwaway copy of the project, in which files can be taken back or broken.
 
 use crate::change;
-use anyhow::{Context, Result, ensure};
-use smtw_base::{files, git, paths};
 use crate::words::words;
+use anyhow::{Context, Result, ensure};
 use smtw_base::process::{self, DeferredInterrupts, Ending, Finished};
+use smtw_base::{files, git, paths};
 use smtw_project::Project;
 use smtw_project::checks::{self, Run};
 use std::collections::BTreeSet;
@@ -59,7 +59,8 @@ impl<'a> ScratchCopy<'a> {
         ensure!(finished.ending != Ending::Interrupted, "interrupted");
         // Parts of it go into the records, which hold no absolute path.
         let home = env::home_dir().filter(|home| home.parent().is_some()).map(|home| (home, "~"));
-        for (folder, short) in [(self.project.root.clone(), "."), (self.real.root.clone(), ".")].into_iter().chain(home) {
+        for (folder, short) in [(self.project.root.clone(), "."), (self.real.root.clone(), ".")].into_iter().chain(home)
+        {
             finished.output = finished.output.replace(&*folder.to_string_lossy(), short);
         }
         Ok((runs, finished))
@@ -67,7 +68,8 @@ impl<'a> ScratchCopy<'a> {
 
     /// The ignored files and folders of the real tree that the copy lacks, and that an error in this output names.
     pub fn missing_files_named_in(&self, output: &str) -> Vec<String> {
-        let is_error = |line: &&str| ["error", "cannot", "no such", "not found"].iter().any(|it| line.to_lowercase().contains(it));
+        let is_error =
+            |line: &&str| ["error", "cannot", "no such", "not found"].iter().any(|it| line.to_lowercase().contains(it));
         let named: BTreeSet<&str> = output.lines().filter(is_error).flat_map(words).collect();
         let listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
         let mut ignored = git::list(&self.real.root, listing).unwrap_or_default();

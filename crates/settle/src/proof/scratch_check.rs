@@ -1,11 +1,11 @@
 //! Showing that a scratch copy is a fair trial: the tests pass in it, and it is its files that they load.
 
 use super::scratch::ScratchCopy;
+use crate::output::telling_line;
 use anyhow::Result;
+use smtw_base::files;
 use smtw_base::process::{Ending, Finished};
 use smtw_base::text::few;
-use crate::output::telling_line;
-use smtw_base::files;
 use smtw_project::Project;
 use smtw_project::checks::{Run, Verdict};
 use smtw_syntax::testmodel;

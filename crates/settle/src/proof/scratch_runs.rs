@@ -1,20 +1,20 @@
 //! The trials in a scratch copy: the bound tests without the change, and against mutants of it.
 
 use super::criteria::{Proof, TestProof, Without};
-use super::scratch_check;
 use super::mutation::{Detectors, Mutants, Probe, Target};
 use super::results::Subject;
-use super::suite::{Suite, whole};
-use super::titles::is_template;
-use crate::output::{self, telling_line};
 use super::rollback::{Rollback, Tests};
 use super::runner::Executed;
-use smtw_base::lang::Lang;
 use super::scratch::ScratchCopy;
-use crate::facts::PhaseFacts;
+use super::scratch_check;
+use super::suite::{Suite, whole};
+use super::titles::is_template;
 use crate::change;
+use crate::facts::PhaseFacts;
+use crate::output::{self, telling_line};
 use anyhow::Result;
 use smtw_base::files;
+use smtw_base::lang::Lang;
 use smtw_base::process::{Ending, Finished};
 use smtw_project::checks::{self, Check, Run, Selection, Verdict};
 use smtw_project::policy;
@@ -39,7 +39,14 @@ pub struct ScratchRuns<'a> {
 
 impl<'a> ScratchRuns<'a> {
     pub fn new(facts: &'a PhaseFacts<'a>) -> Self {
-        Self { facts, copy: None, controls: BTreeMap::new(), slowest: Duration::ZERO, by_file: BTreeSet::new(), failures: BTreeMap::new() }
+        Self {
+            facts,
+            copy: None,
+            controls: BTreeMap::new(),
+            slowest: Duration::ZERO,
+            by_file: BTreeSet::new(),
+            failures: BTreeMap::new(),
+        }
     }
 
     /// The copy, as the real tree is.
@@ -140,7 +147,8 @@ impl<'a> ScratchRuns<'a> {
                 .map(|test| &mut test.without)
                 .chain(proof.checks.iter_mut().map(|check| &mut check.1));
             slots.zip(&outcomes).for_each(|(slot, outcome)| *slot = outcome.clone().ok());
-            let names = proof.tests.iter().map(|test| test.subject.id()).chain(proof.checks.iter().map(|it| it.0.clone()));
+            let names =
+                proof.tests.iter().map(|test| test.subject.id()).chain(proof.checks.iter().map(|it| it.0.clone()));
             proof.failures = names.filter_map(|name| Some((name.clone(), self.failures.get(&name)?.clone()))).collect();
             doubts.push(outcomes.into_iter().find_map(Result::err));
         }
@@ -182,7 +190,9 @@ impl<'a> ScratchRuns<'a> {
         for (test, outcome) in tests.iter().zip(&outcomes) {
             let failure = match outcome {
                 Ok(Without::Fails) => how_it_failed(test, &runs, &finished),
-                Ok(Without::DoesNotLoad) if finished.ending != Ending::Exited(0) => vec![telling_line(&finished.output)],
+                Ok(Without::DoesNotLoad) if finished.ending != Ending::Exited(0) => {
+                    vec![telling_line(&finished.output)]
+                }
                 _ => continue,
             };
             self.failures.insert(test.subject.id(), failure);
@@ -228,7 +238,8 @@ impl<'a> ScratchRuns<'a> {
                     .find(|part| !["__init__", "index"].contains(part))
                     .is_none_or(|part| sources.contains(part))
             };
-            imported = scratch_check::imported(project, &files, change.paths.iter().filter(is_code).filter(is_mentioned));
+            imported =
+                scratch_check::imported(project, &files, change.paths.iter().filter(is_code).filter(is_mentioned));
         }
         let commands: Vec<String> = self.commands(tests).into_values().collect();
         scratch_check::leak(self.fresh()?, &imported, &commands, patience)

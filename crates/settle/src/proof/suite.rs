@@ -3,8 +3,8 @@
 use super::binding::Binding;
 use super::results::Subject;
 use super::runner::{Executed, Runner};
-use crate::facts::PhaseFacts;
 use crate::change;
+use crate::facts::PhaseFacts;
 use anyhow::Result;
 use smtw_project::Project;
 use smtw_project::checks::{self, Catalogue, Check, Selection, Verdict};

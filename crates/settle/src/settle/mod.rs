@@ -5,21 +5,21 @@ mod plan;
 
 pub use plan::plan;
 
-use super::facts::PhaseFacts;
-use super::gates::{self, GateRun, Options};
 use super::change::{self, Change};
 use super::draft::Draft;
+use super::facts::PhaseFacts;
 use super::finding::{Finding, Gate};
+use super::gates::{self, GateRun, Options};
 use super::phase::Phase;
 use super::progress::{self, HumanVerdict, Progress, Refusal, Stamp};
-use super::proof::{Runner, RunRecorder};
+use super::proof::{RunRecorder, Runner};
 use super::summary::Summary;
 use anyhow::{Context, Result, ensure};
+use smtw_base::language::Language;
 use smtw_base::process;
 use smtw_base::redact::redact;
 use smtw_base::text::few;
 use smtw_project::Project;
-use smtw_base::language::Language;
 use std::time::Instant;
 
 const REFUSALS_KEPT: usize = 20;

@@ -1,11 +1,11 @@
 //! `settle --dry-run`: what would run, worked out without running or writing anything.
 
-use crate::gates::{self, GateRecord, Options};
 use super::{Request, open};
 use crate::finding::{Finding, Gate};
-use crate::words::name_of;
+use crate::gates::{self, GateRecord, Options};
 use crate::phase::Phase;
 use crate::proof;
+use crate::words::name_of;
 use anyhow::Result;
 use serde::Serialize;
 use smtw_base::text::few;
@@ -46,7 +46,8 @@ pub fn plan(project: &Project, phase: &Phase, request: &Request) -> Result<Resul
         proof::owed_checks(&facts, &bindings).keys().map(|check| proof::whole(project, check)).collect();
     commands.extend(facts.draft.criteria.iter().flat_map(|criterion| criterion.checks.clone()));
     commands.extend(
-        facts.draft
+        facts
+            .draft
             .tasks
             .iter()
             .flat_map(|task| &task.verify)
@@ -63,8 +64,7 @@ pub fn plan(project: &Project, phase: &Phase, request: &Request) -> Result<Resul
         let excuse = options.excuse(&facts, gate);
         GateRecord { gate, ran: excuse.is_none(), reason: excuse.unwrap_or_default() }
     };
-    let mut unmet =
-        gates::at_a_glance(&facts, &progress);
+    let mut unmet = gates::at_a_glance(&facts, &progress);
     unmet.retain(|finding| facts.refuses(finding.weight));
     Ok(Ok(Plan {
         phase: phase.name.clone(),

@@ -50,7 +50,8 @@ fn nested(bullet: String, under: impl IntoIterator<Item = String>) -> String {
 }
 
 fn file_change(file: &FileChange) -> String {
-    let size = if file.added + file.removed > 0 { format!(", +{} -{}", file.added, file.removed) } else { String::new() };
+    let size =
+        if file.added + file.removed > 0 { format!(", +{} -{}", file.added, file.removed) } else { String::new() };
     format!("{}: {}{size}", code(&file.path), name_of(&file.kind))
 }
 
@@ -94,7 +95,8 @@ fn weakened(summary: &Summary) -> Vec<String> {
 fn untested(summary: &Summary) -> Vec<String> {
     let coverage = &summary.coverage;
     let lines = coverage.untested.iter().map(|it| code(&it.place()) + &text(&it.remark()));
-    let files = summary.unreached.iter().map(|path| format!("{}: no test imports it, even through other files", code(path)));
+    let files =
+        summary.unreached.iter().map(|path| format!("{}: no test imports it, even through other files", code(path)));
     let mut bullets = first(lines.chain(files).collect(), MOST_FILES);
     let unknown = coverage.unknown.iter().filter(|path| !summary.unreached.contains(path));
     let unknown = first(unknown.map(|path| code(path)).collect(), 20).join(", ");

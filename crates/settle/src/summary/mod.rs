@@ -2,13 +2,13 @@
 
 mod markdown;
 
+use super::change::ChangedFile;
+use super::coverage::Coverage;
 use super::finding::{Finding, Weight};
+use super::gates::{GateRecord, GateRun, Waiver, Weakening};
 use super::phase::Phase;
 use super::progress::{self, HumanVerdict, Progress, Reapproval, Refusal, Stamp, Status};
 use super::proof::{self, CommandRecord, Probe, Proof, Strength, Without};
-use super::gates::{GateRecord, GateRun, Waiver, Weakening};
-use super::coverage::Coverage;
-use super::change::ChangedFile;
 use super::verifier::Consulted;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -188,10 +188,10 @@ impl Summary {
             tier: facts.tier,
             tier_reason: facts.tier_reason.clone(),
             changed: changed.map(FileChange::of).collect(),
- criteria: criteria.collect(),
- weakened: run.weakened.clone(),
- coverage,
- unreached,
+            criteria: criteria.collect(),
+            weakened: run.weakened.clone(),
+            coverage,
+            unreached,
             tasks: tasks.collect(),
             commands: run.runner.log.clone(),
             gates: run.gates(),

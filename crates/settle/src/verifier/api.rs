@@ -20,7 +20,9 @@ pub fn anthropic(settings: &VerifierSettings, brief: &str) -> Result<Reply> {
         "messages": [{"role": "user", "content": brief}],
     });
     let url = format!("{}/v1/messages", base.trim_end_matches("/v1"));
-    let message = Request { url, headers, body, keys: key.into_iter().chain(token).collect(), timeout: settings.timeout() }.send()?;
+    let message =
+        Request { url, headers, body, keys: key.into_iter().chain(token).collect(), timeout: settings.timeout() }
+            .send()?;
     Ok(Reply {
         text: text_of(&message["content"]),
         model: message["model"].as_str().map(Into::into),

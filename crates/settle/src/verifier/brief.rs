@@ -38,7 +38,8 @@ impl Brief {
     ) -> Self {
         let diffs: Vec<String> = files.map(diff_of).collect();
         let describe = |(criterion, binding): &(&Criterion, &Binding)| {
-            let sources = binding.tests.iter().map(|it| json!({"file": it.file, "source": redact::redact/*S*/(&it.test.text)}));
+            let sources =
+                binding.tests.iter().map(|it| json!({"file": it.file, "source": redact::redact/*S*/(&it.test.text)}));
             json!({
                 "id": criterion.id,
                 "text": redact(&criterion.statement()),

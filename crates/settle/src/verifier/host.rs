@@ -70,7 +70,10 @@ fn events(finished: &Finished) -> Vec<Value> {
 
 fn unfinished(program: &str, why: &str) -> NoVerdict {
     let is_too_long = why.contains("too long") || why.contains("context window");
-    NoVerdict::new(if is_too_long { Remedy::LessInput } else { Remedy::Retry }, format!("{program} did not finish: {why}"))
+    NoVerdict::new(
+        if is_too_long { Remedy::LessInput } else { Remedy::Retry },
+        format!("{program} did not finish: {why}"),
+    )
 }
 
 fn failure(finished: &Finished) -> NoVerdict {

@@ -1,7 +1,7 @@
 //! One JSON request, retried by the rules that both vendors' own clients follow.
 
-use anyhow::{Context, Result};
 use super::{NoVerdict, Remedy, route};
+use anyhow::{Context, Result};
 use serde_json::Value;
 use smtw_base::text::clip;
 use std::sync::Arc;
@@ -43,7 +43,10 @@ impl Request {
                 Err(failure) => failure,
             };
             let wait = failure.wait.unwrap_or(Duration::from_millis(250 << attempt));
-            if failure.remedy != Remedy::Retry || attempt == ATTEMPTS || wait >= self.timeout.saturating_sub(started.elapsed()) {
+            if failure.remedy != Remedy::Retry
+                || attempt == ATTEMPTS
+                || wait >= self.timeout.saturating_sub(started.elapsed())
+            {
                 return Err(NoVerdict::new(failure.remedy, format!("{} (attempt {attempt})", failure.why)).into());
             }
             std::thread::sleep(wait);
@@ -58,7 +61,8 @@ impl Request {
     }
 
     fn attempt(&self, agent: &ureq::Agent, uri: &Uri, timeout: Duration) -> Result<Value, Failure> {
-        let mut request = agent.post(uri).config().timeout_global(Some(timeout)).build().content_type("application/json");
+        let mut request =
+            agent.post(uri).config().timeout_global(Some(timeout)).build().content_type("application/json");
         for (name, value) in &self.headers {
             request = request.header(*name, value);
         }

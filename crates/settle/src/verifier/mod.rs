@@ -71,7 +71,13 @@ impl std::error::Error for NoVerdict {}
 
 impl Remedy {
     pub fn advice(self, lang: Lang) -> String {
-        let raise = |key: &str| say!(lang, "ask the person to raise `[verifier] {key}`", "사용자에게 `[verifier] {key}`를 늘려 달라고 하세요");
+        let raise = |key: &str| {
+            say!(
+                lang,
+                "ask the person to raise `[verifier] {key}`",
+                "사용자에게 `[verifier] {key}`를 늘려 달라고 하세요"
+            )
+        };
         match self {
             Self::Retry => say!(
                 lang,
@@ -118,7 +124,8 @@ pub fn consult(settings: &VerifierSettings, brief: &Brief) -> (Vec<Opinion>, Con
     });
     let tokens = reply.usage.input_tokens;
     if was_cut_short(&brief.text, tokens) {
-        let why = format!("the model read only {tokens} tokens of {} bytes, so its context is too small", brief.text.len());
+        let why =
+            format!("the model read only {tokens} tokens of {} bytes, so its context is too small", brief.text.len());
         reply.cut_off = Some(NoVerdict::new(Remedy::LessInput, why));
     }
     let opinion = |id: &String| match &reply.cut_off {

@@ -49,7 +49,11 @@ impl Vendor {
         let own = settings.base_url.as_deref().map(plain).or(gateway.clone());
         let base = own.clone().unwrap_or(self.address.into());
         if let Some(name) = &settings.api_key_env {
-            return Ok(Endpoint { base, key: Some(env(name).with_context(|| format!("{name} is not set"))?), token: None });
+            return Ok(Endpoint {
+                base,
+                key: Some(env(name).with_context(|| format!("{name} is not set"))?),
+                token: None,
+            });
         }
         // Where the shell points at a gateway, the usual variables hold that gateway's secrets and no other server's.
         let is_theirs = gateway.as_ref().is_none_or(|gateway| *gateway == base);
@@ -72,7 +76,9 @@ pub fn proxy(uri: &Uri, env: Environment) -> Result<Option<ureq::Proxy>> {
         return Ok(None);
     }
     let chosen = either(&format!("{}_proxy", uri.scheme_str().unwrap_or("https"))).or_else(|| either("all_proxy"));
-    let parse = |(name, url): (String, String)| ureq::Proxy::new(&url).ok().with_context(|| format!("{name} is not a proxy's URL"));
+    let parse = |(name, url): (String, String)| {
+        ureq::Proxy::new(&url).ok().with_context(|| format!("{name} is not a proxy's URL"))
+    };
     chosen.map(parse).transpose()
 }
 
