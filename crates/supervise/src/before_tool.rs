@@ -79,7 +79,11 @@ fn use_contracts(session: &mut Session, contracts: &Check, answer: &GuardAnswer,
         session.notice(format!("{error:#}"));
     }
     if session.signer().wanted != contracts.wanted {
-        session.record(Record::Note { topic: WANTED.into(), value: serde_json::json!(contracts.wanted), for_turn: true });
+        session.record(Record::Note {
+            topic: WANTED.into(),
+            value: serde_json::json!(contracts.wanted),
+            for_turn: true,
+        });
     }
     if contracts.missing.is_empty() {
         return session.met(GateId::Contract);

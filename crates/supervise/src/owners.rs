@@ -7,10 +7,10 @@ use smtw_base::{clock, git, paths};
 use smtw_gates::ownership::{self, Holder};
 use smtw_project::Project;
 use smtw_project::ledger::{Ledger, Turn, Work};
-use smtw_project::{state, tree};
 use smtw_project::tree::ContentId;
 use smtw_project::tree::Objects;
 use smtw_project::tree::Tree;
+use smtw_project::{state, tree};
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -134,7 +134,8 @@ impl<'a> Ledgers<'a> {
 impl ownership::Knowledge for Ledgers<'_> {
     fn is_committed(&self, path: &str, content: ContentId) -> bool {
         let (root, file) = (&self.project.root, paths::on_disk(&self.project.root, path));
-        let top = places::worktree_of(&file).filter(|top| top.starts_with(root) && !paths::is_outside(path)).unwrap_or(root);
+        let top =
+            places::worktree_of(&file).filter(|top| top.starts_with(root) && !paths::is_outside(path)).unwrap_or(root);
         let name = path.strip_prefix(&format!("{}/", self.project.relative(top))).unwrap_or(path);
         let mut objects = self.objects.borrow_mut();
         let objects = objects.entry(top.to_owned()).or_insert_with(|| Objects::new(top));

@@ -2,9 +2,9 @@
 
 use super::activity::{Activity, Line};
 use super::{Knowledge, Session};
-use crate::guard_answer;
 use crate::discipline::goals::{self, Freshness, Goals, Story};
 use crate::discipline::{Scope, caller, design, intent, investigation, wording};
+use crate::guard_answer;
 use smtw_base::paths;
 use smtw_gates::stop::{Stories, StoryState, VOUCHED_AT};
 use smtw_gates::{GateId, Objection};
@@ -54,7 +54,8 @@ pub fn before_tool(session: &mut Session, activity: &Activity) {
     if let Some(line) = &activity.line {
         crate::push::before_push(session, line);
     }
-    if session.answer.refusal.is_some() || guard_answer::edited_paths(&session.project, activity, |_| false).is_empty() {
+    if session.answer.refusal.is_some() || guard_answer::edited_paths(&session.project, activity, |_| false).is_empty()
+    {
         return;
     }
     if session.turn.request.separate_changes && level_beforehand(session, Gate::Goals) == Level::Block {

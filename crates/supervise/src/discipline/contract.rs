@@ -107,7 +107,8 @@ impl Subject {
         let (tier, _) = policy::tier(config, &[Touched { path: path.into(), lines: 0 }]);
         let is_wanted = policy::level(config, Gate::RiskPaths, tier) == Level::Block;
         let is_configured = config.policy.risk_paths.iter().any(|pattern| pattern.matches(path));
-        (is_wanted && (is_configured || is_code_or_schema(path))).then(|| Self::Edit { path: path.into(), area: area.into() })
+        (is_wanted && (is_configured || is_code_or_schema(path)))
+            .then(|| Self::Edit { path: path.into(), area: area.into() })
     }
 
     pub fn kind(&self) -> &'static str {
@@ -120,7 +121,8 @@ impl Subject {
 
     /// The option and value of `smtw contract set` that cover it, if they can be shown.
     pub fn as_option(&self, root: &Path) -> Option<(&'static str, String)> {
-        let can_be_shown = |line: &String| line.len() <= LONGEST_ACTION && !line.contains('\n') && redact(line) == *line;
+        let can_be_shown =
+            |line: &String| line.len() <= LONGEST_ACTION && !line.contains('\n') && redact(line) == *line;
         match self {
             Self::Command(risk) => Some(("--action", risk.action(root).filter(can_be_shown)?)),
             Self::Edit { area, .. } => Some(("--path", area.clone())),
@@ -236,7 +238,8 @@ impl Contracts {
     /// Short of `strict`, a session's one contract for a risk path serves for all the others.
     fn cover(&self, project: &Project, subject: &Subject) -> bool {
         let any_path_will_do = matches!(subject, Subject::Edit { .. }) && project.config.profile != Profile::Strict;
-        let fits = |covers: &Coverage| any_path_will_do && !covers.paths.is_empty() || covers.includes(subject, &project.root);
+        let fits =
+            |covers: &Coverage| any_path_will_do && !covers.paths.is_empty() || covers.includes(subject, &project.root);
         self.earlier.iter().chain([&self.latest]).any(|contract| fits(&contract.covers) && contract.check().is_ok())
     }
 }
@@ -244,7 +247,11 @@ impl Contracts {
 /// What `smtw contract set` has recorded. A file that anything else wrote has met none of its checks.
 fn read(store: &Store) -> Result<Option<Stored<Contracts>>> {
     let stored = store.read::<Contracts>()?;
-    ensure!(stored.as_ref().is_none_or(|it| !it.is_old_format), "{} was written by hand, and does not count", store.name);
+    ensure!(
+        stored.as_ref().is_none_or(|it| !it.is_old_format),
+        "{} was written by hand, and does not count",
+        store.name
+    );
     Ok(stored)
 }
 
@@ -268,7 +275,8 @@ pub fn check(project: &Project, signer: Signer, subjects: Vec<Subject>) -> Check
     }
     // A wipe has to be named, or to have been denied: a contract that was waiting may have meant anything.
     let mut purpose = wanted.clone();
-    let first_use = check.missing.iter().filter(|it| wanted.is_empty() && !matches!(it, Subject::Command(risk) if risk.is_wipe()));
+    let first_use =
+        check.missing.iter().filter(|it| wanted.is_empty() && !matches!(it, Subject::Command(risk) if risk.is_wipe()));
     first_use.for_each(|subject| purpose.add(subject, &project.root));
     match open_contract(project, &identities, purpose) {
         Ok(Some((who, contracts))) => {
@@ -307,12 +315,19 @@ pub fn record(store: &Store, contract: Contract) -> Result<()> {
 }
 
 /// A contract that does not say what it is for, or one that a person left for the next session, put to this purpose.
-fn open_contract(project: &Project, identities: &[Identity], purpose: Coverage) -> Result<Option<(Identity, Contracts)>> {
+fn open_contract(
+    project: &Project,
+    identities: &[Identity],
+    purpose: Coverage,
+) -> Result<Option<(Identity, Contracts)>> {
     let mut own = Contracts::default();
     for who in identities {
         let Some(Stored { value, .. }) = read(&store(&project.state, Some(who)))? else { continue };
         if value.latest.covers.is_empty() && !purpose.is_empty() {
-            return Ok(Some((who.clone(), Contracts { latest: Contract { covers: purpose, ..value.latest }, ..value })));
+            return Ok(Some((
+                who.clone(),
+                Contracts { latest: Contract { covers: purpose, ..value.latest }, ..value },
+            )));
         }
         if Some(who) == identities.last() {
             own = value;

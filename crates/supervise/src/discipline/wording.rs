@@ -18,10 +18,12 @@ pub fn contract_missing(project: &Project, check: &Check, lang: Lang) -> String 
         }
     };
     // Without these options a contract is for all that has been denied, so they are given whole or not at all.
-    let options: Option<std::collections::BTreeSet<_>> = check.missing.iter().map(|it| it.as_option(&project.root)).collect();
+    let options: Option<std::collections::BTreeSet<_>> =
+        check.missing.iter().map(|it| it.as_option(&project.root)).collect();
     let options = options.filter(|options| options.len() <= 3).into_iter().flatten();
     // A linked worktree has a state folder of its own, and the agent's shell may stand elsewhere.
-    let root = smtw_base::git::is_linked_worktree(&project.root).then(|| ("--root", project.root.display().to_string()));
+    let root =
+        smtw_base::git::is_linked_worktree(&project.root).then(|| ("--root", project.root.display().to_string()));
     let flags: String = options.chain(root).map(|(name, value)| format!(" {name} {}", quote(&value))).collect();
     let rejected = check.rejected.as_ref().map(|why| format!(" ({})", one_line(why, 200))).unwrap_or_default();
     say!(

@@ -1,9 +1,9 @@
 //! Plays a line over the overlay, step by step, and notes what it would destroy.
 
 use super::losses::{Bytes, How, Loss};
-use super::verdict::{Finding, Row};
 use super::overlay::{Node, Overlay, Shape};
 use super::places::Places;
+use super::verdict::{Finding, Row};
 use super::{Sessions, containers, find, git, people, rules};
 use smtw_base::files;
 use smtw_project::Project;
@@ -57,14 +57,14 @@ impl<'a> DryRun<'a> {
             git: git::State::default(),
             losses: Vec::new(),
             findings: Vec::new(),
-risks: Vec::new(),
+            risks: Vec::new(),
             save: Vec::new(),
             command: "".into(),
             anything_may_exist: false,
             read_into_line: Vec::new(),
             old_scripts: HashMap::new(),
             host_step: None,
-rule: None,
+            rule: None,
         }
     }
 
@@ -139,7 +139,9 @@ rule: None,
     /// After `cp a b`, losing `a` is a move: from here on `b` holds the only copy.
     fn hand_over_to_a_copy(&mut self, origin: &Path, operand: &Path) -> bool {
         let is_safe = |copy: &PathBuf| {
-            copy.starts_with(&self.project.root) && !copy.starts_with(operand) && !self.places.is_disposable(&copy.join("any"))
+            copy.starts_with(&self.project.root)
+                && !copy.starts_with(operand)
+                && !self.places.is_disposable(&copy.join("any"))
         };
         // A copy of a folder may lack what an option left out.
         let Some(copy) = self.files.copies_of(origin).find(is_safe).filter(|_| origin.is_file()) else { return false };
@@ -267,8 +269,8 @@ impl World for DryRun<'_> {
         self.rule = None;
         if self.is_someone_elses_line(step) {
             self.losses.truncate(losses);
-self.findings.truncate(findings);
-self.risks.truncate(risks);
+            self.findings.truncate(findings);
+            self.risks.truncate(risks);
         }
         succeeds
     }

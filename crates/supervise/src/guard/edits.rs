@@ -1,9 +1,9 @@
 //! Edit tools. Editing is the agent's job, so only protected state and outright deletions are judged.
 
+use super::Sessions;
+use super::dry_run::DryRun;
 use super::overlay::{Made, Node, small_text};
 use super::protected::{Outcome, may_be_protected};
-use super::dry_run::DryRun;
-use super::Sessions;
 use smtw_base::files;
 use smtw_hosts::{Change, FileEdit, Replacement};
 use smtw_project::Project;
@@ -27,9 +27,7 @@ pub fn play<'a>(
         }
         let destroys = matches!(edit.change, Change::Delete | Change::MoveTo(_)) && !is_rewritten();
         let mut protected = [&real, &declared].into_iter().filter(|path| may_be_protected(project, path)).peekable();
-        if !destroys
-            && (protected.peek().is_none() || matches!(edit.change, Change::Delete))
-        {
+        if !destroys && (protected.peek().is_none() || matches!(edit.change, Change::Delete)) {
             continue;
         }
         let start = || DryRun::new(project, &Line::new("", Dialect::Posix, &project.root), sessions);

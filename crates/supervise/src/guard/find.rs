@@ -1,7 +1,7 @@
 //! Works out what a `find` command will match, over the files as they will stand.
 
-use super::overlay::{Node, Shape};
 use super::dry_run::DryRun;
+use super::overlay::{Node, Shape};
 use smtw_syntax::shell::{Step, Word, compile_pattern, listed};
 use std::cmp::Ordering;
 use std::fs::Metadata;

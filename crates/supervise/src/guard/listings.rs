@@ -3,8 +3,8 @@
 //! In a pipe, a list that holds too many names is safe: more is judged than will be destroyed. In a substitution the
 //! text may be used as one word, so it has to be exact.
 
-use super::overlay::{Node, Shape};
 use super::dry_run::DryRun;
+use super::overlay::{Node, Shape};
 use super::{find, sed};
 use smtw_base::git;
 use smtw_syntax::programs::Git;
@@ -90,7 +90,9 @@ impl DryRun<'_> {
         paths.retain(|file| {
             let (folders, name) = file.rsplit_once('/').unwrap_or(("", file));
             let is_included = !options.has("--include") || fits("--include", name);
-            is_included && !fits("--exclude", name) && !folders.split('/').any(|it| it != "." && fits("--exclude-dir", it))
+            is_included
+                && !fits("--exclude", name)
+                && !folders.split('/').any(|it| it != "." && fits("--exclude-dir", it))
         });
         paths.retain(|file| {
             let text = self.path(step, &file[..].into(), true).and_then(|path| self.searchable_text(&path));

@@ -204,7 +204,8 @@ impl LossClassifier<'_, '_> {
         self.scopes.entry(top.to_owned()).or_default().push(top.to_owned());
         let changed = self.status(Some(top)).and_then(Result::ok).map(|status| status.changed.clone());
         let is_linked = smtw_base::git::is_linked_worktree(top);
-        for (path, _) in changed.into_iter().flatten().filter(|(path, it)| (it.in_index || is_linked) && path.exists()) {
+        for (path, _) in changed.into_iter().flatten().filter(|(path, it)| (it.in_index || is_linked) && path.exists())
+        {
             self.file(&path, Some(top), false);
         }
     }
@@ -234,7 +235,13 @@ impl LossClassifier<'_, '_> {
         if let Some(path) = witness.or_else(|| folder.join("repo").is_dir().then(|| folder.join("repo"))) {
             let question = Question { path, content: None };
             let shown = self.dry_run.shown(folder);
-            self.stakes.push(Stake { question, shown, if_the_persons: Row::Repository, is_a_file: false, is_held: false });
+            self.stakes.push(Stake {
+                question,
+                shown,
+                if_the_persons: Row::Repository,
+                is_a_file: false,
+                is_held: false,
+            });
         }
     }
 

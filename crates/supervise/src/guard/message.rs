@@ -192,11 +192,15 @@ impl Row {
             Self::Edited => ("an edit; a copy is saved first", "편집이며 사본을 먼저 저장함"),
             Self::CopyKept => ("another copy stays", "다른 사본이 남음"),
             Self::SettledWork => ("settled work; a copy is saved first", "정리된 작업이며 사본을 먼저 저장함"),
-            Self::OwnWork => ("this session's own work; a copy is saved first", "이 세션의 작업이며 사본을 먼저 저장함"),
+            Self::OwnWork => {
+                ("this session's own work; a copy is saved first", "이 세션의 작업이며 사본을 먼저 저장함")
+            }
             Self::Contract(_) => ("a contract covers it", "계약이 있음"),
             Self::AllowRule(_) => ("a rule allows it", "규칙이 허용함"),
             Self::Approved => ("a person has approved it once", "사람이 한 번 허용함"),
-            Self::Outside => ("outside the project, and not made by this session", "프로젝트 밖이며 이 세션이 만들지 않음"),
+            Self::Outside => {
+                ("outside the project, and not made by this session", "프로젝트 밖이며 이 세션이 만들지 않음")
+            }
             Self::Ignored => ("ignored by git, and not made by this session", "git이 무시하며 이 세션이 만들지 않음"),
             Self::Person => ("the person's uncommitted work", "커밋되지 않은 사용자의 작업"),
             Self::Wipe => ("a wipe, which is put to the person", "전체 삭제이므로 사용자에게 물음"),
@@ -221,7 +225,9 @@ impl Row {
         let detail = match self {
             Self::Contract(detail) | Self::NoContract(detail) => detail,
             Self::AllowRule(detail) | Self::AskRule(detail) | Self::DenyRule(detail) => &detail[..],
-            Self::QueryFailed(detail) | Self::Unreadable(detail) | Self::Peer(detail) | Self::OpenCall(detail) => detail,
+            Self::QueryFailed(detail) | Self::Unreadable(detail) | Self::Peer(detail) | Self::OpenCall(detail) => {
+                detail
+            }
             _ => "",
         };
         let reason = say!(lang, "{english}", "{korean}");

@@ -1,9 +1,9 @@
 //! What no agent may change: smtw's records, its config, its hook entries and git's own folder.
 
-use super::verdict::Row;
+use super::dry_run::DryRun;
 use super::overlay::{Node, Shape, small_text};
 use super::places;
-use super::dry_run::DryRun;
+use super::verdict::Row;
 use smtw_base::files;
 use smtw_project::Project;
 use smtw_project::config::{self, Source};
@@ -106,7 +106,8 @@ impl DryRun<'_> {
         }
         let folder = places::history_folder(path)?;
         let is_meant_for_editing =
-            ["info/exclude", "COMMIT_EDITMSG", "MERGE_MSG"].iter().any(|name| path.ends_with(name)) || is_git_hook(path);
+            ["info/exclude", "COMMIT_EDITMSG", "MERGE_MSG"].iter().any(|name| path.ends_with(name))
+                || is_git_hook(path);
         // Another repository is judged like any file: this session may have made it.
         let is_ours = folder.parent().is_some_and(|top| self.project.root.starts_with(top))
             || small_text(&self.project.root.join(".git"))

@@ -1,10 +1,10 @@
 //! A dry run of `cp`, `mv`, `ln` and `rsync`.
 
+use super::dry_run::DryRun;
 use super::losses::How;
-use super::verdict::Row;
 use super::overlay::{Made, Node, Shape};
 use super::protected::Outcome;
-use super::dry_run::DryRun;
+use super::verdict::Row;
 use smtw_syntax::programs::{Transfer, TransferKind, remote_host};
 use smtw_syntax::shell::{Step, Word, matches_name};
 use std::path::{Path, PathBuf};

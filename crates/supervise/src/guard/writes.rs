@@ -1,11 +1,11 @@
 //! A dry run of the removal, replacement or edit of one file.
 
+use super::dry_run::DryRun;
 use super::losses::How;
-use super::verdict::Row;
 use super::overlay::{Made, Node, Shape};
 use super::protected::{Outcome, looks_protected};
-use super::dry_run::DryRun;
 use super::sed;
+use super::verdict::Row;
 use smtw_syntax::shell::{Options, Place, Step, UNKNOWN, Word, listed};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -66,7 +66,8 @@ impl DryRun<'_> {
         } else if let Some(folder) = self.path(step, &format!("{folder}.")[..].into(), true) {
             // For `run-$n.log`, each file that it could be.
             let fits = |name: &str| name.starts_with(start) && name.ends_with(end);
-            let mut files = if self.places.is_disposable(&folder.join("any")) { Vec::new() } else { self.files.list(&folder) };
+            let mut files =
+                if self.places.is_disposable(&folder.join("any")) { Vec::new() } else { self.files.list(&folder) };
             files.retain(|(path, _)| path.file_name().is_some_and(|name| fits(&name.to_string_lossy())));
             self.protect_records(&folder);
             for (path, _) in files {
@@ -137,8 +138,8 @@ impl DryRun<'_> {
         new.iter().any(|node| match node {
             Node::Made(made) => made.sources.iter().any(|source| source == path || source == origin),
             Node::Disk { path: source, .. } => {
-source == origin || self.places.is_temporary(source) && self.is_draft_of(source, origin)
-}
+                source == origin || self.places.is_temporary(source) && self.is_draft_of(source, origin)
+            }
             _ => false,
         })
     }
@@ -180,7 +181,9 @@ source == origin || self.places.is_temporary(source) && self.is_draft_of(source,
             let old = dry_run.ignore_rules(&path);
             // An append takes no rule away.
             let appended = added.map(|added| format!("{old}\n{added}"));
-            appended.or_else(|| step.redirects.iter().any(|it| it.keeps).then(|| old.clone())).or_else(|| sed::apply(step, &old))
+            appended
+                .or_else(|| step.redirects.iter().any(|it| it.keeps).then(|| old.clone()))
+                .or_else(|| sed::apply(step, &old))
         });
         let is_new = !nodes.iter().any(|node| matches!(node, Node::Disk { .. } | Node::Blob { .. }));
         if is_new || super::protected::may_be_protected(self.project, &path) {

@@ -40,7 +40,8 @@ impl DryRun<'_> {
         let kept: Vec<String> = excluded.chain(others.map(String::from)).collect();
         for name in &names {
             match name.known() {
-                Some(name) if self.git.kept_branches.iter().any(|(it, step)| it == name && self.files.holds(*step)) => {}
+                Some(name) if self.git.kept_branches.iter().any(|(it, step)| it == name && self.files.holds(*step)) => {
+                }
                 Some(name) => self.lose_branch(name, &kept, &repository.status.top)?,
                 None if git.subcommand == "branch" => self.note(Row::UnknownTarget, name.text().into()),
                 // A new branch with a computed name is far likelier than an old one, and `reflog` has the old tip.

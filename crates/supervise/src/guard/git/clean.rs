@@ -54,9 +54,8 @@ impl DryRun<'_> {
             let came_from_elsewhere =
                 |node: &Node| node.is_precious() && !matches!(node, Node::Disk { path: origin, .. } if origin == path);
             let is_new = self.files.at(path).iter().any(came_from_elsewhere) || !is_untracked_now(path);
-            let is_entered = |folder: &Path| {
-                folder == cwd || repository.status.tracks_under(folder) || !self.git.index.is_empty()
-            };
+            let is_entered =
+                |folder: &Path| folder == cwd || repository.status.tracks_under(folder) || !self.git.index.is_empty();
             if is_new
                 && (enters_folders || path.parent().is_some_and(is_entered))
                 && (options.has("-x") || options.has("-X") == query::ignores(top, path)?)
@@ -91,7 +90,8 @@ impl DryRun<'_> {
                 let rules: Vec<&str> = text.lines().chain(new.lines()).filter(|rule| is_rule(rule)).collect();
                 let exposed = would_remove(git, &repository.cwd, Some(("-x", &rules)))?;
                 // A folder such as our own carries the rule that hides it.
-                let hides_itself = |path: &Path| small_text(&path.join(".gitignore")).is_some_and(|it| it.contains("*\n"));
+                let hides_itself =
+                    |path: &Path| small_text(&path.join(".gitignore")).is_some_and(|it| it.contains("*\n"));
                 all.extend(exposed.into_iter().filter(|path| path.starts_with(folder) && !hides_itself(path)));
             }
         }

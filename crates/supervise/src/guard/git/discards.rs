@@ -5,10 +5,10 @@ use super::index::IndexChange;
 use super::pathspec::Pathspecs;
 use super::query;
 use super::status::FileState;
-use crate::guard::losses::{Bytes, How};
-use crate::guard::verdict::Row;
-use crate::guard::overlay::Shape;
 use crate::guard::dry_run::DryRun;
+use crate::guard::losses::{Bytes, How};
+use crate::guard::overlay::Shape;
+use crate::guard::verdict::Row;
 use anyhow::Result;
 use smtw_base::{git, paths};
 use smtw_syntax::programs::Git;
@@ -59,9 +59,9 @@ impl DryRun<'_> {
         let source = match &git.subcommand[..] {
             "restore" if paths.is_empty() => return Ok(None),
             "restore" if !git.restores_files() => {
-self.change_index(files, IndexChange::Unstage);
-return Ok(None);
-}
+                self.change_index(files, IndexChange::Unstage);
+                return Ok(None);
+            }
             "restore" if options.has("-S --staged") => Source::everything(),
             "restore" => Source { prunes: true, ..Source::index() },
             _ if paths.is_empty() && options.has("-f --force --discard-changes") => Source::everything(),
@@ -81,10 +81,15 @@ return Ok(None);
         let matches_nothing = |word: &Word| {
             let files = repository.select(std::slice::from_ref(word));
             let in_git = status.changed.iter().filter(|(_, state)| state.in_head).map(|(path, _)| path);
-            files.exact && !word.text().starts_with(':') && !status.tracked.iter().chain(in_git).any(|it| files.select(it))
+            files.exact
+                && !word.text().starts_with(':')
+                && !status.tracked.iter().chain(in_git).any(|it| files.select(it))
         };
         let is_as_read = self.git.index.is_empty() && !self.anything_may_exist;
-        is_as_read && from.is_none_or(|commit| commit.text() == "HEAD") && paths.len() < 64 && paths.iter().any(matches_nothing)
+        is_as_read
+            && from.is_none_or(|commit| commit.text() == "HEAD")
+            && paths.len() < 64
+            && paths.iter().any(matches_nothing)
     }
 
     pub(super) fn discard(&mut self, repository: &Repository, files: &Pathspecs, source: Source) -> Result<()> {

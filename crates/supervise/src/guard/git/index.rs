@@ -3,8 +3,8 @@
 use super::pathspec::Pathspecs;
 use super::status::FileState;
 use super::{Repository, Status};
-use crate::guard::overlay::Node;
 use crate::guard::dry_run::DryRun;
+use crate::guard::overlay::Node;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 

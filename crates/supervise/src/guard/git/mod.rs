@@ -13,15 +13,15 @@ mod submodules;
 pub use query::{has_unpushed_work, ignores};
 pub use status::{Standing, Status};
 
-use super::verdict::Row;
-use super::places;
 use super::dry_run::DryRun;
+use super::places;
+use super::verdict::Row;
+use anyhow::Result;
 use discards::Source;
 use index::IndexChange;
 use pathspec::Pathspecs;
 use smtw_syntax::programs::Git;
 use smtw_syntax::shell::{Step, Word, listed};
-use anyhow::Result;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -142,7 +142,9 @@ impl DryRun<'_> {
                 return Ok((operands.is_empty() && !options.has("-p --patch")).then_some(true));
             }
             "checkout" | "switch" | "restore" => return self.check_out(git, step, repository),
-            "rm" if self.names_an_unknown_file(operands, repository, None) && !options.has("--ignore-unmatch") => return Ok(Some(false)),
+            "rm" if self.names_an_unknown_file(operands, repository, None) && !options.has("--ignore-unmatch") => {
+                return Ok(Some(false));
+            }
             "rm" if options.has("--cached") => self.change_index(repository.select(operands), IndexChange::Untrack),
             "rm" => self.remove_tracked(git, repository),
             "clean" => return self.clean(git, repository).map(|()| options.has("-f --force").then_some(true)),
@@ -151,7 +153,9 @@ impl DryRun<'_> {
             "worktree" if options.operand(0) == "remove" => self.remove_worktree(git, repository)?,
             "rebase" if repository.status.mid_operation => self.discard(repository, &everything, all)?,
             "filter-repo" => self.discard(repository, &everything, all)?,
-            "merge" | "cherry-pick" | "revert" | "am" if repository.status.mid_operation => self.abort_merge(repository),
+            "merge" | "cherry-pick" | "revert" | "am" if repository.status.mid_operation => {
+                self.abort_merge(repository)
+            }
             "update-ref" if options.operand(0) == "refs/stash" => self.clear_stashes(repository)?,
             "read-tree" => self.discard(repository, &everything, all.from(operands.last()))?,
             "checkout-index" => self.discard(repository, &repository.select(operands), Source::index())?,

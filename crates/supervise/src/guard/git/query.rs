@@ -27,7 +27,8 @@ pub fn list<S: AsRef<OsStr>>(dir: &Path, args: impl IntoIterator<Item = S>) -> R
 pub fn without_filters(dir: &Path) -> Result<Vec<String>> {
     let names = found(dir, ["config", "--name-only", "--get-regexp", r"^filter\..*\.(clean|smudge|process)$"])?;
     let drivers = names.iter().flat_map(|names| names.lines()).filter_map(|name| Some(name.rsplit_once('.')?.0));
-    let settings = |driver: &str| ["clean=", "smudge=", "process=", "required=false"].map(|it| format!("{driver}.{it}"));
+    let settings =
+        |driver: &str| ["clean=", "smudge=", "process=", "required=false"].map(|it| format!("{driver}.{it}"));
     Ok(drivers.flat_map(settings).flat_map(|setting| ["-c".into(), setting]).collect())
 }
 

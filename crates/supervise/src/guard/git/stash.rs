@@ -1,13 +1,13 @@
 //! Stashes: those that git holds now, and those that the line makes on top of them.
 
 use super::discards::committed_text;
-use super::{Repository, query};
-use anyhow::Result;
 use super::index::IndexChange;
+use super::{Repository, query};
+use crate::guard::dry_run::DryRun;
 use crate::guard::losses::{Bytes, How};
 use crate::guard::overlay::Node;
 use crate::guard::protected::Outcome;
-use crate::guard::dry_run::DryRun;
+use anyhow::Result;
 use smtw_base::git;
 use smtw_syntax::programs::Git;
 use smtw_syntax::shell::Word;

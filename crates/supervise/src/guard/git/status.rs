@@ -62,11 +62,12 @@ impl Status {
             top: top.to_owned(),
             tracked: BTreeSet::new(),
             submodules: Vec::new(),
-changed: BTreeMap::new(),
+            changed: BTreeMap::new(),
             mid_operation: is_mid_operation(top)?,
             objects: Objects::new(top),
         };
-        let entries = ask(&["status", "--porcelain=v2", "-z", "-uall", "--no-renames", "--ignore-submodules=all", "--"])?;
+        let entries =
+            ask(&["status", "--porcelain=v2", "-z", "-uall", "--no-renames", "--ignore-submodules=all", "--"])?;
         for entry in entries.iter().filter(|entry| !entry.starts_with('#')) {
             let (name, state) = parse(entry, &status.objects).context("git's status could not be read")?;
             let known = status.changed.entry(paths::on_disk(top, name)).or_insert(state);

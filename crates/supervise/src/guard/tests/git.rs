@@ -132,7 +132,7 @@ fn a_branch_may_go_once_its_work_is_kept_elsewhere() {
          person git branch -f theirs main
          person git switch -C theirs
          person git branch -M merged theirs
-         allow git checkout -B theirs theirs; git checkout -B merged; git checkout -B "$NEW"; git branch -m theirs other
+         allow git checkout -B theirs theirs; git checkout -B merged; git checkout -B $NEW; git branch -m theirs other
          allow git branch -d theirs
          allow git branch -D ours pushed squashed merged twin absent
          allow git merge theirs && git branch -D theirs",

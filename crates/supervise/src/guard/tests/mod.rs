@@ -5,13 +5,13 @@ mod protected;
 mod shell;
 
 use super::*;
-use smtw_syntax::shell::{Dialect, Line};
 use smtw_base::lang::Lang;
 use smtw_project::Project;
 use smtw_project::tree::ContentId;
+use smtw_syntax::shell::{Dialect, Line};
 use std::cell::Cell;
-use std::path::Path;
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 const CONFIG: &str = "schema_version = 1\nsupervision = true\n";

@@ -98,7 +98,7 @@ fn edit_tools_may_change_anything_but_protected_state() {
         (".fable-lite/contract.json", write("{}"), "state_dir_protected"),
         (".smtw/contracts/a.json", write("{}"), "state_dir_protected"),
         (".git/hooks/pre-commit", write(""), "allow"),
-(".git/config", write(""), "git_dir_protected"),
+        (".git/config", write(""), "git_dir_protected"),
         ("notes.md", replace("draft", ""), "allow"),
         ("notes.md", Change::Delete, "persons_work"),
         ("README.md", Change::MoveTo(bench.project.root.join("notes.md")), "persons_work"),
@@ -111,10 +111,7 @@ fn edit_tools_may_change_anything_but_protected_state() {
     assert_eq!(judge("notes.md", write("new")).save, [bench.project.root.join("notes.md")]);
 
     bench.prepare("echo 'profile = \"light\"' >> .smtw.toml");
-    assert!(
-        judge(".smtw.toml", write(CONFIG)).denial.is_none(),
-        "the committed version may be restored"
-    );
+    assert!(judge(".smtw.toml", write(CONFIG)).denial.is_none(), "the committed version may be restored");
 }
 
 #[test]
