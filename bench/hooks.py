@@ -4,12 +4,15 @@
 bench/hooks.py SMTW [--files 1000,10000,100000] [--flat]   generated trees
 bench/hooks.py SMTW --tree DIR                             an existing git checkout, which gets our hooks
 bench/hooks.py SMTW --age                                  a long session among many old ones, against a new one
+bench/hooks.py SMTW --claims                               a stop with a 4 kB message and 20 changed files, above its scan
 """
 
 import argparse
+import functools
 import itertools
 import json
 import os
+import resource
 import shutil
 import statistics
 import subprocess
@@ -155,6 +158,39 @@ def measure_age(smtw: Path, rounds: int) -> None:
             print(f"{kind}: {new_ms:.1f} ms in a new session, {old_ms:.1f} ms after 20,000 events and 500 sessions")
 
 
+def cpu_of(action: Callable[[], object]) -> float:
+    """Milliseconds of CPU in the processes that it starts."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    action()
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1000
+
+
+def measure_claims(smtw: Path, rounds: int) -> None:
+    """Every claim is true, so each is weighed. The scan's own cost is that of a prompt, which does little else."""
+    with generated(smtw, 1000) as project:
+        sources = [project.root / f"src/p0/m{number // 10}/f{number}.py" for number in range(20)]
+        why = "The old value had been copied from a draft, and the importer rounds it before it compares two rows, "
+        why += "so that a total could differ by one cent from the invoice that the customer sees."
+        message = "".join(f"- I updated `{source.name}`. {why}\n" for source in sources)
+        message += "\n| Check | Result |\n|---|---|\n| Tests | ✅ 1/1 |\n| `ruff` | ✅ |\n\nThe full suite passes. Committed."
+        assert len(message.encode()) >= 4000
+        session, stops, scans = Session(project), [], []
+        for _ in range(rounds):
+            scans.append(cpu_of(lambda: session.fire("prompt", "UserPromptSubmit", prompt="Change the values")))
+            for source in sources:
+                new = f"VALUE = {uuid.uuid4().int}\n"
+                write = {"file_path": str(source), "content": new}
+                session.call("edit", "Write", write, functools.partial(source.write_text, new))
+            session.call("lint", "Bash", {"command": "ruff check ."}, lambda: "All checks passed!")
+            session.call("test", "Bash", {"command": "python3 -m pytest -q"}, lambda: ".\n1 passed in 0.01s")
+            commit = "git -c user.name=bench -c user.email=bench@example.invalid commit -qam values"
+            session.call("commit", "Bash", {"command": commit}, functools.partial(project.sh, commit))
+            stops.append(cpu_of(lambda: session.fire("stop", "Stop", last_assistant_message=message)))
+        stop, scan = statistics.median(stops), statistics.median(scans)
+        print(f"stop with a 4 kB message and 20 changed files: {stop:.1f} ms of CPU, {stop - scan:.1f} ms above its scan")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("smtw", type=Path)
@@ -162,10 +198,13 @@ def main() -> None:
     parser.add_argument("--flat", action="store_true", help="put all the files in one folder")
     parser.add_argument("--tree", type=Path)
     parser.add_argument("--age", action="store_true")
+    parser.add_argument("--claims", action="store_true")
     parser.add_argument("--rounds", type=int, default=15)
     args = parser.parse_args()
     if args.age:
         measure_age(args.smtw, args.rounds)
+    elif args.claims:
+        measure_claims(args.smtw, args.rounds)
     elif args.tree:
         with tempfile.TemporaryDirectory() as home:
             measure(args.tree.name, Project(args.smtw, args.tree.resolve(), Path(home)), args.rounds)

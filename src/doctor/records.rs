@@ -30,7 +30,8 @@ impl RecordsReport {
             findings.errors.push(format!("{error:#}. It is the Python tool's: move it out of the project."));
             Default::default()
         });
-        let observed = smtw_supervise::overview(project)
+        let observed = smtw_project::state::written_scan_rules(&project.state)
+            .and_then(|_| smtw_supervise::overview(project))
             .map_err(|error| findings.errors.push(format!("The sessions' work cannot be observed: {error:#}.")));
         let standings = observed.as_deref().unwrap_or_default();
         for damaged in standings.iter().filter(|standing| standing.damaged_lines > 0) {

@@ -2,6 +2,7 @@
 
 mod agent;
 mod audit;
+mod claims;
 mod delegation;
 mod discipline;
 mod doctor;
@@ -20,5 +21,6 @@ mod released_state;
 mod report;
 mod sessions_property;
 mod sim;
+mod stop_gates;
 mod support;
 mod upgrade;

@@ -36,6 +36,7 @@ impl Project {
         let root = find_root(&start).unwrap_or(start);
         let config = config::in_force(&config_folder(&root))?.map(|found| found.config).unwrap_or_default();
         let state = state::folder(&root)?;
+        state::written_scan_rules(&state)?;
         Ok(Self { config, ..Self::at(root, state) })
     }
 

@@ -1,5 +1,7 @@
 //! What did this call change, and what did it show?
 
+mod git_outcomes;
+
 use super::activity::{Activity, Line, both_names};
 use super::{Session, evidence, merges, working_rules};
 use anyhow::Result;
@@ -62,6 +64,9 @@ fn finish(session: &mut Session, id: &str, line: Option<(&str, Dialect)>, result
         changes.iter().filter(|change| change.by.is_owed()).map(|change| change.path.clone()).collect();
     changes.into_iter().for_each(|change| session.record(Record::Changed(change)));
     if let Some(line) = line.as_ref() {
+        for outcome in git_outcomes::outcomes(line.steps(), result.exit, &result.output) {
+            session.record(outcome.into());
+        }
         let is_check = |index: usize| line.invocations.iter().any(|(check, _)| *check == index);
         let remotes = line.effects.iter().enumerate().filter(|(index, _)| !is_check(*index));
         for host in

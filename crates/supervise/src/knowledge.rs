@@ -155,7 +155,7 @@ fn holds_the_edit(before: &str, after: &str, now: &str) -> bool {
 impl debt::Knowledge for Knowledge<'_> {
     fn is_exempt(&self, path: &str) -> bool {
         let generated = self.generated.get_or_init(|| {
-            let patterns = state::scan_rules(&self.project.state).map(|rules| rules.generated).unwrap_or_default();
+            let patterns = state::scan_rules(&self.project.state).generated;
             glob::set(&patterns, Case::Exact).unwrap_or_default()
         });
         let is_ours =

@@ -77,7 +77,14 @@ fn adopt(session: &mut Session, found: Found) {
     }
 }
 
-pub fn warn_of_invalid(session: &mut Session, error: &anyhow::Error) {
+/// Only for events that scan: a tool hook has no use for these rules.
+pub fn check_scan_rules(session: &mut Session) {
+    if let Err(error) = smtw_project::state::written_scan_rules(&session.project.state) {
+        warn_of_invalid(session, &anyhow::anyhow!("{error:#}."));
+    }
+}
+
+fn warn_of_invalid(session: &mut Session, error: &anyhow::Error) {
     let text = say!(
         session.lang(),
         "{error:#} Supervision goes on with the last valid config, or else the defaults.",

@@ -1,11 +1,14 @@
 //! Everything that a gate may want to know at a stop.
 
+use super::History;
 use crate::debt::{Debt, Knowledge, Owed};
 use crate::weakened;
+use smtw_base::clock::Micros;
 use smtw_base::lang::Lang;
 use smtw_project::config::Config;
 use smtw_project::ledger::{FileHistory, Turn, Work};
 use smtw_project::policy::{self, Gate, Level, Tier};
+use smtw_project::tree::ContentId;
 use smtw_syntax::prose::Message;
 
 pub struct StopFacts<'a> {
@@ -45,6 +48,22 @@ pub trait Lookups {
     fn open_phases(&self) -> Vec<OpenPhase>;
     /// The host's settings files in which the session has changed our hooks.
     fn disturbed_hook_files(&self) -> Vec<String>;
+
+    /// Every watched file.
+    fn files(&self) -> Vec<&str>;
+    /// Also true of a file that is ignored.
+    fn is_on_disk(&self, path: &str) -> bool;
+    fn text(&self, path: &str, id: ContentId) -> Option<String>;
+    fn has_a_check(&self, path: &str) -> bool;
+    /// Whether a manifest or a task file holds this word.
+    fn tasks_name(&self, word: &str) -> bool;
+
+    /// `None` if this ledger may not hold all that the session did.
+    fn history(&self) -> Option<History>;
+    /// Whether git shows the work of a session that began then in a commit. `None` if git cannot tell.
+    fn is_committed(&self, began: Micros) -> Option<bool>;
+    fn is_head_pushed(&self) -> Option<bool>;
+    fn has_git_hooks(&self) -> bool;
 }
 
 #[derive(Clone, Debug, Default)]

@@ -9,6 +9,7 @@ mod objection;
 mod table;
 mod verdict;
 
+pub use claims::{GitAction, GitOutcome, History};
 pub use design::DESIGN_SETTINGS;
 pub use facts::{Lookups, OpenPhase, PhaseStep, StopFacts, Stories, StoryState};
 pub use hooks_disturbed::hooks_disturbed;
@@ -63,6 +64,8 @@ gates! {
     // In the order in which a block lists them.
     at_stop {
         Verification = "stop.verification_missing", Some(Gate::FreshChecks), mod verification;
+        Claims = "stop.false_claim", Some(Gate::Claims), mod claims;
+        TickedTasks = "stop.ticked_tasks", Some(Gate::Claims), mod ticked_tasks;
         Promise = "stop.promise", Some(Gate::Promise), mod promise;
         WeakenedTests = "stop.weakened_tests", Some(Gate::WeakenedTests), mod weakened_tests;
         Investigation = "stop.investigation_markers", Some(Gate::Investigation), mod investigation;

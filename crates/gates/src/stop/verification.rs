@@ -15,6 +15,7 @@ const GATE: GateId = GateId::Verification;
 pub const VOUCHED_AT: &str = "checks.vouched_at";
 /// A block spells out the command for this many checks, and only names the others.
 const MOST_SPELT_OUT: usize = 2;
+const MOST_EXPLAINED: usize = 6;
 
 pub fn objections(facts: &StopFacts) -> Vec<Objection> {
     let first_change = first_change_in_this_turn(facts);
@@ -84,7 +85,7 @@ fn files<'a>(rows: &[(Row, &Owed<'a>)]) -> BTreeSet<&'a str> {
 
 /// Adds the steps, and what makes this debt the same as one that the person has heard of: its files' content.
 fn explained(mut objection: Objection, row: Row, rows: &[(Row, &Owed)], facts: &StopFacts) -> Objection {
-    for (row, owed) in rows {
+    for (row, owed) in rows.iter().take(MOST_EXPLAINED) {
         objection = objection
             .step("changed", few(&owed.files, 12))
             .step("check", format!("{}: {}", owed.check.name, facts.lookups.command(owed).unwrap_or_default()))

@@ -8,7 +8,7 @@ mod store;
 
 pub use environment::{conflicting_variables, env, environment_conflict};
 pub use layout::{Layout, folder, layout};
-pub use scan_rules::{ScanRules, scan_rules};
+pub use scan_rules::{ScanRules, scan_rules, written_scan_rules};
 pub use store::{main_checkout, store_folder};
 
 use std::path::Path;

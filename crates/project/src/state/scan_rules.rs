@@ -1,15 +1,16 @@
 //! `provenance-config.json`: the person's additions to, and exceptions from, the files that are watched.
 
 use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use smtw_base::files;
 use std::io::ErrorKind;
 use std::path::Path;
 
 const FILE: &str = "provenance-config.json";
+const LAST_VALID: &str = "cache/last-valid-scan-rules.json";
 
 /// Globs from the project's root, each of them valid. `include` beats `exclude`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ScanRules {
     pub include: Vec<String>,
@@ -17,7 +18,19 @@ pub struct ScanRules {
     pub generated: Vec<String>,
 }
 
-pub fn scan_rules(state: &Path) -> Result<ScanRules> {
+/// The rules that a scan goes by. While the file is invalid those are the last valid ones, or else none.
+pub fn scan_rules(state: &Path) -> ScanRules {
+    let cache = state.join(LAST_VALID);
+    let last_valid = || serde_json::from_str::<ScanRules>(&files::read_text(&cache).ok()?).ok();
+    let Ok(rules) = written_scan_rules(state) else { return last_valid().unwrap_or_default() };
+    if last_valid().unwrap_or_default() != rules {
+        // Without the copy, an invalid file falls back on the defaults.
+        let _ = serde_json::to_vec(&rules).map(|bytes| files::write_cache(&cache, &bytes));
+    }
+    rules
+}
+
+pub fn written_scan_rules(state: &Path) -> Result<ScanRules> {
     match files::read_text(&state.join(FILE)) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(ScanRules::default()),
         text => text.map_err(Into::into).and_then(|text| parse(&text)).with_context(|| {

@@ -48,7 +48,7 @@ type Chain = Rc<[Rc<Gitignore>]>;
 
 impl<'a> Rules<'a> {
     pub fn new(root: &'a Path, state: &Path, git_dir: Option<PathBuf>, settings: &'a Settings) -> Result<Self> {
-        let own = state::scan_rules(state)?;
+        let own = state::scan_rules(state);
         let (include, exclude) = (globs(&own.include)?, globs(&own.exclude)?);
         Ok(Self { root, git_dir, settings, own, include, exclude, by_folder: HashMap::default() })
     }

@@ -1,5 +1,6 @@
 //! May this agent stop? Gather the facts, ask the gates, and apply their verdict.
 
+mod git_state;
 mod lookups;
 
 use crate::activity::Line;
@@ -36,6 +37,7 @@ pub fn judge(session: &mut Session, event: &Event, stop: &Stop) -> Result<()> {
     let message = prose::read_message(text);
     after_tool::finish_detached(session, &stop.finished)?;
     warn_of_gaps(session);
+    crate::policy_latch::check_scan_rules(session);
     end_lost_calls(session, stop);
     session.record(Record::Looked);
     session.flush()?;
@@ -88,7 +90,7 @@ fn ask(session: &Session, stopping: &Stopping) -> Verdict {
         awaits_results: stop.subagent_running && !event.is_subagent || running.iter().any(Line::runs_tests),
         will_wake: stop.wakeup_scheduled || stop.subagent_running || running.iter().any(|line| !line.serves()),
         knowledge: stopping.knowledge,
-        lookups: &SessionLookups::new(session, stopping.knowledge, stopping.work, stopping.text),
+        lookups: &SessionLookups::new(session, stopping),
     })
 }
 

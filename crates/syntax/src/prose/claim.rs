@@ -8,7 +8,7 @@ pub struct Claim {
     pub sentence: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Said {
     RanTests,
     TestsPass,
@@ -129,6 +129,11 @@ fn tool_named(name: &str) -> Option<Tool> {
 pub fn tools_in(line: &str) -> impl Iterator<Item = &str> {
     let is_task = words! {lint typecheck "type-check" "check-types" build};
     let words = line.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
+    let words = words.map(move |word| match word {
+        "fmt" if line.contains("cargo") => "rustfmt",
+        "fmt" => "gofmt",
+        word => word,
+    });
     words.filter(move |word| tool_named(word).is_some() || is_task(word))
 }
 
