@@ -28,10 +28,10 @@ impl Line {
         let steps = shell::read(line, dialect, cwd);
         let (mut effects, mut invocations) = (Vec::new(), Vec::new());
         for (index, step) in steps.iter().flatten().enumerate() {
-            let (mut effect, found) = (programs::effect(step), checks::recognise(project, step));
-            // A script that is run as weak evidence is still a script, and may write anything.
-            if effect.reach == Reach::Anything && found.iter().any(Invocation::is_check) {
-                effect.reach = Reach::Creates;
+            let mut effect = programs::effect(step);
+            let (found, reach) = Invocation::in_step(project, step);
+            if effect.reach == Reach::Anything {
+                effect.reach = reach;
             }
             effects.push(effect);
             invocations.extend(found.into_iter().map(|invocation| (index, invocation)));

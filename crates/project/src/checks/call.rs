@@ -52,6 +52,8 @@ impl Call {
         };
         if runs_notebooks {
             return self.args.iter().filter(|arg| arg.ends_with(".ipynb")).cloned().collect();
+        } else if self.program == "go" && after("run", &self.args).is_some() {
+            return self.args.iter().filter(|arg| arg.ends_with(".go")).take(1).cloned().collect();
         } else if self.is_module {
             let path = self.program.replace('.', "/");
             return vec![format!("{path}.py"), format!("{path}/__main__.py"), format!("src/{path}.py")];

@@ -7,6 +7,7 @@ use super::tools::{self, Tool};
 use super::{RunKind, Strength, container, unfollowed};
 use crate::project::Project;
 use smtw_base::paths::is_outside;
+use smtw_syntax::programs::{self, Reach};
 use smtw_syntax::runners::{self, Features, Filter, Language, Request, Runner};
 use smtw_syntax::shell::{self, Dialect, Place, Step, Word, listed};
 
@@ -81,6 +82,8 @@ pub(super) struct Follower<'a> {
     pub leaves: Vec<bool>,
     /// The steps that we cannot follow, and that may start a runner.
     pub unfollowed: Vec<Invocation>,
+    /// How far the writes of each step that is no check can reach.
+    reaches: Vec<Reach>,
     echoed: Vec<String>,
     steps: usize,
     /// Whether to look for the steps of declared checks.
@@ -113,6 +116,7 @@ impl<'a> Follower<'a> {
             found: Vec::new(),
             leaves: Vec::new(),
             unfollowed: Vec::new(),
+            reaches: Vec::new(),
             echoed: Vec::new(),
             steps: 0,
             declared,
@@ -150,7 +154,15 @@ impl<'a> Follower<'a> {
         if let Some(task) = tasks.is_none().then(typed_out).flatten() {
             return self.enter(step, &call, task, via);
         }
+        if tasks.is_none() && via.depth > 0 {
+            let effect = programs::effect(step);
+            self.reaches.push(if effect.named.is_empty() { effect.reach } else { Reach::Anything });
+        }
         match tasks {
+            // It may know of packages that we do not.
+            Some(tasks) if tasks.is_empty() => {
+                self.unfollowed.push(Invocation::new(Kind::Other, step, &call, dir.clone(), via.clone()));
+            }
             Some(tasks) => tasks.into_iter().for_each(|task| self.enter(step, &call, task, via)),
             None if is_incidental(step) => self.echoed.extend(super::judge::echoed(step)),
             None if matches!(kind, Kind::Other | Kind::Script(_)) => self.cannot_follow(step, &call, &dir, via),
@@ -170,11 +182,12 @@ impl<'a> Follower<'a> {
         if !unfollowed::may_run_tests(step, call) {
             return self.leaves.push(via.status_reaches);
         }
-        let on_disk = |file: &String| {
+        let is_script = |file: &String| {
             let path = self.project.root.join(dir.as_deref()?).join(file);
-            path.is_file().then(|| self.project.relative(&path))
+            // The line may have removed it again.
+            (path.is_file() || !call.is_module && file.contains(['/', '.'])).then(|| self.project.relative(&path))
         };
-        let script = call.scripts().iter().find_map(on_disk);
+        let script = call.scripts().iter().find_map(is_script);
         let mut via = Via { scripts: via.scripts.iter().cloned().chain(script.clone()).collect(), ..via.clone() };
         let is_git = unfollowed::runs_git_hooks(call);
         if !is_git && via.depth < DEEPEST && self.unwrap(step, dir, &via) {
@@ -336,6 +349,21 @@ impl Invocation {
             Kind::Script(_) => Strength::Script,
         };
         Self { strength, kind, step: step.clone(), call: call.clone(), dir, via, parts: Vec::new() }
+    }
+
+    /// What [`recognise`] finds, and what the step may write if the table of programs cannot tell.
+    pub fn in_step(project: &Project, step: &Step) -> (Vec<Self>, Reach) {
+        let Follower { found, reaches, .. } = Follower::follow(project, step, !project.config.checks.is_empty());
+        let formats = reaches.contains(&Reach::Formats);
+        // A script that is run as weak evidence is still a script, and may write anything.
+        let is_known = found.iter().any(Self::is_check)
+            || formats && reaches.iter().all(|reach| matches!(reach, Reach::Nothing | Reach::Formats | Reach::Creates));
+        let reach = match is_known {
+            true if formats => Reach::Formats,
+            true => Reach::Creates,
+            false => Reach::Anything,
+        };
+        (found, reach)
     }
 
     /// Whether it is there to check the code. A script, or a linter that is told to fix, may be there to change it.

@@ -2,6 +2,8 @@
 
 use super::RunKind::{self, Build, Coverage, Format, Lint, Types};
 use super::call::Call;
+use smtw_base::paths;
+use smtw_syntax::runners::Args;
 use smtw_syntax::runners::Language::{
     self, C, Dart, Dotnet, Elixir, Go, JavaScript, Jvm, Php, Python, Ruby, Rust, Swift,
 };
@@ -110,13 +112,14 @@ static TOOLS: &[Tool] = &[
         &["^Failed to compile", "Build error occurred", "Build failed because"],
     ),
     tool("ng", "build", Build, JS).prints(&["generation complete"], &["generation failed"]),
-    tool("nest expo", "build export", Build, JS).prints(&[], &["error TS"]),
+    tool("nest", "build", Build, JS).quiet(&["error TS"]),
     tool("webpack", "", Build, JS).prints(&["compiled successfully"], &["^ERROR in "]),
-    tool("tsup tsdown esbuild rollup", "", Build, JS).prints(&[], &["[ERROR]", "error TS", "^[!] "]),
+    tool("tsup tsdown esbuild rollup", "", Build, JS)
+        .prints(&["Build success", "Build complete"], &["[ERROR]", "error TS", "^[!] "]),
     tool("eslint", "", Lint, JS).prints(&["(0 errors"], &[]).quiet(&[" problem (", " problems ("]).on_files(),
     tool("next", "lint", Lint, JS).prints(&["No ESLint warnings or errors"], &["  Error: "]),
     tool("biome ultracite", "check lint ci", Lint, JS)
-        .prints(&["^Checked "], &["Some errors were", "Some warnings were"]),
+        .prints(&["^Checked "], &[" errors.$", " error.$", "Some errors were", "Some warnings were"]),
     tool("oxlint", "", Lint, JS).prints(&[" and 0 errors"], &[" warnings and ", " warning and "]),
     tool("deno", "lint", Lint, JS).prints(&["^Checked "], &[" problem$", " problems$"]),
     tool("stylelint", "", Lint, None).quiet(&[" problem (", " problems ("]).on_files(),
@@ -174,7 +177,7 @@ static TOOLS: &[Tool] = &[
     tool("php", "-l", Build, Some(Php)).prints(&["^No syntax errors detected"], &["^Errors parsing"]).on_files(),
     tool("phpstan psalm", "", Types, Some(Php)).prints(&["No errors"], &["[ERROR] Found ", " errors found"]),
     tool("phpcs", "", Lint, Some(Php)).quiet(&["| ERROR "]).on_files(),
-    tool("zig", "build", Build, None).quiet(&[": error: "]),
+    tool("zig", "build", Build, None).prints(&[], &[": error: "]),
     tool("terraform tofu", "validate", Build, None).prints(&["The configuration is valid"], &["Error: "]),
     tool("terraform tofu", "plan", Build, None).status(Status::Programs),
     tool("helm", "lint template", Lint, None).prints(&[" 0 chart(s) failed"], &["chart(s) failed"]),
@@ -206,7 +209,23 @@ pub fn find(call: &Call) -> Option<(&'static Tool, Vec<String>)> {
         return None;
     }
     let operands = call.args.iter().filter(|arg| tool.takes_files && !arg.starts_with('-') && !listed(tool.verbs, arg));
-    Some((tool, operands.cloned().collect()))
+    let files: Vec<String> = operands.cloned().collect();
+    let is_a_filter = files.is_empty() && listed("xmllint json.tool", &call.program);
+    (!is_a_filter && (tool.status != Status::Programs || call.scripts().is_empty())).then_some((tool, files))
+}
+
+/// The folder that a call is told to check, from the one that it runs in.
+pub fn folder(call: &Call) -> Option<String> {
+    let flags = match call.program.as_str() {
+        "tsc" | "vue-tsc" | "tsgo" => "-p --project",
+        "go" => "-C",
+        "cargo" => "--manifest-path",
+        "mvn" | "mvnw" => "-f --file",
+        "gradle" | "gradlew" => "-p --project-dir",
+        _ => return None,
+    };
+    let path = Args::parse_single_dash(&call.args, flags).value(flags)?;
+    Some(if matches!(paths::extension(&path), "json" | "toml" | "xml") { paths::parent(&path).into() } else { path })
 }
 
 /// Whether a call is told to change the files that it checks.

@@ -1,7 +1,10 @@
 //! What the words of a command suggest, when we cannot follow it to what it runs.
 
 use super::call::Call;
+use super::container;
 use super::tasks::Purpose;
+use smtw_base::language::Language;
+use smtw_base::paths;
 use smtw_syntax::programs::{self, Reach};
 use smtw_syntax::shell::{Step, Word, listed};
 
@@ -28,7 +31,7 @@ pub fn replays_text(step: &Step, call: &Call) -> bool {
     let program = call.program.as_str();
     let is_interpreter = programs::tool(step).0.starts_with("python") || listed("node bun deno ruby perl php", program);
     let is_inline = step.args().first().is_some_and(|flag| listed("-c -e -p -r - --eval --print eval", flag.text()));
-    let is_log = |word: &str| [".log", ".out", ".output", ".txt"].iter().any(|ending| word.ends_with(ending));
+    let is_log = |word: &str| listed("log out output txt", paths::extension(word)) && Language::of(word).is_none();
     let shows = |word: &str| listed("log logs show view cat cat-file read tail replay capture-pane history", word);
     match program {
         "git" => operands(call).next().is_some_and(|verb| listed("show cat-file notes", verb)),
@@ -73,7 +76,18 @@ pub fn purpose(step: &Step, call: &Call, script: Option<&str>) -> Purpose {
     // `pdm run lint` has lost its wrapper by now.
     let is_task_itself = step.wrappers.last().is_some_and(|verb| verb == "run");
     let skipped = usize::from(script.is_some() && call.file.is_none() && !call.is_module);
-    let task = operands(call).skip(skipped).find(|word| !listed(RUN_VERBS, word));
+    // The word after a long flag is more likely to be its value.
+    let is_value = |at: usize| at > 0 && call.args[at - 1].starts_with("--") && !call.args[at - 1].contains('=');
+    let words = call.args.iter().enumerate().filter(|(at, word)| !word.starts_with('-') && !is_value(*at));
+    let task = match container::is_engine(&call.program) {
+        // A compose service may be named for what it does.
+        true => {
+            let has = |words: &str| call.args.iter().any(|arg| listed(words, arg));
+            let is_compose = call.program.ends_with("compose") || has("compose");
+            call.args.last().filter(|_| is_compose && has("run up") && !has("-d --detach")).map(String::as_str)
+        }
+        false => words.map(|(_, word)| word.as_str()).skip(skipped).find(|word| !listed(RUN_VERBS, word)),
+    };
     let of_task = task.filter(|task| !takes_no_task && !task.contains(['/', '.', ' '])).map(Purpose::of);
     let of_file = script.or(call.file.as_deref()).or(is_task_itself.then_some(&call.program)).map(Purpose::of_script);
     match of_file.into_iter().chain(of_task).find(|purpose| *purpose != Purpose::Other) {

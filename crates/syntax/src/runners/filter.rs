@@ -1,7 +1,9 @@
 //! The ways in which runners pick tests by name.
 
-use regex_lite::RegexBuilder;
+use regex_lite::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
+use std::cell::RefCell;
+use std::collections::HashMap;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -62,8 +64,7 @@ impl Filter {
     pub fn keep(filters: &[Self], id: &str, name: &str, source: Option<&str>) -> bool {
         let matches = |pattern: &str| {
             let titles: Vec<&str> = id.split(" > ").skip_while(|part| super::is_test_file(part)).collect();
-            let regex = RegexBuilder::new(pattern).size_limit(1 << 20).build();
-            regex.is_ok_and(|regex| [name, id, &titles.join(" ")].iter().any(|text| regex.is_match(text)))
+            is_match(pattern, &[name, id, &titles.join(" ")])
         };
         let passes = |filter: &Self| match filter {
             Self::Contains(text) => id.contains(text),
@@ -80,6 +81,18 @@ impl Filter {
         let (any_of, all_of): (Vec<&Self>, Vec<&Self>) = filters.iter().partition(|filter| filter.picks_by_name());
         (any_of.is_empty() || any_of.into_iter().any(passes)) && all_of.into_iter().all(passes)
     }
+}
+
+/// A run's filter is tried on every test of a project, so it is compiled once.
+fn is_match(pattern: &str, texts: &[&str]) -> bool {
+    thread_local! {
+        static COMPILED: RefCell<HashMap<String, Option<Regex>>> = RefCell::default();
+    }
+    COMPILED.with_borrow_mut(|compiled| {
+        let compile = || RegexBuilder::new(pattern).size_limit(1 << 20).build().ok();
+        let regex = compiled.entry(pattern.into()).or_insert_with(compile);
+        regex.as_ref().is_some_and(|regex| texts.iter().any(|text| regex.is_match(text)))
+    })
 }
 
 /// Evaluates `a and not (b or c)`, with a stack in place of recursion.

@@ -15,6 +15,7 @@ pub static RUNNER: Runner = Runner {
     flags: &[VALUED, "-race -cover -json -failfast -benchmem -trimpath -update -test.v -args"],
     marks: &["ok  \t", "FAIL\t", "\"Action\":", "DONE "],
     summary: Summary::ALWAYS,
+    green_line: "ok  \tshop/price\t0.1s",
     ..Runner::USUAL
 };
 
@@ -79,6 +80,8 @@ fn read(output: &str, _: &Request) -> Report {
     let mut ran_tests = false;
     let mut verbose = false;
     let mut totals = None;
+    let mut has_failed_package = false;
+    let mut has_complaint = false;
     for line in output.lines().map(unwrapped) {
         let words: Vec<&str> = line.split_whitespace().take(4).collect();
         match words[..] {
@@ -98,6 +101,7 @@ fn read(output: &str, _: &Request) -> Report {
                 report.closed = true;
                 ran_tests |= result == "ok" && !line.contains("[no tests to run]");
                 report.packages.extend((result != "?").then(|| package.into()));
+                has_failed_package |= result == "FAIL" && detail != "[setup";
                 if result == "FAIL" || detail == "[build" {
                     report.note(Trouble::Broken);
                 }
@@ -105,12 +109,16 @@ fn read(output: &str, _: &Request) -> Report {
                 package_start = report.tests.len();
             }
             ["FAIL"] => report.note(Trouble::Broken),
+            ["no", "packages", "to", "test"] => report.note(Trouble::Refused),
             // With `-v`, a package ends with this line, which may be all that a filter lets through.
             ["PASS"] if line == "PASS" && verbose => report.closed = true,
             ["DONE", _, "tests" | "tests," | "runs,", ..] => totals = Some(line.to_string()),
             ["pattern", folder, ..] if folder.ends_with(':') && !line.starts_with(' ') => report.note(Trouble::Refused),
             ["stat", ..] if line.ends_with("directory not found") => report.note(Trouble::Refused),
             _ => {
+                has_complaint |= line
+                    .strip_prefix("go: ")
+                    .is_some_and(|rest| !["download", "finding", "warning"].iter().any(|word| rest.starts_with(word)));
                 report.watch(&line, Trouble::Interrupted, &["signal: interrupt", "signal: terminated"]);
                 report.watch(
                     &line,
@@ -125,6 +133,12 @@ fn read(output: &str, _: &Request) -> Report {
                 );
             }
         }
+    }
+    if has_failed_package && report.trouble == Some(Trouble::Refused) {
+        // A test printed those words, or another package did fail.
+        report.trouble = Some(Trouble::Broken);
+    } else if has_complaint && !report.closed {
+        report.note(Trouble::Broken);
     }
     if let Some(totals) = totals {
         // gotestsum's last line.

@@ -101,6 +101,8 @@ pub struct Runner {
     /// The runners whose summaries may appear inside its own output.
     pub contains: &'static [&'static str],
     pub summary: Summary,
+    /// What it prints for each part that passes, if a failure always prints something else.
+    pub green_line: &'static str,
     /// Variables that make it name every test, even when it sees that an agent started it.
     pub environment: &'static [(&'static str, &'static str)],
     /// Its tests' ids are module paths with dots, not file paths.
@@ -176,6 +178,7 @@ impl Runner {
         marks: &[],
         contains: &[],
         summary: Summary::Sometimes,
+        green_line: "",
         environment: &[],
         dotted_ids: false,
         has_plugins: false,

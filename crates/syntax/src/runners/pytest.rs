@@ -16,7 +16,7 @@ pub static RUNNER: Runner = Runner {
     marks: &[" passed", " failed", " error", " skipped", "no tests ran"],
     summary: Summary::Unless {
         settings: &["pytest.ini", "pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini"],
-        words: &["no:terminal", "--tap", "--teamcity"],
+        words: &["no:terminal", "console_output_style", "--tap", "--teamcity"],
     },
     has_plugins: true,
     reads_testpaths: true,
@@ -48,7 +48,9 @@ pub(super) fn request(args: &[String]) -> Request {
              --setup-plan --cache-show -V",
         ),
         updates_snapshots: args.has("--snapshot-update --force-regen --regen-all --update-goldens --inline-snapshot"),
-        has_other_reporter: args.has("--tap --tap-stream --teamcity")
+        // Without capturing, `-qq` leaves not even the line of progress.
+        has_other_reporter: args.typed("-q --quiet").count() > 1 && args.has("-s --capture")
+            || args.has("--tap --tap-stream --teamcity")
             || args.values("-p").any(|it| it == "no:terminal"),
         report_file: args.value("--junitxml --junit-xml"),
         ends_in_open_flag: args.flags.last().is_some_and(|(name, value)| name == "--cov" && value.is_none()),
@@ -93,6 +95,19 @@ fn outcome(word: &str) -> Option<Outcome> {
     }
 }
 
+fn own_name(id: &str) -> &str {
+    id.split('[').next().and_then(|path| path.rsplit("::").next()).unwrap_or(id)
+}
+
+/// A row of pytest-pretty's table of failures, unless a narrow terminal cut it short.
+fn failure_in_table(line: &str) -> Option<String> {
+    let mut cells = line.strip_prefix('│')?.split('│').map(str::trim);
+    let (file, test) =
+        cells.next().zip(cells.next()).filter(|(file, test)| file.ends_with(".py") && !test.ends_with('…'))?;
+    let (path, parameters) = test.split_at(test.find('[').unwrap_or(test.len()));
+    Some(format!("{file}::{}{parameters}", path.replace('.', "::")))
+}
+
 /// The id that starts this text. Only its parameters may hold spaces.
 fn leading_id(text: &str) -> Option<&str> {
     let file = text.find("::").filter(|&at| !text[..at].contains(" - ")).unwrap_or(0);
@@ -135,10 +150,12 @@ pub(super) fn read(output: &str, _: &Request) -> Report {
     let mut in_results = false;
     for line in output.lines().map(str::trim_end) {
         in_results = opens_results(line) || in_results && is_result_row(line);
+        if let Some(id) = failure_in_table(line) {
+            report.test(&id, own_name(&id), id.split("::").next(), Outcome::Failed);
+        }
         let found = result(line).or_else(|| outcome(line).and_then(|outcome| Some((running.take()?, outcome))));
         if let Some((id, outcome)) = found {
-            let name = id.split('[').next().and_then(|path| path.rsplit("::").next()).unwrap_or(id);
-            report.test(id, name, id.split("::").next(), outcome);
+            report.test(id, own_name(id), id.split("::").next(), outcome);
         } else if let Some(counts) = summary(line).or(in_results.then_some(line)) {
             report.deselected |= tally(counts, "deselected") > 0;
             let skipped = tally(counts, "skipped xfailed xpassed");
@@ -190,7 +207,7 @@ pub(super) fn read(output: &str, _: &Request) -> Report {
     }
     let failed: std::collections::HashSet<String> =
         report.tests.iter().filter(|test| test.outcome == Outcome::Failed).map(|test| test.id.clone()).collect();
-    if output.contains("SUBFAILED") {
+    if output.contains("SUBFAILED") || output.contains("Summary of Failures") {
         report.tests.retain(|test| test.outcome == Outcome::Failed || !failed.contains(&test.id));
     }
     report.without_repeats()

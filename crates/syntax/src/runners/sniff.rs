@@ -27,7 +27,7 @@ pub fn without_prefixes(output: &str) -> Option<String> {
         .then(|| output.lines().flat_map(|line| [after_label(line).unwrap_or(line), "\n"]).collect())
 }
 
-/// What follows `[test] `, `app-1  | `, `web:test: ` or a container build's `#8 1.23 `.
+/// What follows `[test] `, `app-1  | `, `web:test: `, `web test: ` or a container build's `#8 1.23 `.
 fn after_label(line: &str) -> Option<&str> {
     let (label, rest) = line.split_once(' ').unwrap_or((line, ""));
     let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "@/:._-".contains(c));
@@ -41,6 +41,10 @@ fn after_label(line: &str) -> Option<&str> {
         .and_then(|target| target.split_once(':'))
         .is_some_and(|(package, task)| is_name(package) && is_name(task) && task.starts_with(char::is_alphabetic));
     if in_brackets || is_target {
+        return Some(rest);
+    }
+    let task = rest.split_once(": ").or_else(|| Some((rest.strip_suffix(':')?, "")));
+    if let Some((_, rest)) = task.filter(|(task, _)| is_name(label) && is_name(task) && task.starts_with("test")) {
         return Some(rest);
     }
     let piped = rest.trim_start().strip_prefix('|').filter(|_| is_name(label))?;

@@ -1,6 +1,6 @@
 //! Output first: a command that we cannot follow is a run of the runner whose summary it printed.
 
-use super::locate::Locator;
+use super::locate::{Locator, import_path};
 use super::output::{Output, Seen, log_of};
 use crate::checks::call::Call;
 use crate::checks::recognise::{Follower, Invocation, Kind, Via};
@@ -90,7 +90,11 @@ fn suspects(project: &Project, steps: &[Step], known: &[(usize, Invocation)], ou
             let sniff = || Rc::from(runners::sniff(&seen.text));
             let is_on_screen = Rc::ptr_eq(&seen.text, &output.text);
             let summaries = if is_on_screen { on_screen.get_or_insert_with(sniff).clone() } else { sniff() };
-            if !summaries.is_empty() {
+            let is_written_here = |step: &Step| {
+                let mut targets = step.redirects.iter().filter_map(|redirect| redirect.target.known());
+                targets.any(|target| invocation.via.scripts.contains(&project.relative(target.as_ref())))
+            };
+            if !summaries.is_empty() && !steps.iter().any(is_written_here) {
                 suspects.push(Suspect { index, invocation, seen, summaries });
             }
         }
@@ -142,7 +146,7 @@ impl Suspect {
         if let Some(report) =
             listing.filter(|report| request.paths.is_empty() && self.seen.is_whole() && !report.is_red())
         {
-            request.paths = listed_files(project, runner, report, dir.as_deref().unwrap_or(""));
+            narrow_to_listing(project, runner, report, dir.as_deref().unwrap_or(""), &mut request);
         }
 
         let mut step = step.clone();
@@ -161,15 +165,17 @@ impl Suspect {
     }
 }
 
-/// The test files that the output lists, unless those are all that the folder has.
-fn listed_files(project: &Project, runner: &Runner, report: &Report, dir: &str) -> Vec<String> {
+/// Limits a request to the test files that the output lists, unless those are all that the folder has.
+pub(super) fn narrow_to_listing(project: &Project, runner: &Runner, report: &Report, dir: &str, request: &mut Request) {
     let counted = report.counts.map_or(0, |counts| counts.passed as usize);
     let of_tests = report.tests.iter().filter(|_| report.tests.len() >= counted).filter_map(|test| test.files.first());
     let printed: HashSet<&str> =
         report.files.iter().chain(of_tests).map(|file| file.trim_start_matches("./")).collect();
     let is_go = runner.language == Language::Go;
-    if runner.any_language || runner.language == Language::Rust || printed.is_empty() && !is_go {
-        return Vec::new();
+    if !matches!(runner.tests_language(), Some(Language::Python | Language::JavaScript | Language::Go))
+        || printed.is_empty() && report.packages.is_empty()
+    {
+        return;
     }
     let (scope, _) = Scope::of(project, &Workspace::default(), runner, &Request::default(), dir);
     let all: Vec<String> = Locator::new(project, &scope, dir).test_files().collect();
@@ -182,18 +188,13 @@ fn listed_files(project: &Project, runner: &Runner, report: &Report, dir: &str) 
         starts.map(|start| &file[start..]).any(|end| printed.contains(end))
     };
     let listed: Vec<&String> = all.iter().filter(is_listed).collect();
+    if listed.is_empty() {
+        return request.filters.push(Filter::Opaque("tests from elsewhere".into()));
+    }
     let homes: BTreeSet<&str> =
         listed.iter().map(|file| packages::home(project, runner.language, parent(file), false)).collect();
     let is_everything = listed.len() == all.len() && (!is_go || homes.iter().eq(&scope.packages));
     let selector = |file: &&String| if is_go { join(parent(file), "*_test.go") } else { (*file).clone() };
     let selectors: BTreeSet<String> = listed.iter().filter(|_| !is_everything).map(selector).collect();
-    selectors.into_iter().map(|path| project.root.join(path).to_string_lossy().into_owned()).collect()
-}
-
-/// The name by which Go knows the package in a folder.
-fn import_path(project: &Project, folder: &str) -> Option<String> {
-    let home = packages::home(project, Language::Go, folder, true);
-    let manifest = packages::text(project, home, "go.mod")?;
-    let module = manifest.lines().find_map(|line| line.strip_prefix("module "))?.trim().trim_matches('"');
-    Some(format!("{module}/{}", folder[home.len()..].trim_start_matches('/')).trim_end_matches('/').into())
+    request.paths.extend(selectors.into_iter().map(|path| project.root.join(path).to_string_lossy().into_owned()));
 }

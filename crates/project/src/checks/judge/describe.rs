@@ -3,14 +3,14 @@
 use super::locate::Locator;
 use super::output::Seen;
 use super::verdict::Case;
-use super::{Judged, problems};
+use super::{Judged, by_output, problems};
 use crate::checks::recognise::{Invocation, Kind};
 use crate::checks::run::Cause;
 use crate::checks::scope::{Scope, Workspace};
-use crate::checks::{Run, RunKind, Strength, Typed, Verdict, container, packages};
+use crate::checks::{Run, RunKind, Strength, Typed, Verdict, container, packages, tools};
 use crate::project::Project;
 use smtw_base::paths::parent;
-use smtw_syntax::runners::{Features, Filter, Language, Outcome, TestResult, Trouble};
+use smtw_syntax::runners::{self, Features, Filter, Language, Outcome, TestResult, Trouble};
 use smtw_syntax::shell::{Place, listed};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -32,7 +32,14 @@ pub(super) fn describe(case: &Case, workspace: &Workspace) -> Run {
         }
         Kind::Runner(runner, request) => {
             run.dir = from_here(request.dir.as_deref().unwrap_or(""));
-            (run.scope, run.selectors) = Scope::of(project, workspace, runner, request, &run.dir);
+            let mut asked = (**request).clone();
+            // Go says which packages an import path or a `$(go list ...)` stood for.
+            let is_opaque = |filter: &Filter| matches!(filter, Filter::Opaque(_));
+            if runner.language == Language::Go && asked.filters.iter().any(is_opaque) && !report.packages.is_empty() {
+                asked.filters.retain(|filter| !is_opaque(filter));
+                by_output::narrow_to_listing(project, runner, report, &run.dir, &mut asked);
+            }
+            (run.scope, run.selectors) = Scope::of(project, workspace, runner, &asked, &run.dir);
             let is_recording = |(name, value): &(String, String)| {
                 listed("INSTA_UPDATE UPDATE_EXPECT UPDATE_SNAPSHOTS", name) && value != "no"
             };
@@ -51,7 +58,17 @@ pub(super) fn describe(case: &Case, workspace: &Workspace) -> Run {
         }
         Kind::Script(path) => run.selectors = vec![path.clone()],
         Kind::Tool(tool, files) => {
-            run.scope = Scope { nested: true, ..Scope::whole(project, workspace, tool.language, &started_in) };
+            run.dir = from_here(&tools::folder(&invocation.call).unwrap_or_default());
+            run.scope = Scope { nested: true, ..Scope::whole(project, workspace, tool.language, &run.dir) };
+            // Cargo picks the crates to check as it picks those to test.
+            let as_tests = [&["test".to_owned()], invocation.call.args.get(1..).unwrap_or_default()].concat();
+            if let Some((runner, request)) =
+                runners::claim("cargo", &as_tests).filter(|_| invocation.call.program == "cargo")
+            {
+                let (Scope { packages, uses, left_out, .. }, _) =
+                    Scope::of(project, workspace, runner, &request, &run.dir);
+                run.scope = Scope { packages, uses, left_out, nested: false, ..run.scope };
+            }
             run.kind = Some(tool.kind);
             run.tool = tool.name(&invocation.call);
             run.features = Features { unknown: run.tool.is_none(), ..Features::of(&invocation.call.args) };
@@ -104,7 +121,7 @@ fn typed(project: &Project, invocation: &Invocation) -> Option<Typed> {
 }
 
 /// Adds what is only worth finding out once the verdict is known.
-pub(super) fn finish(project: &Project, judged: &mut Judged) {
+pub(super) fn finish(project: &Project, judged: &mut Judged, exit: Option<i32>) {
     let Judged { invocation, seen, run, .. } = judged;
     if invocation.tool().is_some() && run.verdict == Verdict::Failed {
         run.problem_files = problems::files(project, invocation, seen);
@@ -116,6 +133,12 @@ pub(super) fn finish(project: &Project, judged: &mut Judged) {
     let is_unsaid = run.scope.language == Some(Language::Go) && run.counts.is_none() && seen.report.tests.is_empty();
     if is_unsaid && locator.only_skipped_tests() {
         return run.conclude(Some(Cause::AllSkipped));
+    }
+    // With no status, green lines may be all that a timeout left of a longer run.
+    let is_go = run.scope.language == Some(Language::Go)
+        && run.scope.filters.iter().all(|filter| !matches!(filter, Filter::Opaque(_)));
+    if is_go && exit.is_none() && seen.is_whole() && locator.lacks_a_package(&seen.report.packages) {
+        return run.conclude(Some(Cause::Interrupted));
     }
     run.scope.picked_up = picked_up(project, run, seen, &locator);
 }

@@ -64,17 +64,30 @@ impl<'a> Locator<'a> {
         let mut found_one = false;
         let all_skip = self.test_files().all(|file| {
             let source = packages::text(self.project, "", &file).unwrap_or_default();
-            let mut names = source.lines().filter_map(|line| line.strip_prefix("func ")?.split('(').next());
-            let is_test = |name: &str| ["Test", "Example", "Fuzz"].iter().any(|start| name.starts_with(start));
-            if !names.any(|name| is_test(name) && name != "TestMain" && is_picked(name)) {
+            let mut picked = go_tests(&source).filter(|(name, _)| is_picked(name)).peekable();
+            if picked.peek().is_none() {
                 return true;
             }
             found_one = true;
-            let parsed = source.contains(".Skip").then(|| testmodel::read(&file, &source)).flatten();
+            let parsed =
+                picked.all(|(_, text)| text.contains(".Skip")).then(|| testmodel::read(&file, &source)).flatten();
             let skips = |test: &testmodel::Test| test.marks.iter().any(|mark| mark.kind == testmodel::MarkKind::Skip);
             parsed.is_some_and(|parsed| parsed.tests.iter().filter(|test| is_picked(&test.name)).all(skips))
         });
         found_one && all_skip
+    }
+
+    /// Whether a Go package that has tests in every build is not among those that the output reports.
+    pub fn lacks_a_package(&self, reported: &[String]) -> bool {
+        let is_unreported = |file: &String| {
+            let folder = paths::parent(file);
+            let is_ours =
+                self.scope.packages.iter().any(|home| home == packages::home(self.project, Language::Go, folder, true));
+            is_ours && import_path(self.project, folder).is_some_and(|package| !reported.contains(&package))
+        };
+        let is_always_built =
+            |file: String| packages::text(self.project, "", &file).is_some_and(|text| !text.contains("go:build"));
+        !reported.is_empty() && self.test_files().filter(is_unreported).any(is_always_built)
     }
 
     /// A path as the runner printed it: from its own folder, or from its package.
@@ -142,6 +155,12 @@ impl<'a> Locator<'a> {
             words.filter(|word| !matches!(*word, "" | "i" | "and" | "or" | "not")).map(str::to_lowercase).collect();
         let (mut picked, mut kept_out) = (Vec::new(), Vec::new());
         for (file, source) in self.sources() {
+            if self.scope.language == Some(Language::Go) {
+                picked.extend(
+                    go_tests(source).any(|(name, _)| Filter::keep(filters, name, name, None)).then(|| file.clone()),
+                );
+                continue;
+            }
             let lower = source.to_lowercase();
             let is_mentioned = words.iter().any(|word| lower.contains(word));
             // Where no word of a filter occurs, all the file's tests fare alike, and it need not be parsed.
@@ -193,4 +212,20 @@ impl<'a> Locator<'a> {
         let parts = [prefix.as_str()].into_iter().chain(titles.iter().copied()).filter(|part| !part.is_empty());
         parts.collect::<Vec<_>>().join(separator)
     }
+}
+
+/// The name by which Go knows the package in a folder.
+pub fn import_path(project: &Project, folder: &str) -> Option<String> {
+    let home = packages::home(project, Language::Go, folder, true);
+    let manifest = packages::text(project, home, "go.mod")?;
+    let module = manifest.lines().find_map(|line| line.strip_prefix("module "))?.trim().trim_matches('"');
+    Some(format!("{module}/{}", folder[home.len()..].trim_start_matches('/')).trim_end_matches('/').into())
+}
+
+/// The name and text of each test in a Go file. Their form is fixed, so this needs no parser.
+fn go_tests(source: &str) -> impl Iterator<Item = (&str, &str)> {
+    let functions = source.split("\nfunc ").skip(1).filter_map(|text| Some((text.split_once('(')?.0, text)));
+    functions.filter(|(name, _)| {
+        *name != "TestMain" && ["Test", "Example", "Fuzz"].iter().any(|start| name.starts_with(start))
+    })
 }

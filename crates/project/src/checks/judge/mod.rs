@@ -102,12 +102,15 @@ pub fn judge(
         judged.push(Judged { index: *index, invocation, seen, run, left_a_trace: !seen.report.is_blank() });
     }
     let scripted = judged.chunk_by(|a, b| a.index == b.index).filter(|group| group.iter().any(Judged::is_in_script));
-    let script_failed = scripted.count() == 1 && output.text.lines().any(tasks::reports_failure);
+    // A task runner does not always say which task failed, so this holds only for a line that starts one.
+    let is_only_task = |index: usize| steps.iter().filter(|step| step.program() == steps[index].program()).count() == 1;
+    let script_failed = matches!(scripted.collect::<Vec<_>>()[..], [group] if is_only_task(group[0].index))
+        && output.text.lines().any(tasks::reports_failure);
     for group in judged.chunk_by_mut(|a, b| a.index == b.index) {
         blame(group, steps, shown.exit, script_failed, &output.text);
     }
 
-    judged.iter_mut().for_each(|one| finish(project, one));
+    judged.iter_mut().for_each(|one| finish(project, one, shown.exit));
 
     let credited = project
         .config

@@ -306,11 +306,16 @@ fn may_have_been_skipped(exit: Option<i32>, steps: &[Step], index: usize) -> boo
 /// The positions of the invocations whose output is mixed with this one's and looks the same.
 fn peers(invocations: &[(usize, Invocation)], position: usize, same_source: bool) -> Vec<usize> {
     let own = &invocations[position].1;
-    let Some((runner, _)) = own.runner() else { return vec![position] };
+    let is_mute = |one: &Invocation| {
+        let pipes = || Pipes::new(one.step.piped_to.iter().filter_map(|argv| Pipe::of(argv)).collect(), usize::MAX / 2);
+        one.runner().is_some_and(|(runner, _)| !runner.green_line.is_empty() && pipes().only_drop(runner.green_line))
+    };
+    let Some((runner, _)) = own.runner().filter(|_| !is_mute(own)) else { return vec![position] };
     let log = log_of(&own.step);
     let is_peer = |other: &Invocation| {
         other.runner().is_some_and(|(its, request)| std::ptr::eq(its, runner) && !request.runs_nothing)
             && other.via.section == own.via.section
+            && !is_mute(other)
             && (!same_source || log_of(&other.step) == log)
     };
     (0..invocations.len()).filter(|&other| other == position || is_peer(&invocations[other].1)).collect()

@@ -107,6 +107,13 @@ impl Pipes {
         self.0.iter().any(|pipe| matches!(pipe, Pipe::Grep { .. }))
     }
 
+    /// Whether they drop this line, and nothing that they were not told to drop.
+    pub fn only_drop(&self, line: &str) -> bool {
+        let keeps_the_rest =
+            |pipe: &Pipe| matches!(pipe, Pipe::Grep { inverts: true, .. } | Pipe::Head(_) | Pipe::Tail(_));
+        !line.is_empty() && self.0.iter().all(keeps_the_rest) && !self.show_any(line)
+    }
+
     /// Whether the output would show something if such a line were printed.
     pub fn show_any(&self, line: &str) -> bool {
         let sifting = self.0.iter().filter(|pipe| !matches!(pipe, Pipe::Head(_) | Pipe::Tail(_)));

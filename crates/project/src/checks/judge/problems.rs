@@ -4,17 +4,18 @@ use super::output::{Seen, is_missing};
 use super::verdict::Case;
 use crate::checks::recognise::Invocation;
 use crate::checks::run::Cause;
+use crate::checks::tasks;
 use crate::checks::tools::{Status, Tool};
 use crate::project::Project;
 use smtw_base::paths::is_outside;
-use smtw_syntax::runners::{self, Language};
+use smtw_syntax::runners::{self, Language, Side};
 use std::collections::BTreeSet;
 
 /// The lines with which a task runner says what it is about to run.
 fn is_banner(line: &str) -> bool {
-    ["> ", "$ ", "+ ", "task: [", "npm warn", "npm notice", "go: downloading", "Done in ", "yarn run "]
-        .iter()
-        .any(|start| line.starts_with(start))
+    const STARTS: [&str; 9] =
+        ["> ", "$ ", "+ ", "task: [", "npm warn", "npm notice", "go: downloading", "Done in ", "yarn run "];
+    STARTS.iter().any(|start| line.starts_with(start)) || line.starts_with('[') && line.contains("] $ ")
 }
 
 fn looks_like_trouble(line: &str) -> bool {
@@ -44,7 +45,11 @@ pub(super) fn cause(case: &Case, tool: &Tool) -> Option<Cause> {
     let is_own = |line: &&str| !later().filter_map(|(_, other)| other.tool()).any(|other| other.is_red(line));
     let red: Vec<&str> = lines().filter(|line| tool.is_red(line)).collect();
     let is_clean = lines().any(|line| tool.is_clean(line));
-    if red.iter().any(is_own) && (is_alone || !is_clean) {
+    // After `cargo build && cargo test`, the error beside a finished build is the tests'.
+    let is_anothers = is_clean && others().any(|other| other.call.program == invocation.call.program);
+    if !red.is_empty() && red.iter().all(|line| tasks::reports_absence(line)) {
+        return Some(Cause::Refused);
+    } else if red.iter().any(is_own) && !is_anothers {
         return Some(Cause::Problems);
     } else if is_missing(&case.output.text, &invocation.call) {
         return Some(Cause::Missing);
@@ -55,7 +60,7 @@ pub(super) fn cause(case: &Case, tool: &Tool) -> Option<Cause> {
     if !red.is_empty() {
         return Some(Cause::Masked);
     } else if is_clean {
-        let may_hide = seen.pipes.rewrite() || seen.pipes.sift() && !seen.pipes.show_any(tool.sample_problem());
+        let may_hide = seen.pipes.rewrite() || !seen.pipes.let_through(Side::End, tool.sample_problem());
         return may_hide.then_some(Cause::Filtered);
     } else if invocation.via.is_wrapped {
         return Some(Cause::Unreadable);

@@ -11,6 +11,9 @@ use smtw_base::paths::upward;
 use smtw_syntax::runners::{Filter, Language, Outcome, Request, Runner, Summary, Trouble};
 use smtw_syntax::shell::Step;
 
+/// Hosts cut the end off a longer output, and do not always say so.
+const MAY_BE_CLIPPED: usize = 16 << 10;
+
 /// One invocation of a finished line, with all that bears on its verdict.
 #[derive(Clone, Copy)]
 pub(super) struct Case<'a> {
@@ -56,6 +59,7 @@ impl Case<'_> {
             Kind::Tool(tool, _) => problems::cause(self, tool),
             Kind::TestScript { is_idle: true, .. } => Some(Cause::NoTests),
             Kind::TestScript { task, .. } if task.was_changed(self.project) => Some(Cause::ScriptChanged),
+            Kind::Task if self.output.shown.exit.is_none() && seen.text.trim().is_empty() => Some(Cause::Interrupted),
             Kind::Task => Some(Cause::Unreadable),
             _ if self.exited_0() => None,
             _ if is_missing(&self.output.text, &invocation.call) => Some(Cause::Missing),
@@ -123,7 +127,7 @@ impl Case<'_> {
             return Some(Cause::Filtered);
         } else if self.exited_0() {
             return (!report.closed && self.owes_a_summary(runner, request)).then_some(Cause::NoSummary);
-        } else if !report.closed {
+        } else if !report.closed && !self.only_green_lines_were_dropped(runner) {
             return Some(if is_missing(&self.output.text, &invocation.call) { Cause::Missing } else { self.hidden() });
         }
         let shows_failure = report.failure_signs.is_empty()
@@ -134,18 +138,28 @@ impl Case<'_> {
         (!shows_failure || may_be_cut_short || seen.pipes.rewrite()).then_some(Cause::Filtered)
     }
 
+    /// `go test ./... | grep -v '^ok'` prints nothing when all is well, and always something when it is not.
+    fn only_green_lines_were_dropped(&self, runner: &Runner) -> bool {
+        let Self { invocation, seen, .. } = *self;
+        let is_out_of_sight = seen.is_lost || invocation.via.loses_errors || invocation.via.is_wrapped;
+        seen.pipes.only_drop(runner.green_line)
+            && self.surely_ran()
+            && !is_out_of_sight
+            && !is_missing(&self.output.text, &invocation.call)
+    }
+
     /// Whether we would have seen its summary, had it run to its end.
     fn owes_a_summary(&self, runner: &Runner, request: &Request) -> bool {
         let Self { invocation, seen, project, .. } = *self;
         let Summary::Unless { settings, words } = runner.summary else { return false };
         let is_elsewhere = request.has_other_reporter
             || request.run_as_script
-            || request.filters.iter().any(Filter::is_unsure)
             || invocation.via.section.is_some()
             || invocation.via.loses_errors
             || !invocation.step.piped_to.is_empty()
             || seen.is_file
-            || !seen.is_whole();
+            || !seen.is_whole()
+            || self.output.shown.output.len() > MAY_BE_CLIPPED;
         let sets_a_reporter = |dir: &str| {
             let names = std::fs::read_dir(project.root.join(dir)).into_iter().flatten().flatten();
             let names = names.map(|entry| entry.file_name().to_string_lossy().into_owned());
@@ -170,11 +184,15 @@ pub(super) fn blame(group: &mut [Judged], steps: &[Step], exit: Option<i32>, scr
     let in_failed_script = script_failed && group.iter().any(Judged::is_in_script);
     let was_killed = matches!(exit, Some(124 | 130 | 137 | 141 | 143));
     let left_a_trace = group.iter().any(|one| one.left_a_trace);
-    let is_refused = || !left_a_trace && output.lines().any(tasks::reports_absence);
+    // A refusal is brief. In a longer output, such words are more likely to come from a test.
+    let is_refused = || !left_a_trace && output.lines().count() < 60 && output.lines().any(tasks::reports_absence);
     if status.is_none() && !in_failed_script && !was_killed {
         // What cannot be read is not unconfirmed if it never started, or if the line may have stopped at it.
-        let line_failed =
-            exit.is_some_and(|code| code != 0) && steps.get(index).is_some_and(|step| step.status_reaches);
+        let status_reaches = steps.get(index).is_some_and(|step| step.status_reaches);
+        if exit == Some(0) && status_reaches {
+            return;
+        }
+        let line_failed = exit.is_some() && status_reaches;
         for one in group.iter_mut().filter(|one| one.run.cause == Some(Cause::Unreadable)) {
             if is_refused() || is_missing(output, &one.invocation.call) {
                 one.run.conclude(Some(Cause::Missing));
@@ -201,10 +219,17 @@ pub(super) fn blame(group: &mut [Judged], steps: &[Step], exit: Option<i32>, scr
     // A script's failure goes to its tests. Without any, it goes to its last tool, or to the script itself.
     let tests = |one: &Judged| one.invocation.is_suite() || matches!(one.invocation.kind, Kind::Task);
     let has_tests = group.iter().any(tests);
-    let last_tool = group.iter().rposition(|one| one.invocation.tool().is_some());
+    let has_script = group.iter().any(|one| matches!(one.invocation.kind, Kind::Script(_)) && one.is_in_script());
+    // Beside a script, which may have been the one to fail, a tool is judged by what it printed.
+    let may_answer = |one: &Judged| one.invocation.tool().is_some() && (!has_script || one.run.tool().is_none());
+    let last_tool = group.iter().rposition(may_answer);
     for (position, one) in group.iter_mut().enumerate() {
         let is_open = one.run.cause.is_some_and(|cause| cause.is_hidden() || cause == Cause::Unreadable);
-        let answers = if has_tests { tests(one) } else { last_tool.is_none_or(|last| position == last) };
+        let answers = if has_tests {
+            tests(one)
+        } else {
+            last_tool.map_or(one.invocation.tool().is_none(), |last| position == last)
+        };
         let shares_it = !is_explained && answers && (status.is_some() || in_failed_script);
         let is_programs = one.invocation.tool().is_some_and(|tool| tool.status == Status::Programs);
         let is_outermost = one.invocation.via.depth == 0;

@@ -74,7 +74,7 @@ pub fn reports_failure(line: &str) -> bool {
 
 /// Whether a program says in this line that it has no such task, flag or project.
 pub fn reports_absence(line: &str) -> bool {
-    const PHRASES: [&str; 17] = [
+    const PHRASES: [&str; 28] = [
         "no rule to make target",
         "no makefile found",
         "no justfile found",
@@ -92,11 +92,22 @@ pub fn reports_absence(line: &str) -> bool {
         "unknown option",
         "unknown flag",
         "no such command",
+        "does not contain main module",
+        "cannot find main module",
+        "go.mod file not found",
+        "matched no packages",
+        "no go files",
+        "cannot write multiple packages",
+        "could not find `cargo.toml`",
+        "error ts5023",
+        "error ts5058",
+        "unexpected argument",
+        "could not determine executable",
     ];
     let line = line.to_ascii_lowercase();
     PHRASES.iter().any(|phrase| line.contains(phrase))
         || line.starts_with("task: ") && line.ends_with(" does not exist")
-        || line.contains("cd:") && line.contains("no such file or directory")
+        || (line.contains("cd:") || line.starts_with("pattern ")) && line.contains("no such file or directory")
 }
 
 /// Whether a task runner says in this line that it ran nothing, as make does when a folder is named like the target.

@@ -97,7 +97,14 @@ impl Table {
         let mut files =
             self.folders.iter().flat_map(|folder| ["", "/_default"].map(|end| format!("{folder}/{path}{end}")));
         let file = files.find(|file| project.root.join(dir).join(file).is_file())?;
-        let lines = vec![ScriptLine::new(with_arguments(&quote(&format!("./{file}")), args))];
+        let text = packages::text(project, dir, &file).unwrap_or_default();
+        let header =
+            text.lines().filter_map(|line| line.strip_prefix("#MISE ").or_else(|| line.strip_prefix("# [MISE] ")));
+        let settings = toml::from_str(&header.collect::<Vec<_>>().join("\n")).unwrap_or_default();
+        let mut script = Script { table: self, tasks: &Value::Null, name, lines: Vec::new(), words: Vec::new() };
+        script.add(&settings, false);
+        let mut lines = script.lines;
+        lines.push(ScriptLine::new(with_arguments(&quote(&format!("./{file}")), args)));
         Some(Task { dir: dir.into(), lines, manifest: join(dir, &file), ..Task::default() })
     }
 

@@ -6,6 +6,9 @@ use smtw_syntax::runners::{self, Outcome};
 
 const TASK_RUNNERS: [&str; 5] = ["npm", "pnpm", "yarn", "turbo", "nx"];
 
+/// They give a failure no name, or only part of it.
+const NAMELESS: [&str; 2] = ["prove", "pytest-pretty"];
+
 fn all() -> Vec<(String, String)> {
     let names = |folder: PathBuf| {
         fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().file_name().into_string().unwrap())
@@ -23,6 +26,8 @@ fn all() -> Vec<(String, String)> {
 fn world_of(runner: &str) -> World {
     let scripts = [
         ("Makefile", "test:\n\tpython3 -m pytest -q\n"),
+        ("mise.toml", "[tasks.test]\nrun = 'python3 -m pytest -q'\n"),
+        ("Taskfile.yml", "tasks: {test: python3 -m pytest -q}\n"),
         ("justfile", "test *args:\n    python3 -m pytest -q {{args}}\n"),
     ];
     let others = [("test_calc.py", ""), ("calc_test.go", "func TestDoubles(t *testing.T) {}"), ("go.mod", "")];
@@ -69,6 +74,20 @@ fn without_a_status_only_the_green_captures_pass() {
 }
 
 #[test]
+fn behind_an_unknown_task_no_capture_passes_but_a_green_one() {
+    let mut table = Table::default();
+    for (runner, case) in all() {
+        let name = format!("{runner}/{case}");
+        let output = printed(&name);
+        let passed = verdict(&world_of(&runner).runs("errand unit", 0, &output)) == Some(Verdict::Passed);
+        // These do not show that a test task ran: nx hides its output, and a warning broke into Gradle's line.
+        if case == "green" && !matches!(&*runner, "nx" | "gradle") || !case.starts_with("green") {
+            table.expect(name, passed, case == "green");
+        }
+    }
+}
+
+#[test]
 fn no_head_or_tail_of_a_red_capture_passes() {
     let mut table = Table::default();
     for (runner, case) in all().into_iter().filter(|(_, case)| case.starts_with("red") || case == "broken") {
@@ -90,7 +109,9 @@ fn no_head_or_tail_of_a_red_capture_passes() {
 #[test]
 fn failures_are_named_and_counted() {
     let mut table = Table::default();
-    for (runner, case) in all().into_iter().filter(|(runner, case)| case.starts_with("red") && runner != "prove") {
+    for (runner, case) in
+        all().into_iter().filter(|(runner, case)| case.starts_with("red") && !NAMELESS.contains(&&**runner))
+    {
         let name = format!("{runner}/{case}");
         let Capture { line, exit, output } = capture(&name);
         let runs = world_of(&runner).runs(&line, exit, &output);

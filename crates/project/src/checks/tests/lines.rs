@@ -125,7 +125,7 @@ fn statuses_without_a_summary() {
         ("pytest -qq | head -1", Some(0), ".F.                [100%]", Failed),
         ("cargo test; true", Some(0), "test result: ok. 1 passed; 0 failed;\n... [output truncated] ...", Unknown),
         ("cargo build 2>&1 | tail -1", Some(0), "    Finished `dev` profile [unoptimized] target(s) in 0.1s", Passed),
-        ("cargo build 2>&1 | tail -1", Some(0), "error: could not compile `calc`", Unknown),
+        ("cargo build 2>&1 | tail -1", Some(0), "error: could not compile `calc`", Failed),
         ("pytest", Some(0), "=== 3 tests collected in 0.01s ===", NothingRan),
         ("PYTEST_ADDOPTS=--co pytest > /dev/null", Some(0), "", NothingRan),
         ("pytest | head -2", Some(0), "=== FAILURES ===\n3 passed in 0.01s", Failed),

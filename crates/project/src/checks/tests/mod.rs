@@ -1,5 +1,6 @@
 //! Lines are judged against output captured from the real runners, in scratch projects.
 
+mod by_output;
 mod captures;
 mod catalogue;
 mod declared;
@@ -7,6 +8,7 @@ mod lines;
 mod narrowing;
 mod real;
 mod scripts;
+mod tools;
 
 use super::*;
 use crate::project::Project;

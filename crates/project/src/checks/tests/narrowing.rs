@@ -24,7 +24,7 @@ fn a_narrowed_run_knows_its_files_and_what_it_ran_again() {
         ("pytest/red", "pytest --deselect tests/test_calc.py::TestMore::test_doubles", (true, false)),
         ("pytest/red", "pytest --ignore tests/test_calc.py", (false, false)),
         ("pytest/red", "pytest --lf", (true, true)),
-        ("pytest/red", "pytest --some-plugin value --timeout 30", (true, true)),
+        ("pytest/red", "pytest --some-plugin value --timeout 30", (true, false)),
         ("pytest/red", "pytest $(git diff --name-only)", (false, false)),
         ("unittest/red", "python -m unittest tests.test_calc", (true, true)),
         ("unittest/red", "python -m unittest tests.test_calc.Calc.test_adds", (true, false)),
@@ -100,7 +100,7 @@ fn commands_are_narrowed_as_far_as_the_runner_allows() {
             false,
             r#"npm test -- --test-name-pattern="adds \\(x\\)" test/calc.test.js"#,
         ),
-        ("", "npx jest", "", "a;b", true, "npx jest --verbose --testNamePattern='a|b'"),
+        ("", "npx jest", "", "a;b", true, "npx jest --reporters=default --verbose --testNamePattern='a|b'"),
         ("", "go test ./...", "", "TestA/one", true, "go test ./... -v -run='^(TestA)$'"),
     ] {
         let list = |text: &str| text.split_terminator(';').map(String::from).collect();

@@ -33,7 +33,7 @@ fn package_scripts() {
             ("bun run unit | cat", ": jest?"),
             ("node --run unit", ": jest"),
             ("npm run lax", ": node --test?"),
-            ("npm run all", ": c8 -r text mocha"),
+            ("npm run all", ": mocha"),
             ("npm run loop; npm install jest; yarn add jest; npm run absent", ""),
         ],
     );
@@ -130,21 +130,21 @@ fn a_test_script_with_an_unknown_runner() {
             .map(|run| (run.strength, run.verdict))
             .unwrap()
     };
-    assert_eq!(judged("ava", 0, ""), (Strength::TestScript, Verdict::Passed));
-    assert_eq!(judged("ava", 1, ""), (Strength::TestScript, Verdict::Failed));
-    assert_eq!(judged("ava || true", 0, ""), (Strength::TestScript, Verdict::Unknown));
-    assert_eq!(judged("tape t.js | cat", 0, "ok 1 a\nnot ok 2 b\n1..2\n"), (Strength::TestScript, Verdict::Failed));
-    assert_eq!(judged("tape t.js | cat", 0, "1..2\nok 1 a\n"), (Strength::TestScript, Verdict::Unknown));
+    assert_eq!(judged("prober", 0, ""), (Strength::TestScript, Verdict::Passed));
+    assert_eq!(judged("prober", 1, ""), (Strength::TestScript, Verdict::Failed));
+    assert_eq!(judged("prober || true", 0, ""), (Strength::TestScript, Verdict::Unknown));
+    assert_eq!(judged("prober t.js | cat", 0, "ok 1 a\nnot ok 2 b\n1..2\n"), (Strength::Tests, Verdict::Failed));
+    assert_eq!(judged("prober t.js | cat", 0, "1..2\nok 1 a\n"), (Strength::TestScript, Verdict::Unknown));
     assert_eq!(judged("echo '2 passing' && exit 0", 0, "2 passing"), (Strength::TestScript, Verdict::NothingRan));
     assert_eq!(judged("node --test && eslint .", 1, &printed("node/green")), (Strength::Tests, Verdict::Failed));
     assert_eq!(judged("eslint . && node --test", 1, "1 problem"), (Strength::Tests, Verdict::Failed));
 
     assert_eq!(judged("node test/calc.test.js", 0, &printed("node/skipped")).1, Verdict::NothingRan);
-    for (script, line) in [("node test/calc.test.js", "node test/calc.test.js"), ("ava --tap", "npx ava --tap")] {
+    for (script, line) in [("node test/calc.test.js", "node test/calc.test.js"), ("prober --tap", "npx prober --tap")] {
         world.put("package.json", &serde_json::json!({"scripts": {"test": script}}).to_string());
         assert!(world.covers(line, 0, "", "calc.js"), "{line} is the test script, typed out");
     }
-    assert!(!world.covers("npx ava --version", 0, "", "calc.js"));
+    assert!(!world.covers("npx prober --version", 0, "", "calc.js"));
 
     let commit = "git init -q && git add -A && git -c user.name=t -c user.email=t@example.invalid commit -qm start";
     assert_eq!(world.sh(commit).0, 0);
