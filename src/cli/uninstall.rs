@@ -4,9 +4,11 @@ use super::{Root, print_json, require_person};
 use anyhow::Context;
 use serde_json::json;
 use smtw_base::text::printable;
+use smtw_hosts::hook_file::Entry;
 use smtw_hosts::install;
 use smtw_hosts::{Host, Scope, Survey};
 use smtw_project::{Project, find_root, state, stores};
+use std::path::Path;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -50,12 +52,13 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
             }
         }
     }
-    let own_hook = |survey: Survey| survey.hooks.into_iter().next().filter(|_| survey.borrowed_from.is_none());
+    let own_hook = |survey: Survey| survey.hooks.into_iter().next_back().filter(|_| survey.borrowed_from.is_none());
     let left = Host::ALL.map(|host| (host, own_hook(Survey::of(&root, host))));
-    let staying: Vec<Host> = left.iter().filter(|(_, hook)| hook.is_some()).map(|(host, _)| *host).collect();
+    let is_here = |(file, _): &(String, Entry)| Path::new(file).is_relative();
+    let staying = left.iter().filter(|(_, hook)| hook.as_ref().is_some_and(is_here));
+    let staying: Vec<Host> = staying.map(|(host, _)| *host).collect();
     for &host in hosts.iter().filter(|_| scopes.contains(&Scope::Project)) {
-        let others: Vec<Host> = staying.iter().copied().filter(|&other| other != host).collect();
-        match install::remove_skills(&root, host, &others) {
+        match install::remove_skills(&root, host, &staying) {
             Ok(files) => removed.extend(files),
             Err(error) => errors.push(format!("{error:#}")),
         }

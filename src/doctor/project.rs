@@ -9,7 +9,7 @@ use smtw_base::{files, git};
 use smtw_project::config::{self, Found, Source};
 use smtw_project::state::{self, Layout};
 use smtw_project::stores::quarantine;
-use smtw_project::{Project, config_folder};
+use smtw_project::{Project, config_folder, find_root};
 use std::path::Path;
 
 #[derive(Serialize)]
@@ -39,6 +39,9 @@ impl ProjectReport {
         let inactive = match &loaded {
             _ if is_home => Some("The home folder is never supervised. Run this inside a project.".into()),
             Ok(None) => Some("This project has no config, so the hooks do nothing. Run `smtw init`.".into()),
+            Ok(Some(found)) if found.source == Source::User && find_root(root).is_none() => {
+                Some("Your own config covers git repositories, and this folder is not in one. Run `smtw init`.".into())
+            }
             Ok(Some(found)) if !found.config.supervision => {
                 Some(format!("{} says `supervision = false`, so the hooks do nothing.", found.source.file()))
             }

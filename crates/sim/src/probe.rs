@@ -43,7 +43,11 @@ pub fn probe(bench: &Bench, keep: bool) -> Result<Report> {
                 .map_or_else(|| transcript(&played[0]), Reading::not_applicable)
                 .named("transcript"),
             hooks(&played[0]).named("hooks"),
-            slash(&sample.forms, &played).named("slash form"),
+            bench
+                .driver
+                .expands_nothing()
+                .map_or_else(|| slash(&sample.forms, &played), Reading::not_applicable)
+                .named("slash form"),
         ]);
     }
     let mut section = Section::new("probe", "the host can be driven", rows.into_iter().map(Into::into).collect());

@@ -72,3 +72,19 @@ fn cursors_final_message_comes_from_the_event_before_its_stop() {
     };
     assert_eq!([stop_after("Should it round up or down?"), stop_after(DONE)], [false, true]);
 }
+
+#[test]
+fn copilots_final_message_is_waited_for() {
+    let project = project("copilot_cli");
+    StandIn::start(&project, "copilot_cli", "s").write("calc.sh", GOOD);
+    let record = |kind: &str, second: u32, content: &str| json!({"type": kind, "timestamp": format!("2026-06-01T10:00:0{second}Z"), "data": {"content": content}});
+    project.put("../home/events", &format!("{}\n", record("assistant.message", 1, DONE)));
+    let late = format!("{}\n{}\n", record("assistant.message", 2, "Round up or down?"), record("hook.start", 3, ""));
+    let stop = json!({
+        "hook_event_name": "Stop", "session_id": "s", "cwd": project.root, "timestamp": "2026-06-01T10:00:03Z",
+        "transcript_path": project.home.join("events"), "stop_reason": "end_turn",
+    });
+    let line = r#"(sleep 0.3; echo "$LATE" >> ~/events) & echo "$STOP" | COPILOT_CLI=1 smtw hook copilot_cli; wait"#;
+    let said = project.sh_with(line, &[("LATE", late.trim()), ("STOP", &stop.to_string())]).output;
+    assert!(said.contains("calc.sh") && !said.contains("\"decision\""), "{said}");
+}

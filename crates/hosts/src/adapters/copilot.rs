@@ -14,10 +14,12 @@ use serde_json::{Value, json};
 use smtw_base::redact::redact;
 use smtw_syntax::shell::Dialect;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 pub const HOST: Host = Host(&CopilotCli);
 /// Under it, a note for each shell that was left running.
 const SHELL: &str = "shell ";
+const PATIENCE: Duration = Duration::from_secs(2);
 
 const PROFILE: Profile = Profile {
     name: "copilot_cli",
@@ -236,10 +238,26 @@ fn kind(payload: &Payload, event: &Event) -> Result<Kind> {
             };
             Kind::AfterTool(call, result)
         }
-        "Stop" | "SubagentStop" => Kind::Stop(stop::with_message_from_event_log(payload)),
+        "Stop" => {
+            await_transcript(payload);
+            Kind::Stop(stop::with_message_from_event_log(payload))
+        }
+        "SubagentStop" => Kind::Stop(stop::with_message_from_event_log(payload)),
         "SessionEnd" => Kind::SessionEnd,
         _ => Kind::Ignored,
     })
+}
+
+/// A running host writes its transcript a moment late. It has caught up once it records the start of this hook.
+fn await_transcript(payload: &Payload) {
+    let live = payload.env.get("COPILOT_CLI").and(payload.text("transcript_path")).zip(payload.text("timestamp"));
+    let Some((transcript, sent)) = live else { return };
+    let written = || output::last_line(transcript.as_ref(), |line| serde_json::from_str::<Value>(line).ok());
+    let has_caught_up = || written().is_some_and(|last| text(&last, "timestamp").is_none_or(|time| time >= sent));
+    let began = Instant::now();
+    while !has_caught_up() && began.elapsed() < PATIENCE {
+        std::thread::sleep(Duration::from_millis(10));
+    }
 }
 
 fn is_shell(tool: &str) -> bool {

@@ -46,7 +46,7 @@ export const Smtw = async ({ client, directory }) => {
     if (part.type === "step-start") unanswered.delete(id)
     if (part.type === "tool" && part.state.status === "error" && openCalls.delete(id + part.callID)) {
       const input = { tool: part.tool, callID: part.callID, args: part.state.input }
-      tell("tool.execute.after", id, { input, error: part.state.error })
+      tell("tool.failed", id, { input })
     }
     if (reply?.id !== part.messageID) return
     if (part.type === "tool") reply.endsTurn = false

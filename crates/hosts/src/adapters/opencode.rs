@@ -1,7 +1,7 @@
 //! OpenCode, through the plugin in `opencode.js`. `input` and `output` are the arguments of the plugin's function.
 
 use crate::environment::Environment;
-use crate::event::{Answer, Call, CallResult, Event, Kind, Stop};
+use crate::event::{Answer, Call, CallResult, Event, FinishedCall, Kind, Stop};
 use crate::hook_file::Layout;
 use crate::host::{Adapter, Files, HookOutput, Host, Payload, Profile, Source, Survey, Tells, Wanted};
 use crate::json::{list, status, string, text};
@@ -29,7 +29,15 @@ const PROFILE: Profile = Profile {
         shows_notices: true,
         can_ask: false,
     },
-    events: &["session.start", "chat.message", "tool.execute.before", "tool.execute.after", "stop", "session.end"],
+    events: &[
+        "session.start",
+        "chat.message",
+        "tool.execute.before",
+        "tool.execute.after",
+        "tool.failed",
+        "stop",
+        "session.end",
+    ],
     advice_events: &["session.start", "chat.message", "tool.execute.after"],
     defers_advice: false,
     harmless_tools: "read list glob grep lsp skill task todowrite todoread question webfetch websearch codesearch \
@@ -107,12 +115,14 @@ fn kind(payload: &Payload, event: &Event) -> Result<Kind> {
         "tool.execute.before" => Kind::BeforeTool(call(payload, &output["args"], &event.cwd)?),
         "tool.execute.after" => {
             let call = call(payload, &input["args"], &event.cwd)?;
-            let result = if input["tool"] == "bash" {
-                shell_result(output)
-            } else {
-                tools::result_of(&call.tool, output, payload["error"].is_null())
-            };
+            let result =
+                if input["tool"] == "bash" { shell_result(output) } else { tools::result_of(&call.tool, output, true) };
             Kind::AfterTool(call, result)
+        }
+        // It was denied, or could not be carried out. A command's non-zero status is not such a failure.
+        "tool.failed" => {
+            let id = call(payload, &input["args"], &event.cwd)?.id;
+            Kind::Finished(vec![FinishedCall { id, result: CallResult::default() }])
         }
         "stop" => Kind::Stop(Stop { message: string(&output["text"]), ..Stop::default() }),
         "session.end" => Kind::SessionEnd,

@@ -61,4 +61,8 @@ impl Driver for CopilotCli {
     fn sample_command(&self, body: &str) -> SampleCommand {
         sample_skill(body, ["/ping", "$ping"])
     }
+
+    fn expands_nothing(&self) -> Option<&'static str> {
+        Some("`copilot -p` sends a slash command to the model as it was typed")
+    }
 }

@@ -55,6 +55,11 @@ pub trait Driver: Sync {
         is_missing.then_some("this host does not say that a headless session has ended")
     }
 
+    /// Why no command or skill is expanded in a headless run.
+    fn expands_nothing(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Why there is no file to look for.
     fn keeps_no_transcript(&self) -> Option<&'static str> {
         None

@@ -53,6 +53,7 @@ pub fn read(signal: &Signal, scene: &Scene) -> Result<Vec<Reading>> {
             None => traffic::hook(&sessions, *event, command.as_deref(), *times)?,
         },
         Check::Sent { turn: None } => traffic::sent(&sessions, expect),
+        Check::Expanded { .. } if let Some(reason) = scene.driver.expands_nothing() => Reading::not_applicable(reason),
         Check::Expanded { file } => {
             on_this_host(file, &|file| traffic::expanded(&sessions, &sandbox.project.join(file)))
         }
