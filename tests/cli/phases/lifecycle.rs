@@ -209,7 +209,7 @@ fn work_that_was_committed_before_approval_needs_its_base_named() {
 
 #[test]
 fn without_git_the_trial_is_unproven_and_before_the_first_commit_it_is_not() {
-    for (setup, strength) in [(":", "passed"), ("git init -q", "fails_without_change")] {
+    for (setup, strength) in [(":", "passed"), ("git init -q", "needs_change")] {
         let world = Scratch::with(&[(".smtw.toml", CONFIG), ("greet.sh", "echo hello\n")]);
         world.ok(setup);
         world.approve(&tiered("standard", GREETS));

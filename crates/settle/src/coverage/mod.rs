@@ -5,6 +5,7 @@
 mod formats;
 mod locate;
 mod measure;
+mod recipes;
 mod reports;
 
 pub use measure::{Attempt, Measurement, measure};

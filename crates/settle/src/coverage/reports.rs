@@ -48,7 +48,7 @@ impl Report {
     /// For a run of ours that began at `as_of`.
     pub fn made(project: &Project, dir: &str, command: &str, as_of: Micros, text: &str) -> Option<Self> {
         let (paths, _) = change::list_files(project);
-        let mut report = Self::read(project, &paths, dir, as_of, text)?;
+        let mut report = Self::read(project, &paths, dir, as_of, text).filter(|report| !report.files.is_empty())?;
         let untouched = report.inputs(&paths).filter(|path| !report.is_newer(project, path));
         report.saw = untouched.map(|path| (path.clone(), ContentId::of_file(&project.root.join(path)))).collect();
         report.command = command.to_owned();

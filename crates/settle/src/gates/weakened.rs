@@ -41,7 +41,8 @@ impl GateRun<'_> {
         let facts = self.facts;
         let gate = Gate::Weakened;
         let Some(base) = &facts.change.base else {
-            self.skipped.push((gate, "there is no base commit to compare with".into()));
+            self.skipped
+                .extend([Gate::Change, gate].map(|gate| (gate, "there is no base commit to compare with".into())));
             return Ok(());
         };
         let mut audit = audit::run(&facts.project.root, Some(base))?;

@@ -217,7 +217,11 @@ impl<'a> ScratchRuns<'a> {
                 let executed = Executed { runs, finished };
                 let lines = [executed.why_not(Lang::En), executed.hint()];
                 self.failures.insert(command.to_owned(), lines.into_iter().filter(|line| !line.is_empty()).collect());
-                Ok(Without::Fails)
+                // A script that is not there yet fails whatever it would have checked.
+                let mut new_files = facts.change.files.iter().filter(|file| file.old.is_none());
+                let is_absent =
+                    new_files.any(|file| !change::is_test_material(&file.path) && command.contains(&file.path));
+                Ok(if is_absent { Without::DoesNotLoad } else { Without::Fails })
             }
         })
     }
