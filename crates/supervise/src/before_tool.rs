@@ -55,6 +55,13 @@ pub fn judge(session: &mut Session, event: &Event, call: &Call) {
         }
     }
     keep_copies(session, command.map_or("a whole-file write", |(line, _)| line), &answer.save);
+    if answer.saves_a_part {
+        session.notice(say!(
+            session.lang(),
+            "Not all that this command destroys was saved for `smtw undo`.",
+            "이 명령이 없애는 것 중 일부는 `smtw undo`용으로 저장되지 않았습니다."
+        ));
+    }
     if answer.decision == Decision::Ask {
         deny(session, answer, command);
     }

@@ -38,6 +38,8 @@ pub struct GuardAnswer {
     pub findings: Vec<Finding>,
     /// The files to copy for `smtw undo` before the call runs.
     pub(crate) save: Vec<PathBuf>,
+    /// A person has let through a line whose files were too many to list.
+    pub(crate) saves_a_part: bool,
     /// `None` if the call was denied before contracts came into it.
     pub(crate) contracts: Option<Check>,
 }
@@ -55,16 +57,18 @@ pub(crate) fn answer(project: &Project, session: Option<&Session>, activity: &Ac
     let assessment = match (activity.tool, &activity.line) {
         (Tool::Edit(edits), _) => Assessment::of_edits(project, edits, &sessions),
         (_, Some(line)) => Assessment::of_line(project, &line.steps, &sessions),
+        (Tool::Unknown { name, sql: Some(sql) }, _) => Assessment::of_query(name, sql),
         _ => Assessment::default(),
     };
     let (Verdict { mut findings, save, mut denial }, risks) = conclude(assessment, project, ledger, lang);
+    let saves_a_part = findings.iter().any(|it| matches!(it.row, Row::TooMuch | Row::Repository | Row::Vital));
     if denial.is_some() && is_approved(project, activity.tool) {
         findings.iter_mut().filter(|finding| !finding.row.allows()).for_each(|finding| finding.row = Row::Approved);
         denial = None;
     }
     let is_askable = can_ask && findings.first().is_some_and(|worst| worst.row.is_askable());
     if let Some(message) = denial.take_if(|_| !is_askable) {
-        return GuardAnswer { decision: Decision::Deny, message, findings, save, contracts: None };
+        return GuardAnswer { decision: Decision::Deny, message, findings, save, saves_a_part, contracts: None };
     }
 
     // The person's own yes is worth more than a contract.
@@ -85,7 +89,7 @@ pub(crate) fn answer(project: &Project, session: Option<&Session>, activity: &Ac
     if findings.is_empty() {
         findings.push(Finding { row: Row::Harmless, target: String::new(), command: "".into() });
     }
-    GuardAnswer { decision, message, findings, save, contracts: Some(contracts) }
+    GuardAnswer { decision, message, findings, save, saves_a_part, contracts: Some(contracts) }
 }
 
 /// Gives the line its dry run if it needs one, and looks up the owners of what it would destroy.

@@ -163,3 +163,16 @@ fn an_approval_is_for_one_folder_and_is_not_spent_on_a_call_that_does_not_run() 
     agent.attempt(line).silent();
     agent.attempt(line).blocked("a/notes.txt");
 }
+
+#[test]
+fn sql_through_another_tool_needs_a_contract_too() {
+    let world = world("");
+    let agent = world.agent();
+    let query = |sql: &str| agent.begin("mcp__db__execute_sql", json!({"query": sql})).1;
+    query("select 'drop table a'").silent();
+    let denial = query("drop table a");
+    denial.blocked("contract");
+    assert_eq!(agent.run(&filled_in(&denial, "app.py has no reader")).code, 0);
+    query("DROP TABLE a;").silent();
+    query("drop table b").blocked("contract");
+}

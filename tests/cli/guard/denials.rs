@@ -61,3 +61,32 @@ fn a_sessions_own_work_in_a_worktree_may_go_with_it() {
     world.person("echo mine > ../trial/notes.txt");
     agent.attempt("git worktree remove --force ../trial").blocked("notes.txt");
 }
+
+#[test]
+fn leaving_a_worktree_with_its_changes_is_judged_as_removing_it() {
+    let world = Scratch::repo(&[("a.txt", "a\n"), (".gitignore", ".claude/\n")]);
+    world.person("git worktree add -q .claude/worktrees/trial");
+    let mut agent = world.agent();
+    agent.cwd = world.root.join(".claude/worktrees/trial");
+    let leave = || agent.begin("ExitWorktree", serde_json::json!({"action": "remove", "discard_changes": true})).1;
+    agent.write(".claude/worktrees/trial/a.txt", "b\n");
+    leave().allowed();
+    agent.prompt("Wait");
+    world.person("echo mine > .claude/worktrees/trial/notes.txt");
+    leave().blocked("notes.txt");
+}
+
+#[test]
+fn a_partial_clone_is_judged_without_its_remote() {
+    let world = Scratch::repo(&[("a.txt", "a\n")]);
+    world.person(
+        "git config uploadpack.allowFilter true && git clone -q --bare . ../origin && rm -rf .git \
+         && git -C ../origin config uploadpack.allowFilter true \
+         && git clone -q --filter=blob:none \"file://$PWD/../origin\" ../partial && mv ../partial/.git . && git reset -q \
+         && git config remote.origin.uploadpack 'touch ~/fetched; git upload-pack' && echo mine >> a.txt",
+    );
+    let agent = world.agent();
+    agent.edit("a.txt", "a", "b");
+    agent.attempt("git checkout -- a.txt").blocked("a.txt");
+    assert!(!world.home.join("fetched").exists());
+}

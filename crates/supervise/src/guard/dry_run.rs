@@ -1,7 +1,7 @@
 //! Plays a line over the overlay, step by step, and notes what it would destroy.
 
 use super::losses::{Bytes, How, Loss};
-use super::overlay::{Node, Overlay, Shape};
+use super::overlay::{Node, Overlay, Shape, script_text};
 use super::places::Places;
 use super::verdict::{Finding, Row};
 use super::{Sessions, containers, find, git, people, rules};
@@ -9,7 +9,7 @@ use smtw_base::files;
 use smtw_project::Project;
 use smtw_syntax::programs::{self, Action, Git, Reach, Risk};
 use smtw_syntax::shell::{self, Dialect, Entry, Line, Place, Presence, Step, StepSet, Unreadable, Word, World};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -37,7 +37,7 @@ pub struct DryRun<'a> {
     /// A step that may write anything has run, so a file that is absent now may be there by then.
     pub anything_may_exist: bool,
     /// The files whose content has gone into a substitution, and so perhaps into a variable.
-    pub read_into_line: Vec<PathBuf>,
+    pub read_into_line: BTreeSet<PathBuf>,
     /// For each script that is followed, its commands from before this session changed it.
     old_scripts: HashMap<PathBuf, Vec<Step>>,
     /// The step whose code started the line that is being followed, if one did.
@@ -61,7 +61,7 @@ impl<'a> DryRun<'a> {
             save: Vec::new(),
             command: "".into(),
             anything_may_exist: false,
-            read_into_line: Vec::new(),
+            read_into_line: BTreeSet::new(),
             old_scripts: HashMap::new(),
             host_step: None,
             rule: None,
@@ -168,7 +168,7 @@ impl<'a> DryRun<'a> {
             rules::examine(&self.project.config, step, &mut self.findings, &mut self.risks);
         }
         let opened = self.open_redirects(step, printed);
-        if step.captured && self.read_into_line.len() < 64 {
+        if step.captured {
             self.read_into_line.extend(self.inputs(step).collect::<Vec<_>>());
         }
         let mounted = containers::on_this_machine(step);
@@ -290,7 +290,7 @@ impl World for DryRun<'_> {
     fn script(&mut self, path: &Path) -> Option<String> {
         let real = self.files.resolve(path, true);
         let node = self.files.at(&real).into_iter().find(|node| *node != Node::Absent)?;
-        let text = node.text().filter(|text| !text.contains('\0'))?;
+        let text = if let Node::Disk { path, .. } = &node { script_text(path) } else { node.text() }?;
         if let Node::Disk { path: origin, .. } = node
             && !self.places.is_temporary(&origin)
         {
@@ -331,6 +331,11 @@ impl DryRun<'_> {
                 self.remove(&path, *recursive) || forced && !is_refused
             }
             Action::Replace(target) => self.replace(step, target, printed.filter(|_| step.program() == "tee")),
+            Action::Edit(target) if programs::filters_in_place(step) => {
+                let file = self.path(step, target, true);
+                self.save.extend(file.filter(|file| file.is_file() && !self.places.is_disposable(file)));
+                self.edit(step, target, None)
+            }
             Action::Edit(target) => self.edit(step, target, printed.filter(|_| step.program() == "tee")),
             Action::MakeFolder(target) => self.make_folder(step, target),
             Action::ChangeMode(target) => {

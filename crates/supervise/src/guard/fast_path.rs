@@ -37,6 +37,7 @@ fn acts(project: &Project, step: &Step) -> bool {
     }
     let matters = |action: &Action| match action {
         Action::MakeFolder(_) => false,
+        Action::Edit(_) if programs::filters_in_place(step) => true,
         Action::Edit(target) | Action::ChangeMode(target) => !is_harmless_write(project, step, target, true),
         Action::Replace(target) => !is_harmless_write(project, step, target, false),
         Action::Remove { .. } | Action::Transfer(_) | Action::RemoveFound(_) => true,
@@ -64,7 +65,7 @@ fn runs_own_script(project: &Project, step: &Step, sessions: &dyn Sessions, line
     let path = files::resolve(&path);
     let named_by_shell = !step.argv[0].text().contains('/') || shell::is_shell(step.program());
     let is_shell_script =
-        || named_by_shell || overlay::small_text(&path).is_some_and(|text| shell::is_shell_script(&text));
+        || named_by_shell || overlay::script_text(&path).is_some_and(|text| shell::is_shell_script(&text));
     line_writes && step.line.text.matches(&*path.file_name().unwrap_or_default().to_string_lossy()).count() > 1
         || (path.starts_with(&project.root) && is_shell_script() && sessions.before_my_changes(&path).is_some())
         || (Places::new(&project.root, &step.line).is_temporary(&path) && is_shell_script())

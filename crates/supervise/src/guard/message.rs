@@ -191,10 +191,8 @@ impl Row {
             Self::UnknownFolder => ("one file, in a folder that cannot be worked out", "알 수 없는 폴더의 파일 하나"),
             Self::Edited => ("an edit; a copy is saved first", "편집이며 사본을 먼저 저장함"),
             Self::CopyKept => ("another copy stays", "다른 사본이 남음"),
-            Self::SettledWork => ("settled work; a copy is saved first", "정리된 작업이며 사본을 먼저 저장함"),
-            Self::OwnWork => {
-                ("this session's own work; a copy is saved first", "이 세션의 작업이며 사본을 먼저 저장함")
-            }
+            Self::SettledWork => ("settled work", "정리된 작업"),
+            Self::OwnWork => ("this session's own work", "이 세션의 작업"),
             Self::Contract(_) => ("a contract covers it", "계약이 있음"),
             Self::AllowRule(_) => ("a rule allows it", "규칙이 허용함"),
             Self::Approved => ("a person has approved it once", "사람이 한 번 허용함"),

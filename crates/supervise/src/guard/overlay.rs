@@ -9,6 +9,7 @@ use smtw_syntax::shell::StepSet;
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::io::Read;
 use std::ops::Bound;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
@@ -124,6 +125,16 @@ fn shape_on_disk(path: &Path) -> Shape {
         Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => Shape::File,
         Err(_) => Shape::Absent,
     }
+}
+
+/// The text of a file that is run, or enough of it to be past the shell model's limit. `None` for a binary.
+pub fn script_text(path: &Path) -> Option<String> {
+    let mut file = path.is_file().then(|| fs::File::open(path))?.ok()?;
+    let mut bytes = Vec::new();
+    for length in [512, 2 * LARGEST_TEXT] {
+        file.by_ref().take(length).read_to_end(&mut bytes).ok().filter(|_| !bytes.contains(&0))?;
+    }
+    Some(files::decode(&bytes))
 }
 
 pub fn small_text(path: &Path) -> Option<String> {

@@ -5,6 +5,7 @@ use super::overlay::{Node, Shape, small_text};
 use super::places;
 use super::verdict::Row;
 use smtw_base::files;
+use smtw_hosts::Host;
 use smtw_project::Project;
 use smtw_project::config::{self, Source};
 use smtw_project::state;
@@ -29,12 +30,11 @@ pub fn may_be_protected(project: &Project, path: &Path) -> bool {
         || link_to(project, path).is_some()
 }
 
-/// The config or settings file of the project that is a link to this path.
+/// The project's config file that is a link to this path.
 fn link_to(project: &Project, path: &Path) -> Option<PathBuf> {
-    let is_settings = path.extension().is_some_and(|end| end == "json" || end == "jsonc" || end == "toml");
-    let settings = smtw_hosts::Host::ALL.into_iter().flat_map(smtw_hosts::settings::project_files);
-    let all = settings.chain(Source::ALL.map(Source::file)).filter(|_| is_settings);
-    all.map(|name| project.root.join(name)).find(|file| file != path && file.is_file() && files::resolve(file) == path)
+    path.extension().filter(|end| *end == "json" || *end == "toml")?;
+    let mut files = Source::ALL.into_iter().map(|source| project.root.join(source.file()));
+    files.find(|file| file != path && file.is_symlink() && files::resolve(file) == path)
 }
 
 /// Whether a path in a folder that cannot be worked out would be protected if that were the project.
@@ -136,20 +136,23 @@ impl DryRun<'_> {
 
     fn disturbs_hooks(&self, path: &Path, outcome: &Outcome) -> bool {
         let in_force = |file: &Path| {
-            let owner = file.parent().and_then(Path::parent);
-            let is_projects = owner == Some(&self.project.root) || owner == Some(&self.cwd);
-            smtw_hosts::is_settings_file(file)
-                && (is_projects || !file.starts_with(&self.project.root) && !self.places.is_temporary(file))
+            let Some(owner) = smtw_hosts::settings::owner(file) else { return false };
+            [Some(&self.project.root), Some(&self.cwd), self.places.home.as_ref()].contains(&Some(&owner))
+                || !file.starts_with(&self.project.root) && !self.places.is_temporary(file)
         };
         let becomes =
             |file: &Path, new: &str| smtw_hosts::disturbs_our_hooks(file, &small_text(file).unwrap_or_default(), new);
         match outcome {
             Outcome::Gone => {
-                let is_host_folder = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-                let inside = if is_host_folder { self.files.list(path) } else { Vec::new() };
-                let mut files =
-                    inside.iter().filter(|(_, shape)| *shape != Shape::Folder).map(|(file, _)| &**file).chain([path]);
-                files.any(|file| in_force(file) && becomes(file, ""))
+                let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+                let listed = if is_hidden { self.files.list(path) } else { Vec::new() };
+                let listed = listed.into_iter().filter(|(_, shape)| *shape != Shape::Folder).map(|(file, _)| file);
+                let is_folder = path.is_dir();
+                // Some hosts keep theirs a folder further down.
+                let names = Host::ALL.into_iter().flat_map(smtw_hosts::settings::project_files);
+                let names = names.filter(|_| is_folder);
+                let deeper = names.map(|name| self.project.root.join(name)).filter(|file| file.starts_with(path));
+                listed.chain(deeper).chain([path.to_owned()]).any(|file| in_force(&file) && becomes(&file, ""))
             }
             Outcome::Replaced(new) => {
                 in_force(path)

@@ -239,14 +239,15 @@ impl DryRun<'_> {
     }
 
     fn made_by(&self, step: &Step, text: Option<String>) -> Made {
-        let sources = self.inputs(step).flat_map(|input| self.sources_of(&input)).take(64).collect();
+        let sources = self.inputs(step).flat_map(|input| self.sources_of(&input)).collect();
+        self.files.spend(self.read_into_line.len());
         Made { text: text.filter(|text| !text.contains(UNKNOWN)), sources, command: step.source.clone() }
     }
 
     /// The files that a step may read.
     pub fn inputs(&self, step: &Step) -> impl Iterator<Item = PathBuf> {
         let reads_operands = !listed("echo printf git tee sponge truncate shred dd wc ls", step.program());
-        let operands = step.args().iter().rev().take(if reads_operands { 16 } else { 0 });
+        let operands = step.args().iter().filter(move |_| reads_operands);
         let operands = operands.filter(|arg| arg.text().len() < 1024).filter_map(|arg| self.path(step, arg, true));
         operands.chain(step.input_files.iter().map(|file| self.files.resolve(file, true)))
     }

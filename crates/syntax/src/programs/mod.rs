@@ -15,7 +15,7 @@ pub use git::Git;
 pub use inline::shell_lines;
 pub use risk::{Risk, risks};
 pub use table::tool;
-pub use writers::{Action, Transfer, TransferKind, remote_host};
+pub use writers::{Action, Transfer, TransferKind, filters_in_place, remote_host};
 
 use crate::shell::{Place, Step, Word};
 use std::path::PathBuf;

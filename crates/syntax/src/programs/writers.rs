@@ -267,6 +267,24 @@ pub fn remote_host(word: &Word) -> Option<String> {
     host.rsplit('@').next().map(String::from)
 }
 
+/// Whether it edits in place and keeps only the lines that it prints or does not delete, which may be none.
+pub fn filters_in_place(step: &Step) -> bool {
+    let has = |letter: char| {
+        let clusters = step.args().iter().filter_map(|arg| arg.text().strip_prefix('-'));
+        clusters.filter(|letters| letters.len() < 5).any(|letters| letters.contains(letter))
+    };
+    let drops = |arg: &Word| {
+        let address = arg.text().strip_suffix(['d', 'q', 'Q']);
+        address.is_some_and(|address| address.is_empty() || address.ends_with(['/', '$', '!']) || address.contains(','))
+            || listed("--quiet --silent", arg.text())
+    };
+    match step.program() {
+        "sed" | "gsed" => has('n') || step.args().iter().any(drops),
+        "perl" | "ruby" => has('n'),
+        program => listed("awk gawk yq", program),
+    }
+}
+
 /// The files that `sed -i` rewrites.
 fn sed_files(args: &[Word]) -> Vec<Word> {
     let is_in_place = |arg: &Word| {

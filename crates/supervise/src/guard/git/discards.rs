@@ -57,7 +57,7 @@ impl DryRun<'_> {
         let paths = if options.has("--pathspec-from-file") { &listed_in_file } else { paths };
         let files = repository.select(paths);
         let source = match &git.subcommand[..] {
-            "restore" if paths.is_empty() => return Ok(None),
+            "restore" if paths.is_empty() && !options.has("-p --patch") => return Ok(None),
             "restore" if !git.restores_files() => {
                 self.change_index(files, IndexChange::Unstage);
                 return Ok(None);

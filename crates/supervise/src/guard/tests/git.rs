@@ -18,6 +18,7 @@ fn discards_are_judged_by_the_files_that_they_reach() {
         person git checkout-index -fa
         person git diff | git apply -R
         person yes | git checkout -p
+        person yes | git restore -p
         person git clean -fd
         person git reset --ha
         person git-checkout --forc main

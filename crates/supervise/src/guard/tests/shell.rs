@@ -308,6 +308,7 @@ fn what_git_cannot_give_back_is_saved_first() {
     let bench = Bench::new(AT_WORK);
     assert_eq!(bench.saved("rm -rf src/mine.py src/util.py build $TMPDIR/out.log"), ["src/mine.py"]);
     assert_eq!(bench.saved("sed s/a/b/ src/app.py > t && mv t src/app.py"), ["src/app.py"]);
+    assert_eq!(bench.saved("sed -i -n /x/p src/app.py; sed -i '1,$d' notes/*"), ["notes/draft.md", "src/app.py"]);
     assert_eq!(bench.saved("mv notes $TMPDIR"), ["notes/draft.md"]);
 }
 

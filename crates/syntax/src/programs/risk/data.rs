@@ -2,7 +2,7 @@
 
 use super::{Risk, SQL, Target, WIPE, table};
 use crate::programs::inline;
-use crate::shell::{Options, Step, Word, listed};
+use crate::shell::{Options, Step, Word, listed, matches_name};
 use smtw_base::files;
 use std::path::Path;
 
@@ -109,8 +109,16 @@ fn scripts(step: &Step, args: &[Word]) -> Vec<String> {
     let options = Options::parse(args, &format!("{SCRIPT_OPTIONS} {STATEMENT_OPTIONS}"));
     let named = options.values(SCRIPT_OPTIONS).filter_map(|file| step.path(file));
     let is_sql = |path: &&std::path::PathBuf| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("sql"));
-    let all = named.chain(step.input_files.iter().filter(is_sql).cloned());
+    let all = named.chain(step.input_files.iter().filter(is_sql).flat_map(|path| matching(path)));
     all.filter(|path| path.is_file()).filter_map(|path| files::read_text(&path).ok()).collect()
+}
+
+/// A program that only reads is left with its wildcards, as in `cat *.sql | psql`.
+fn matching(path: &Path) -> Vec<std::path::PathBuf> {
+    let pattern = path.file_name().unwrap_or_default().to_string_lossy();
+    let Some(folder) = path.parent().filter(|_| pattern.contains(['*', '?'])) else { return vec![path.to_owned()] };
+    let names = files::names_in(folder).into_iter().filter(|name| matches_name(&pattern, name) == Some(true));
+    names.map(|name| folder.join(name)).collect()
 }
 
 fn redis(step: &Step) -> Vec<Destruction> {

@@ -14,6 +14,7 @@ const KINDS: &str = r#"
     destructive-sql psql -f drop.sql
     destructive-sql mysql app < drop.sql
     destructive-sql cat drop.sql | docker compose exec -T db psql
+    destructive-sql cat *.sql | psql
     destructive-sql mongosh --eval 'db.users.drop()'
     destructive-sql bin/rails runner 'Order.delete_all'
     destructive-sql wrangler d1 execute shop --remote --command 'DROP TABLE t'

@@ -228,7 +228,7 @@ impl Follower<'_> {
                 self.subshell(&route, &context, &|this, route, context| this.command(command, vec![route], context))?;
             ranges.push(start..self.steps.len());
             context.input = Some((*ending.printed).into());
-            self.add_operands(start, &mut context.input_files);
+            self.add_operands(start, &mut context.input_files)?;
             if is_last {
                 route.print(&ending.printed);
             }
@@ -269,16 +269,15 @@ impl Follower<'_> {
     }
 
     /// Adds the paths that the steps from `start` on were given, and so may have read.
-    fn add_operands(&self, start: usize, files: &mut Vec<PathBuf>) {
+    fn add_operands(&mut self, start: usize, files: &mut Vec<PathBuf>) -> Followed<()> {
         for step in self.steps[start..].iter().filter(|step| !listed("echo printf", step.program())) {
             let is_operand = |word: &&Word| !word.text().starts_with('-') && word.text().len() < 256;
-            let operands = step.args().iter().filter(is_operand).filter_map(|word| step.path(word));
-            for file in operands.take(8).chain(step.input_files.iter().cloned()) {
-                if files.len() < 16 && !files.contains(&file) {
-                    files.push(file);
-                }
-            }
+            files.extend(step.args().iter().filter(is_operand).filter_map(|word| step.path(word)));
+            files.extend(step.input_files.iter().cloned());
         }
+        files.sort_unstable();
+        files.dedup();
+        self.spend(files.len() * 16)
     }
 
     /// Follows something in a copy of the shell, and then that copy's exit trap.

@@ -71,7 +71,7 @@ impl Follower<'_> {
         }
         let (context, redirects) = self.redirect(&command.redirections, &mut route, outer)?;
         let mut call = Call { fields, redirects, ..Call::new(&command.source, context) };
-        self.add_operands(start, &mut call.context.input_files);
+        self.add_operands(start, &mut call.context.input_files)?;
         if call.fields.is_empty() || declares {
             return self.declare(call, assignments, route);
         }
