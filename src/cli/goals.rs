@@ -4,8 +4,10 @@ use super::{Root, print_json};
 use anyhow::{Result, ensure};
 use serde_json::json;
 use smtw_base::clock::Micros;
+use smtw_base::redact;
 use smtw_project::Project;
 use smtw_project::ledger::Identity;
+use smtw_project::stores::sealed;
 use smtw_supervise::discipline::caller::{self, IdentityError};
 use smtw_supervise::discipline::goals::{self, Freshness, Goals, Story};
 use smtw_supervise::discipline::stories;
@@ -29,10 +31,10 @@ enum Action {
     /// Add a story, or change its command
     Plan {
         /// What all the stories are for
-        #[arg(long)]
+        #[arg(long, value_parser = redact::argument)]
         goal: String,
         /// One change that can be proven by itself
-        #[arg(long, value_name = "NAME")]
+        #[arg(long, value_name = "NAME", value_parser = redact::argument)]
         story: String,
         /// The command that proves the story, run at the root
         #[arg(long, value_name = "COMMAND")]
@@ -41,10 +43,10 @@ enum Action {
     /// Run a story's command and record the result
     Verify {
         /// Only this story [default: every story that is not fresh]
-        #[arg(long, value_name = "NAME")]
+        #[arg(long, value_name = "NAME", value_parser = redact::argument)]
         story: Option<String>,
         /// A note to keep with the result
-        #[arg(long, value_name = "TEXT")]
+        #[arg(long, value_name = "TEXT", value_parser = redact::argument)]
         evidence: Option<String>,
         /// For each command
         #[arg(long, value_name = "SECONDS", default_value_t = 600)]
@@ -55,7 +57,7 @@ enum Action {
     /// Give up a story. An agent can only once the person has spoken since it was planned
     Drop {
         /// As it was planned
-        #[arg(long, value_name = "NAME")]
+        #[arg(long, value_name = "NAME", value_parser = redact::argument)]
         story: String,
     },
 }
@@ -90,6 +92,7 @@ fn act(args: Args) -> Result<u8> {
         Action::Status => current,
         Action::Plan { goal, story, verify_cmd } => {
             let turn_began = turn_began(&project)?;
+            let verify_cmd = sealed::seal_line(&project, &verify_cmd)?;
             store.update(|goals: &mut Goals| goals.plan(&goal, &story, &verify_cmd, turn_began))?
         }
         Action::Drop { story } => {

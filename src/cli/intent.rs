@@ -3,6 +3,7 @@
 use super::{Root, print_json};
 use anyhow::Result;
 use smtw_base::clock;
+use smtw_base::redact;
 use smtw_supervise::discipline::from_root;
 use smtw_supervise::discipline::intent::{self, Intent};
 
@@ -22,19 +23,19 @@ enum Action {
     /// Record what this turn's request means
     Set {
         /// The request, in your own words
-        #[arg(long)]
+        #[arg(long, value_parser = redact::argument)]
         goal: String,
         /// The files, folders or globs that the work stays inside
         #[arg(long, value_name = "A,B", value_delimiter = ',')]
         scope: Vec<String>,
         /// Something that will not be done (repeatable)
-        #[arg(long, value_name = "TEXT")]
+        #[arg(long, value_name = "TEXT", value_parser = redact::argument)]
         non_goal: Vec<String>,
         /// The person has not confirmed this reading
         #[arg(long)]
         assumed: bool,
         /// The words with which the person confirmed it
-        #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+        #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true, value_parser = redact::argument)]
         confirmed_at_prompt: String,
         /// How unclear the request was, from 0 to 4
         #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u8).range(..=4))]

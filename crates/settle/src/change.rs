@@ -123,7 +123,7 @@ impl ChangedFile {
             |text: &str| text.lines().any(|line| line.starts_with("-----BEGIN") && line.contains("PRIVATE KEY"));
         let is_account = |text: &str| self.path.ends_with(".json") && text.contains("PRIVATE KEY-----");
         let is_source = smtw_base::language::Language::of_source(&self.path).is_some();
-        redact::redact/*I*/(&self.path).starts_with(".env.l")
+        redact::is_secret_file(&self.path)
             || !is_source && self.texts.as_ref().is_some_and(|(_, new)| is_key(new) || is_account(new))
     }
 

@@ -4,6 +4,7 @@ use super::log::{LOCK_PATIENCE, Ledger};
 use super::record::{Entry, Record};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use smtw_base::clock::{Micros, SECOND};
 use smtw_base::files;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom};
@@ -13,6 +14,8 @@ use std::path::PathBuf;
 const REPLAY_LIMIT: u64 = 8 << 10;
 /// How much of the log, just before a cache's offset, must match for the cache to be of this log.
 const ANCHOR: usize = 48;
+/// A session is marked as succeeded within this time of its successor's start.
+const HANDOVER: Micros = SECOND / 10;
 
 pub trait Fold: Default + Serialize + DeserializeOwned {
     /// Names the cache file.
@@ -53,6 +56,7 @@ impl Ledger {
         };
         let mut folded = cached.filter(is_current).unwrap_or_default();
         let began = folded.offset;
+        let mut has_inherited = false;
 
         file.seek(SeekFrom::Start(began))?;
         let (mut reader, mut line) = (BufReader::with_capacity(16 << 10, &file), Vec::new());
@@ -64,13 +68,16 @@ impl Ledger {
                 file.unlock()?;
             }
             match serde_json::from_slice::<Entry>(&line) {
-                Ok(entry) => self.apply(&mut folded, &entry)?,
+                Ok(entry) => {
+                    has_inherited |= matches!(entry.record, Record::Continues { .. });
+                    self.apply(&mut folded, &entry)?;
+                }
                 Err(_) => folded.damaged += u32::from(line != b"\n"),
             }
             folded.offset += line.len() as u64;
             line.clear();
         }
-        if folded.offset - began > REPLAY_LIMIT {
+        if folded.offset - began > REPLAY_LIMIT || has_inherited {
             (folded.release, folded.anchor) = (env!("CARGO_PKG_VERSION").to_owned(), anchor(&file, folded.offset)?);
             // A reader that cannot save the cache still has its answer.
             let _ = files::write_cache(&cache, &serde_json::to_vec(&folded)?);
@@ -80,11 +87,22 @@ impl Ledger {
 
     fn apply<F: Fold>(&self, folded: &mut Folded<F>, entry: &Entry) -> io::Result<()> {
         if let Record::Continues { ledger } = &entry.record {
-            let predecessor = Ledger::named(&self.state, ledger).fold::<F>()?;
-            folded.state.inherit(predecessor.state);
+            folded.state.inherit(Ledger::named(&self.state, ledger).as_of(entry.at)?);
         }
         folded.state.apply(entry);
         Ok(())
+    }
+
+    /// A session that was forked can go on, and what it does afterwards is not its fork's.
+    fn as_of<F: Fold>(&self, time: Micros) -> io::Result<F> {
+        if self.written_at().is_none_or(|written| written < time + HANDOVER) {
+            return Ok(self.fold::<F>()?.state);
+        }
+        let mut folded = Folded::default();
+        for entry in self.lines()?.flatten().filter(|entry| entry.at <= time) {
+            self.apply(&mut folded, &entry)?;
+        }
+        Ok(folded.state)
     }
 }
 

@@ -5,6 +5,7 @@ pub mod inventory;
 mod prune;
 pub mod quarantine;
 mod retention;
+pub mod sealed;
 pub mod undo;
 mod upkeep;
 

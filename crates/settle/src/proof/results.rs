@@ -29,7 +29,7 @@ impl Subject {
         let Self::Read(bound) = self else { return Vec::new() };
         let counted = bound.test.assertions.iter().filter(|assertion| assertion.counts());
         let mut seen = std::collections::BTreeSet::new();
-        counted.filter(|it| seen.insert(&it.text)).map(|it| redact::redact/*S*/(&it.text).into()).collect()
+        counted.filter(|it| seen.insert(&it.text)).map(|it| redact::source(&it.text).into()).collect()
     }
 
     /// Every result of it: one for each case of a parametrised test.

@@ -38,8 +38,10 @@ impl Brief {
     ) -> Self {
         let diffs: Vec<String> = files.map(diff_of).collect();
         let describe = |(criterion, binding): &(&Criterion, &Binding)| {
-            let sources =
-                binding.tests.iter().map(|it| json!({"file": it.file, "source": redact::redact/*S*/(&it.test.text)}));
+            let sources = binding
+                .tests
+                .iter()
+                .map(|it| json!({"file": it.file, "source": redact::file(&it.file, &it.test.text)}));
             json!({
                 "id": criterion.id,
                 "text": redact(&criterion.statement()),
@@ -68,7 +70,7 @@ fn diff_of(file: &ChangedFile) -> String {
     match &file.texts {
         // A secret of several lines is known by its first, which a hunk may lack. So each side is redacted whole.
         Some((old, new)) if !file.holds_secrets() && !policy::is_lockfile(&file.path) => {
-            let [old, new] = [old, new].map(|text| redact::redact/*F*/(text));
+            let [old, new] = [old, new].map(|text| redact::file(&file.path, text));
             match change::unified_diff(&file.path, &old, &new, 10) {
                 diff if diff.is_empty() => format!("{} changed, but only in its mode or in a secret.", file.path),
                 diff => diff,

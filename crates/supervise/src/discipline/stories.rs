@@ -10,6 +10,7 @@ use smtw_base::process::{self, Ending};
 use smtw_base::{clock, redact::redact};
 use smtw_project::Project;
 use smtw_project::checks::Verdict;
+use smtw_project::stores::sealed;
 use smtw_project::tree::Tree;
 use std::time::Duration;
 
@@ -29,13 +30,14 @@ pub fn status(project: &Project, goals: &Goals) -> Result<Value> {
 /// Runs the story's command at the root. Also gives the end of its output.
 pub fn run(project: &Project, story: &Story, timeout: Duration) -> Result<(StoryRun, String)> {
     ensure!(!story.verify_cmd.trim().is_empty(), "the story {:?} has no command. Plan it again with one.", story.name);
+    let line = sealed::open_line(project, &story.verify_cmd)?;
     let mut session = crate::session_of_command(project)?;
     if let Some(session) = &session {
-        refuse_what_a_hook_would(session, &story.verify_cmd)?;
+        refuse_what_a_hook_would(session, &line)?;
     }
     let before = crate::survey(project, &[])?;
     let options = process::Options { timeout: Some(timeout), ..process::Options::default() };
-    let (runs, finished) = crate::run_check(project, session.as_mut(), &story.verify_cmd, &options)?;
+    let (runs, finished) = crate::run_check(project, session.as_mut(), &line, &options)?;
     let after = crate::survey(project, &[])?;
 
     let failure = match finished.ending {
