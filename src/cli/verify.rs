@@ -2,14 +2,14 @@
 
 use super::{Root, print_json};
 use crate::reporting::timeline::outcome;
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use serde_json::json;
 use smtw_base::process::{Ending, Options};
 use smtw_base::text::{few, printable};
 use smtw_project::Project;
-use smtw_project::checks::{Catalogue, Selection};
+use smtw_project::checks::{Catalogue, Run, Selection, Verdict};
 use smtw_settle::coverage::{self, Coverage, Measurement};
-use smtw_supervise::{Session, Standing};
+use smtw_supervise::{Decision, Session, Standing};
 use std::time::Duration;
 
 #[derive(clap::Args)]
@@ -37,34 +37,24 @@ pub fn run(args: Args) -> Result<u8> {
         project = session.project.clone();
     }
     let options = Options { timeout: args.timeout.map(Duration::from_secs), echo: !args.json, ..Options::default() };
-    let (mut tried, mut runs) = (Vec::new(), Vec::new());
-    let mut standings = standings(&project, session.as_ref())?;
-    let mut lines = if args.all { every_check(&project)? } else { owed_commands(&standings) };
-
-    // A narrowed run can leave something owed that only the whole check clears, so ask again until nothing new is.
-    while !lines.is_empty() {
-        for line in lines {
-            if !args.json {
-                outln!("$ {}", printable(&line));
-            }
-            let (made, finished) = smtw_supervise::verify(&project, session.as_mut(), &line, &options)?;
-            ensure!(finished.ending != Ending::Interrupted, "interrupted");
-            if finished.ending == Ending::TimedOut {
-                eprintln!("smtw: `{}` was stopped, because it ran longer than --timeout allows", printable(&line));
-            }
-            runs.extend(made);
-            tried.push(line);
+    let lines = args.all.then(|| every_check(&project)).transpose()?;
+    let mut runs = Vec::new();
+    let mut standings = run_owed(&project, &mut session, lines, &options, &mut runs)?;
+    // A block also speaks for the other worktrees that the session has worked in.
+    let visited = session.iter().flat_map(|session| &session.turn.worktrees).map(|place| project.root.join(place));
+    let mut elsewhere = Vec::new();
+    for root in visited.filter(|root| root.exists()) {
+        if let Some(there) = smtw_supervise::session_of_command(&Project::open(&root)?)? {
+            elsewhere.extend(run_owed(&there.project.clone(), &mut Some(there), None, &options, &mut runs)?);
         }
-        standings = self::standings(&project, session.as_ref())?;
-        let all_passed = runs.iter().all(|run| run.verdict == smtw_project::checks::Verdict::Passed);
-        lines = owed_commands(&standings).into_iter().filter(|line| all_passed && !tried.contains(line)).collect();
     }
 
     // One command can be a run of several checks.
     runs.dedup_by(|a, b| (&a.command, &a.dir, a.verdict) == (&b.command, &b.dir, b.verdict));
-    let failed = args.all && runs.iter().any(|run| run.verdict != smtw_project::checks::Verdict::Passed);
-    let verified = !failed && !standings.iter().any(Standing::owes);
+    let failed = args.all && runs.iter().any(|run| run.verdict != Verdict::Passed);
     let measured = args.coverage.then(|| measure(&project, session.as_ref(), &mut standings, &options)).transpose()?;
+    standings.extend(elsewhere);
+    let verified = !failed && !standings.iter().any(Standing::owes);
     if args.json {
         let runs = runs.iter().map(|run| json!({"command": run.command, "verdict": run.verdict, "counts": run.counts}));
         let mut told = json!({"verified": verified, "runs": runs.collect::<Vec<_>>(), "sessions": standings});
@@ -83,6 +73,55 @@ pub fn run(args: Args) -> Result<u8> {
     Ok(u8::from(!verified))
 }
 
+/// Runs `lines`, or else what is owed, in one checkout. It gives where its sessions then stand.
+fn run_owed(
+    project: &Project,
+    session: &mut Option<Session>,
+    lines: Option<Vec<String>>,
+    options: &Options,
+    runs: &mut Vec<Run>,
+) -> Result<Vec<Standing>> {
+    let mut tried = Vec::new();
+    let mut standings = standings(project, session.as_ref())?;
+    let mut lines = lines.unwrap_or_else(|| owed_commands(&standings));
+    // A narrowed run can leave something owed that only the whole check clears, so ask again until nothing new is.
+    while !lines.is_empty() {
+        for line in lines {
+            ask_the_guard(project, session.as_ref(), &line)?;
+            if options.echo {
+                outln!("$ {}", printable(&line));
+            }
+            let (made, finished) = smtw_supervise::verify(project, session.as_mut(), &line, options)?;
+            ensure!(finished.ending != Ending::Interrupted, "interrupted");
+            if finished.ending == Ending::TimedOut {
+                eprintln!("smtw: `{}` was stopped, because it ran longer than --timeout allows", printable(&line));
+            }
+            runs.extend(made);
+            tried.push(line);
+        }
+        standings = self::standings(project, session.as_ref())?;
+        let all_passed = runs.iter().all(|run| run.verdict == Verdict::Passed);
+        lines = owed_commands(&standings).into_iter().filter(|line| all_passed && !tried.contains(line)).collect();
+    }
+    Ok(standings)
+}
+
+/// No hook sees the lines that we run, so an agent must not get through us what the guard would refuse it.
+fn ask_the_guard(project: &Project, session: Option<&Session>, line: &str) -> Result<()> {
+    if session.is_none() && !smtw_hosts::called_by_agent() {
+        return Ok(());
+    }
+    let answer = smtw_supervise::guard_answer(project, session, line, &project.root);
+    // Only a hook uses an approval up.
+    let is_approved = answer.findings.iter().any(|finding| finding.row == smtw_supervise::guard::Row::Approved);
+    match answer.decision {
+        _ if project.config.mode == smtw_project::config::Mode::Observe => Ok(()),
+        Decision::Allow if is_approved => bail!("`{}` was approved for one run, so run it yourself", printable(line)),
+        Decision::Allow => Ok(()),
+        Decision::Ask | Decision::Deny => bail!("`{}` was not run. {}", printable(line), answer.message),
+    }
+}
+
 /// The sessions' changes count from where each began, and any other uncommitted work from the last commit.
 fn measure(
     project: &Project,
@@ -93,6 +132,7 @@ fn measure(
     let mut changed: Vec<String> = standings.iter().flat_map(|standing| standing.changed.clone()).collect();
     changed.extend(smtw_base::git::uncommitted(&project.root).unwrap_or_default());
     let attempts = coverage::measure(project, &changed, options, &mut |line| {
+        ask_the_guard(project, session, line)?;
         if options.echo {
             outln!("$ {}  # for coverage", printable(line));
         }
@@ -144,8 +184,10 @@ fn remainder(standings: &[Standing], verified: bool) -> Vec<String> {
         owed.map(|owed| format!("still owed for {}: {}", few(&owed.files, 5), owed.why)).collect();
     let uncheckable =
         few(standings.iter().flat_map(|standing| standing.uncheckable.iter().chain(&standing.remotes)), 5);
+    let doubtful = standings.iter().flat_map(|it| it.unconfirmed.iter().map(|it| &it.file).chain(&it.unparsed));
+    lines.extend(Some(few(doubtful, 5)).filter(|files| !files.is_empty()).map(|files| format!("not confirmed: {files}")));
     if !uncheckable.is_empty() {
-        lines.push(format!("no check exists for {uncheckable}; declare one as a [[check]] in smtw's config"));
+        lines.push(format!("no check can see {uncheckable}; declare one as a [[check]] in smtw's config"));
     } else if verified {
         lines.push("nothing is owed".into());
     }

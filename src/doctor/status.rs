@@ -5,7 +5,7 @@ use super::{Findings, hooks};
 use crate::reporting::timeline;
 use serde::Serialize;
 use smtw_base::text::{few, one_line, printable};
-use smtw_hosts::{Host, Survey};
+use smtw_hosts::Host;
 use smtw_project::config::Mode;
 use smtw_project::find_root;
 use smtw_project::state::Layout;
@@ -76,7 +76,7 @@ impl Status {
             coordination_degraded: records.coordination_degraded,
             exit_code,
             status,
-            hooks_registered: Host::ALL.into_iter().any(|host| !Survey::of(&root, host).hooks.is_empty()),
+            hooks_registered: smtw_hosts::is_registered(&root),
             mode: project.opened.config.mode,
             sessions: records.sessions,
             worktrees,

@@ -216,7 +216,7 @@ fn status_shows_who_owes_what_and_the_last_evidence() {
     agent.stop(DONE).unwrap();
     let said = project.ok("smtw status");
     assert!(
-        ["claude_code:s:claude (live)", "calc.sh", "run: sh check.sh"].iter().all(|part| said.contains(part)),
+        ["Claude Code (s), still running", "calc.sh", "run: sh check.sh"].iter().all(|part| said.contains(part)),
         "{said}"
     );
     let status = project.json("smtw status --json");

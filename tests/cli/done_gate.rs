@@ -1,5 +1,7 @@
 //! The answer at Stop, through the real hook.
 
+mod debts;
+
 use crate::agent::{Agent, DONE, SH_PROJECT, tick};
 use crate::support::Scratch;
 use serde_json::json;
@@ -166,7 +168,7 @@ fn the_third_stop_gives_way_and_the_debt_stays_until_waived() {
     let world = Scratch::repo(SH_PROJECT);
     let agent = edited(&world);
     (0..2).for_each(|_| agent.done().blocked("a.src"));
-    agent.done().noticed("twice");
+    agent.done().noticed("let through");
     assert!(world.ok("smtw log").contains("gave way"));
     agent.prompt("Is it finished?");
     agent.done().blocked("a.src");
@@ -364,19 +366,17 @@ fn an_invalid_or_missing_config_does_not_switch_supervision_off() {
 }
 
 #[test]
-fn a_change_over_ssh_is_owed_a_check_on_that_host() {
-    let world = Scratch::repo(SH_PROJECT);
-    let agent = world.agent();
-    let pretend = |line: &str, output: &str| {
-        let (mut call, _) = agent.begin("Bash", json!({"command": line}));
-        call["tool_response"] = json!({"stdout": output});
-        agent.fire("PostToolUse", call);
-    };
-    pretend("scp a.src box.invalid:app/", "");
-    agent.run(CHECK);
-    agent.done().blocked("ssh box.invalid");
-    pretend("ssh box.invalid 'cd app && pytest -q'", "3 passed in 0.01s");
-    agent.done().silent();
+fn a_host_changed_over_ssh_has_no_check() {
+    for is_tested_there in [false, true] {
+        let world = Scratch::repo(SH_PROJECT);
+        let agent = world.agent();
+        debts::show(&agent, "scp a.src box.invalid:app/", 0, "");
+        if is_tested_there {
+            debts::show(&agent, "ssh box.invalid 'cd app && pytest -q'", 0, "3 passed in 0.01s");
+        }
+        let reply = agent.stop("Done, it is on the box.");
+        if is_tested_there { reply.silent() } else { reply.noticed("box.invalid") }
+    }
 }
 
 #[test]

@@ -12,7 +12,7 @@ use smtw_hosts::{Call, CallResult, FinishedCall, Tool};
 use smtw_project::checks::{self, Shown};
 use smtw_project::ledger::{Author, Change, OpenCall, Ran, Record};
 use smtw_project::tree::{self, ContentId, copies};
-use smtw_syntax::programs::Reach;
+use smtw_syntax::programs::{Git, Reach};
 use smtw_syntax::shell::Dialect;
 use std::collections::{HashMap, HashSet};
 
@@ -86,12 +86,22 @@ fn finish(session: &mut Session, id: &str, line: Option<(&str, Dialect)>, result
     // A line such as `git stash && pytest && git stash pop` leaves no difference, but its files show that they were written.
     let is_bracketed = runs.iter().any(|(step, _)| order.broad_writers(*step) == (true, true));
     let rewritten = if is_bracketed { rewritten_since(session, open.call.from)? } else { Vec::new() };
-    let runs = runs.into_iter().map(|(step, run)| order.place(step, run, &rewritten)).collect();
+    let can_be_stashed = is_bracketed && open.call.writes.stash && is_all_uncommitted(session)?;
+    let place = |(step, run)| Ran { stashed: can_be_stashed && order.is_under_a_stash(step), ..order.place(step, run, &rewritten) };
+    let runs = runs.into_iter().map(place).collect();
     evidence::record_runs(session, runs, !is_bracketed)?;
     if !changed.is_empty() {
         working_rules::after_change(session, &changed);
     }
     Ok(())
+}
+
+/// Whether a stash would take away everything that the session has left unfinished.
+fn is_all_uncommitted(session: &mut Session) -> Result<bool> {
+    let objects = tree::Objects::new(&session.project.root);
+    let work = session.work()?;
+    let mut unfinished = work.changed().filter(|(_, file)| file.owed().any(|it| it.position > file.finished.through));
+    Ok(unfinished.all(|(path, file)| !objects.is_at_head(path, file.now())))
 }
 
 fn rewritten_since(session: &mut Session, time: Micros) -> Result<Vec<String>> {
@@ -147,6 +157,13 @@ impl<'a> Order<'a> {
         ((0..step).any(is_broad), (step..effects.len()).any(is_broad))
     }
 
+    /// Whether the last `git stash` before the step put work away, and did not bring it back.
+    fn is_under_a_stash(&self, step: usize) -> bool {
+        let earlier = self.line.map_or(&[][..], |line| &line.steps()[..step]);
+        let stash = earlier.iter().filter_map(Git::of).rfind(|git| git.subcommand == "stash");
+        stash.is_some_and(|git| git.options.operands.len() <= 1 && one_of!(git.options.operand(0) => "" push save))
+    }
+
     fn place(&self, step: usize, run: checks::Run, rewritten: &[String]) -> Ran {
         let (broad_before, broad_after) = self.broad_writers(step);
         let is_uncertain = |path: &str| {
@@ -158,7 +175,7 @@ impl<'a> Order<'a> {
         };
         let uncertain = self.open.call.named.iter().map(|named| &named.0).filter(|path| is_uncertain(path));
         let as_of = if broad_before && !broad_after { clock::now() } else { self.time_of(step) };
-        Ran { run, as_of, blind_to: uncertain.chain(rewritten).cloned().collect(), borrowed: false }
+        Ran { run, as_of, blind_to: uncertain.chain(rewritten).cloned().collect(), borrowed: false, stashed: false }
     }
 }
 

@@ -100,7 +100,7 @@ pub fn verify(
 }
 
 fn placed(runs: &[Run], as_of: Micros) -> Vec<Ran> {
-    runs.iter().map(|run| Ran { run: run.clone(), as_of, blind_to: Vec::new(), borrowed: false }).collect()
+    runs.iter().map(|run| Ran { run: run.clone(), as_of, blind_to: Vec::new(), borrowed: false, stashed: false }).collect()
 }
 
 fn run_for_all(

@@ -178,6 +178,10 @@ impl debt::Knowledge for Knowledge<'_> {
         self.catalogue.is_served_by(run, check, path)
     }
 
+    fn sees(&self, run: &Run, path: &str, sight: &Sight) -> bool {
+        self.catalogue.is_seen_by(run, path, sight)
+    }
+
     fn loads(&self, run: &Run, path: &str) -> bool {
         self.catalogue.is_loaded_by(run, path)
     }

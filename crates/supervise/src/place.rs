@@ -3,9 +3,10 @@
 use anyhow::Result;
 use smtw_base::{files, git};
 use smtw_hosts::{Event, Kind, Tool};
-use smtw_project::ledger::{Ledger, Record, Turn};
+use smtw_project::ledger::{Ledger, Record, Turn, Work};
 use smtw_project::state;
 use smtw_project::{config_folder, find_root};
+use smtw_syntax::prose::Request;
 use smtw_syntax::shell;
 use std::path::{Path, PathBuf};
 
@@ -73,10 +74,17 @@ pub fn note_move(event: &Event, home: &Path) -> Result<()> {
 /// Lets the session's stop find the worktree again.
 pub fn note_visit(event: &Event, home: &Path, worktree: &Path) -> Result<()> {
     let ledger = Ledger::of(&state::folder(home)?, &event.who.host, &event.who.session);
-    let worktree = pathdiff::diff_paths(worktree, home).unwrap_or_default().to_string_lossy().into_owned();
+    let place = pathdiff::diff_paths(worktree, home).unwrap_or_default().to_string_lossy().into_owned();
     let turn = ledger.fold::<Turn>()?.state;
-    if turn.who.is_some() && !turn.worktrees.contains(&worktree) {
-        ledger.append(&event.who.agent, [Record::Visited { worktree }])?;
+    if turn.who.is_none() || turn.worktrees.contains(&place) {
+        return Ok(());
+    }
+    ledger.append(&event.who.agent, [Record::Visited { worktree: place }])?;
+    // What the person asked for in this turn holds there too.
+    let there = Ledger::of(&state::folder(worktree)?, &event.who.host, &event.who.session);
+    if let Some(text) = ledger.fold::<Work>()?.state.prompts.pop().filter(|_| !there.path().exists()) {
+        let request = Request { forbids_checks: turn.checks_forbidden, lang: Some(turn.lang), ..turn.request };
+        there.append("", [Record::Prompt { turn: turn.id, text, request }])?;
     }
     Ok(())
 }

@@ -7,6 +7,8 @@ use smtw_project::tree::ContentId;
 use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 
+const MOST_BLAMED: usize = 3;
+
 /// A file that the session has written, or merged.
 pub(super) struct Changed<'a> {
     pub path: &'a str,
@@ -32,6 +34,8 @@ pub(super) struct Judge<'a, 'k> {
     pub work: &'a Work,
     pub knowledge: &'k dyn Knowledge,
     files: Vec<Changed<'a>>,
+    /// Every file that the session changed has its starting content again.
+    is_all_put_back: bool,
     /// For each run, the files that the session has made differ from what it saw.
     stale: Vec<OnceCell<Vec<&'a str>>>,
     /// For each red run, the failures that are set aside, or `None` while one is open.
@@ -47,6 +51,7 @@ impl<'a, 'k> Judge<'a, 'k> {
             work,
             knowledge,
             files: Vec::new(),
+            is_all_put_back: work.changed().all(|(path, _)| knowledge.is_exempt(path)),
             stale: vec![OnceCell::new(); runs],
             dealt_with: vec![OnceCell::new(); runs],
             is_as_wide: RefCell::default(),
@@ -103,7 +108,13 @@ impl<'a, 'k> Judge<'a, 'k> {
     fn is_unfinished(&self, file: &Changed, by_code: bool) -> bool {
         let differs_since = |position| self.differs_from(file, file.history.count_through(position), by_code);
         let finished = file.history.finished.through;
-        file.merge.is_some() || (finished == 0 || differs_since(finished)) && differs_since(file.history.waived)
+        // Taking back one part of finished work leaves a state that no run saw.
+        let undoes_a_part = || {
+            let is_by_hand = file.history.versions.last().is_some_and(|version| version.by.is_owed());
+            finished > file.history.waived && is_by_hand && !self.is_all_put_back
+        };
+        file.merge.is_some()
+            || (finished == 0 || differs_since(finished)) && (differs_since(file.history.waived) || undoes_a_part())
     }
 
     /// Whether the session's own writes leave the file different from the content before the version at index `first`.
@@ -161,7 +172,7 @@ impl<'a, 'k> Judge<'a, 'k> {
                 && !run.ran_file(file.path)
                 && self.knowledge.has_own_test(file.path, &|test| test == file.path)
         };
-        run.sees(file.path, self.sight(file)) && self.knowledge.loads(run, file.path) && !is_a_test_left_out()
+        self.knowledge.sees(run, file.path, self.sight(file)) && !is_a_test_left_out()
     }
 
     fn makes_stale(&self, file: &Changed, run: &Evidence) -> bool {
@@ -174,6 +185,15 @@ impl<'a, 'k> Judge<'a, 'k> {
             let run = &self.work.runs[index];
             self.files.iter().filter(|file| self.makes_stale(file, run)).map(|file| file.path).collect()
         })
+    }
+
+    /// Some of those, to name in a message. One that was put back is named only if nothing else is to blame.
+    pub fn to_blame(&self, index: usize, file: &Changed<'a>) -> Vec<&'a str> {
+        let stale = self.stale(index);
+        let is_open = |path: &&str| self.files.binary_search_by_key(path, |it| it.path).is_ok_and(|at| self.files[at].is_open);
+        let open: Vec<&str> = stale.iter().copied().filter(is_open).take(MOST_BLAMED).collect();
+        let lists = [open, stale.iter().copied().take(MOST_BLAMED).collect(), vec![file.path]];
+        lists.into_iter().find(|list| !list.is_empty()).unwrap_or_default()
     }
 
     pub fn is_fresh(&self, index: usize) -> bool {
@@ -189,7 +209,7 @@ impl<'a, 'k> Judge<'a, 'k> {
 
     /// It ran before any of the unfinished work.
     pub fn is_from_before(&self, run: &Evidence) -> bool {
-        self.open().all(|file| {
+        run.ran.stashed || self.open().all(|file| {
             let seen = file.history.seen_by(run, file.path);
             seen == file.start() || seen == file.history.baseline() || !self.sees(run, file)
         })
@@ -207,7 +227,7 @@ impl<'a, 'k> Judge<'a, 'k> {
         let known = self.work.files.iter().filter(|(path, file)| by_others(path, file)).map(|(path, _)| path.clone());
         let others = self.knowledge.changed_since(pass.ran.as_of).into_iter();
         let is_seen = |path: &String| {
-            !self.knowledge.is_exempt(path) && pass.ran.run.sees(path, &self.knowledge.sight(path, ContentId::ABSENT))
+            !self.knowledge.is_exempt(path) && self.knowledge.sees(&pass.ran.run, path, &self.knowledge.sight(path, ContentId::ABSENT))
         };
         known.chain(others.filter(|path| !self.work.files.contains_key(path))).filter(is_seen).collect()
     }

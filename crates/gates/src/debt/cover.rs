@@ -37,7 +37,7 @@ impl<'a> Judge<'a, '_> {
             let is_fresh = self.is_fresh(index);
             return match latest.passed() {
                 true if is_fresh => (None, Cover::Passed(latest, Vec::new())),
-                false if is_fresh => (Some(run.as_check()), Cover::Missing(Why::NoPass(latest))),
+                false if is_fresh && !self.is_part_of_a_check(latest) => (Some(run.as_check()), Cover::Missing(Why::NoPass(latest))),
                 _ => (None, self.best_of(file, file.path, &runs, false)),
             };
         }
@@ -45,6 +45,12 @@ impl<'a> Judge<'a, '_> {
         let is_left_red = matches!(cover, Cover::Missing(Why::NoPass(_) | Why::NotRerun(_)));
         let is_a_check = run.strength == Strength::Tests && (role == Role::Source || is_left_red);
         (is_a_check.then(|| run.as_check()), cover)
+    }
+
+    /// A script that lints or tests fails for what it finds, and the run of that check answers for it.
+    fn is_part_of_a_check(&self, script: &Evidence) -> bool {
+        let mut of_that_line = self.work.runs.iter().filter(|run| run.recorded == script.recorded).map(|run| &run.ran.run);
+        of_that_line.any(|run| run.strength != Strength::Script && run.as_typed() == script.ran.run.as_typed())
     }
 
     fn best_of(&self, file: &Changed<'a>, subject: &str, runs: &Runs<'a>, is_declared: bool) -> Cover<'a> {
@@ -57,11 +63,7 @@ impl<'a> Judge<'a, '_> {
                 continue;
             }
             let why = if !is_fresh {
-                let stale = self.stale(index);
-                Why::Stale(
-                    run,
-                    if stale.is_empty() { vec![file.path] } else { stale.iter().copied().take(8).collect() },
-                )
+                Why::Stale(run, self.to_blame(index, file))
             } else if !is_declared && !self.knowledge.loads(&run.ran.run, subject) {
                 if run.passed() { Why::NotLoaded(run) } else { Why::NoPass(run) }
             } else if run.ran.run.verdict == Verdict::Unconfirmed {

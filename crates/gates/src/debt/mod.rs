@@ -24,6 +24,8 @@ pub trait Knowledge {
     fn sight(&self, path: &str, last: ContentId) -> Sight;
     /// Whether the run is one of this check, for this file.
     fn serves(&self, run: &Run, check: &Check, path: &str) -> bool;
+    /// Whether a change to the file could change the run's result.
+    fn sees(&self, run: &Run, path: &str, sight: &Sight) -> bool;
     /// Whether the run's features or build tags let it compile the file.
     fn loads(&self, run: &Run, path: &str) -> bool;
     /// The test files that are named after it or import it.

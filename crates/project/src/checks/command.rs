@@ -75,7 +75,14 @@ impl Check {
             (request.paths.is_empty() && request.filters.is_empty() && request.dir.is_none()).then_some(runner.name)
         };
         let line = if run.selectors.is_empty() {
-            Some(&*like.run).filter(|line| ends(line))?
+            // A task that happened to print a summary may do much else.
+            let is_a_check = |line: &str| {
+                let mut words = line.split(|c: char| !c.is_alphanumeric());
+                last_runner(project, &self.dir, line).is_some()
+                    || !self.is_suite()
+                    || words.any(words! {test tests pytest unit spec check verify ci})
+            };
+            Some(&*like.run).filter(|line| is_a_check(line) && ends(line))?
         } else {
             let runner = runner_of_all(&self.run)?;
             let mut heads = like.run.match_indices(' ').map(|(end, _)| &like.run[..end]);
@@ -84,9 +91,10 @@ impl Check {
         Some(Self { run: line.into(), ..self.clone() })
     }
 
-    /// A script may deploy, so we neither suggest it nor run it.
+    /// A script may deploy, and so may a task that checks on its way there. We neither suggest nor run those.
     pub fn can_be_run(&self) -> bool {
-        self.kind != super::catalogue::Kind::Script
+        let ships = self.run.split([' ', ':']).any(words! {deploy release publish ship});
+        self.declared || self.kind != super::catalogue::Kind::Script && !ships
     }
 
     /// The line to type at the root, narrowed as far as the runner allows.

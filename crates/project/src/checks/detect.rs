@@ -82,6 +82,13 @@ pub fn scripted(project: &Project, dir: &str) -> Option<Check> {
     Some(check(dir, line.into(), Kind::Suite(None)))
 }
 
+/// Whether such a target may load a language. One that only starts known runners loads theirs, and C.
+pub fn may_load(project: &Project, check: &Check, language: Option<Language>) -> bool {
+    let found = follow(project, &check.dir, &check.run).map_or(Vec::new(), |followed| followed.found);
+    let mut languages = found.iter().filter(|found| found.is_suite()).map(|found| found.language());
+    language == Some(Language::C) || languages.any(|its| its.is_none() || its == language)
+}
+
 /// `make`, if all that it does is to compile.
 pub fn compiling_makefile(project: &Project, dir: &str) -> Option<Check> {
     let followed = follow(project, dir, "make")?;
@@ -91,7 +98,7 @@ pub fn compiling_makefile(project: &Project, dir: &str) -> Option<Check> {
 }
 
 pub fn suite(folder: &Folder) -> Option<Check> {
-    let has_tests = folder.tests.iter().any(|file| holds_tests(folder.project, file));
+    let has_tests = folder.tests.iter().any(|file| holds_tests(folder.project, file) && !(folder.is_end_to_end)(file));
     let run = match folder.language {
         Language::JavaScript => folder.javascript(),
         Language::Rust => folder.rust(has_tests),
@@ -122,15 +129,13 @@ pub fn suite(folder: &Folder) -> Option<Check> {
     Some(check(folder.dir, run?, Kind::Suite(Some(folder.language))))
 }
 
-/// The build or validator of a package that has no suite.
+/// The type check or build of a package that has no suite.
 pub fn build(folder: &Folder) -> Option<Check> {
     let run = match folder.language {
         Language::Rust => Some("cargo check".into()),
         Language::Python => {
-            let validators = [("mypy", "mypy ."), ("ruff", "ruff check")];
-            let is_set_up =
-                |tool: &str| folder.mentions("pyproject.toml", &format!("[tool.{tool}")) && which::which(tool).is_ok();
-            validators.into_iter().find(|(tool, _)| is_set_up(tool)).map(|(_, line)| line.into())
+            let is_set_up = folder.mentions("pyproject.toml", "[tool.mypy") || folder.has("mypy.ini");
+            (is_set_up && which::which("mypy").is_ok()).then(|| "mypy .".into())
         }
         Language::Go => Some("go vet ./...".into()),
         Language::JavaScript => folder.javascript_build(),
@@ -141,9 +146,7 @@ pub fn build(folder: &Folder) -> Option<Check> {
         Language::C => Some("cmake -B build && cmake --build build".into()),
         _ => None,
     };
-    let run: String = run?;
-    let kind = if run.ends_with(" lint") || run.starts_with("ruff") { Kind::Lint } else { Kind::Build };
-    Some(check(folder.dir, run, kind(Some(folder.language))))
+    Some(check(folder.dir, run?, Kind::Build(Some(folder.language))))
 }
 
 impl Folder<'_> {
@@ -322,7 +325,6 @@ impl Folder<'_> {
         let has_compiler = || self.has("tsconfig.json") && self.uses("typescript");
         (names.iter().filter_map(|name| self.script_line(&package, name)).find(builds))
             .or_else(|| has_compiler().then(|| format!("{} tsc --noEmit", self.launcher())))
-            .or_else(|| self.script_line(&package, "lint").filter(|_| !self.mentions("package.json", "--fix")))
     }
 
     fn uses(&self, dependency: &str) -> bool {

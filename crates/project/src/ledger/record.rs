@@ -279,6 +279,9 @@ pub struct Ran {
     /// Another session, or the person, ran it. A pass is of a state, whoever runs it.
     #[serde(default, skip_serializing_if = "is_false")]
     pub borrowed: bool,
+    /// Its line stashed the session's changes first, so it shows how things stood without them.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub stashed: bool,
 }
 
 fn is_false(flag: &bool) -> bool {

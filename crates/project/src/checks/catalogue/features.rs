@@ -90,7 +90,7 @@ impl Catalogue<'_> {
             "rs" => self.cargo_conditions(path),
             _ => Vec::new(),
         };
-        if !matches!(paths::extension(path), "go" | "rs") {
+        if !matches!(paths::extension(path), "go" | "rs") || smtw_base::test_files::is_test_data(path) {
             return Vec::new();
         }
         self.conditions.borrow_mut().entry(path.into()).or_insert_with(find).clone()
@@ -176,7 +176,7 @@ impl Catalogue<'_> {
         features.all
             || features.unknown
             || run.scope.language.is_none()
-            || self.conditions(path).iter().all(|names| names.iter().any(is_on))
+            || self.conditions(path).iter().all(|names| names.is_empty() || names.iter().any(is_on))
     }
 
     /// The same check, with the features or tags that these files need.

@@ -55,9 +55,16 @@ pub fn is_code(path: &str) -> bool {
 /// Where a build puts what it makes, or a name that generators use.
 pub fn is_build_output(path: &str) -> bool {
     let is_in_output = under(path, words! {dist generated __generated__ ".next"})
-        || parent(path).split('/').take_while(|folder| *folder != "src").any(words! {build out});
+        || one_of!(paths::extension(path) => js mjs cjs css html map)
+            && parent(path).split('/').take_while(|folder| *folder != "src").any(words! {build out});
     let marks = [".min.", ".pb.", "_pb.", "_pb2", ".gen.", "_gen.", ".g.", "generated.", ".tsbuildinfo", "-env.d.ts"];
     is_in_output || marks.iter().any(|mark| paths::name(path).contains(mark))
+}
+
+/// It is filed with the project's scripts or samples, and not with the scripts of a site's pages.
+pub(super) fn is_among_scripts(path: &str) -> bool {
+    let mut folders = parent(path).split('/').take_while(|folder| !one_of!(*folder => src app lib assets));
+    folders.any(words! {scripts script examples})
 }
 
 /// The outermost hidden folder on the way to it. Editors, agents and other tools keep their settings in those.

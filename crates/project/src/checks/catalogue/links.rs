@@ -155,13 +155,13 @@ impl<'a> Catalogue<'a> {
             // What comes before a placeholder or a `..` says nothing of where the file is.
             let is_plain = |part: &&str| !matches!(*part, "" | "." | "..") && !part.contains(['{', '$', '%', '@']);
             let folders: Vec<&str> = parent(written).rsplit('/').take_while(is_plain).collect();
-            let is_near = || {
-                let home = Language::of_source(file).map(|language| self.index().home(parent(file), language));
-                home.is_some_and(|home| is_within(path, home))
-            };
+            let home = Language::of_source(file).map_or("", |language| self.index().home(parent(file), language));
+            let leads_there = |base: &&str| self.project.relative(&self.project.root.join(base).join(written)) == path;
             let agrees = folders.iter().copied().eq(parent(path).rsplit('/').take(folders.len()));
-            let is_pattern = written.contains('*');
-            *file != path && agrees && if folders.is_empty() { !is_pattern && is_near() } else { true }
+            // The rest of the path is put together at run time, so it is most likely a file of the same package.
+            let is_near = is_within(path, home) && !paths::is_under(&path[home.len()..], &["docs", "examples"]);
+            let is_any_file = folders.is_empty() && written.contains('*');
+            *file != path && agrees && !is_any_file && (is_near || [parent(file), home, ""].iter().any(leads_there))
         };
         let keys = [paths::name(path).to_owned(), format!("*.{}", paths::extension(path))];
         keys.iter().filter_map(|key| names.get(key)).flatten().filter(fits).map(|(file, _)| *file).collect()

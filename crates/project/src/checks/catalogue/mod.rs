@@ -7,6 +7,8 @@ mod links;
 mod relevance;
 mod serves;
 mod sight;
+#[cfg(test)]
+mod tests;
 
 pub use kinds::{is_build_output, is_code};
 pub use sight::{Role, Sight};

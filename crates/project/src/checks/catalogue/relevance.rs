@@ -24,7 +24,7 @@ pub(super) fn is_same_to(check: Option<&Check>, path: &str, old: &str, new: &str
             Some(test_recipes(text))
         }
         _ if name.ends_with(".ipynb") => notebook(&json(text)?),
-        _ => Some(without_version(name, text)),
+        _ => Some(without_version(name, &without_comment_lines(path, text))),
     };
     part(old).is_some_and(|old| Some(old) == part(new))
 }
@@ -51,8 +51,8 @@ fn package_json(manifest: &Value, line: &str) -> Value {
         names.filter(|name| scripts.get(name).is_some()).collect()
     };
     let run =
-        crate::checks::packages::closure(&called_by(line), |name| called_by(scripts[name].as_str().unwrap_or("")));
-    part["scripts"] = kept(scripts, |name| name == "test" || run.iter().any(|run| run == name));
+        crate::checks::packages::closure(&called_by(&format!("test {line}")), |name| called_by(scripts[name].as_str().unwrap_or("")));
+    part["scripts"] = kept(scripts, |name| run.iter().any(|run| run == name));
     part
 }
 
@@ -141,10 +141,35 @@ fn notebook(notebook: &Value) -> Option<Value> {
     Some(code.map(source).collect())
 }
 
+/// For a language that we cannot parse: the text without blank lines, and lines that hold only a comment.
+fn without_comment_lines(path: &str, text: &str) -> String {
+    let is_listing = paths::name(path).starts_with("requirements");
+    let starts: &[&str] = match paths::extension(path) {
+        "rb" | "rake" | "ex" | "exs" | "pl" | "pm" => &["# "],
+        "txt" if is_listing => &["#"],
+        "c" | "h" | "cc" | "cpp" | "hpp" | "cs" | "kt" | "kts" | "scala" | "swift" | "dart" | "php" | "gradle" => &["//"],
+        _ => return text.to_owned(),
+    };
+    // Inside a string of several lines, such a line is text.
+    if ["<<~", "<<-", "<<<", "\"\"\"", "R\"(", "@\""].iter().any(|opener| text.contains(opener)) {
+        return text.to_owned();
+    }
+    let is_directive = |line: &str| ["frozen_string_literal", "encoding:", "typed:"].iter().any(|it| line.contains(it));
+    let mut in_block = false;
+    let is_code = |line: &&str| {
+        let line = line.trim();
+        in_block |= starts == ["//"] && line.starts_with("/*") && (line.ends_with("*/") || !line.contains("*/"));
+        let is_comment = in_block || line.is_empty() || starts.iter().any(|start| line.starts_with(start));
+        in_block &= !line.contains("*/");
+        !is_comment || is_directive(line)
+    };
+    text.lines().filter(is_code).map(str::trim).collect::<Vec<_>>().join("\n")
+}
+
 /// The text, less the lines that do nothing but state the project's own version.
 fn without_version(name: &str, text: &str) -> Value {
     let mut depth = 0_usize;
-    let states_version = |line: &&str| {
+    let mut states_version = |line: &str| {
         let line = line.trim();
         if name == "pom.xml" {
             // Deeper down, it is the version of a dependency or a plugin.
@@ -161,8 +186,8 @@ fn without_version(name: &str, text: &str) -> Value {
             && number.starts_with(|c: char| c.is_ascii_digit())
             && number.contains('.')
             && !number.contains(' ')
+            && !value[number.len()..].trim_end_matches("</Version>").contains(char::is_alphanumeric)
     };
-    let mut states_version = states_version;
-    let kept: Vec<&str> = text.lines().map(|line| if states_version(&line) { "version" } else { line }).collect();
+    let kept: Vec<&str> = text.lines().map(|line| if states_version(line) { "version" } else { line }).collect();
     kept.join("\n").into()
 }

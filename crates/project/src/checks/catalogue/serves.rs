@@ -35,7 +35,8 @@ impl Run {
         // A file that only borrows the nearest check can borrow any other in the same folder.
         let borrows = Language::of(path) != language || language.is_none();
         let fits = borrows || scope.language.is_none() || scope.language == language;
-        strong_enough && fits && scope.is_run_of(&check.dir, path)
+        let compiles_it = !check.is_suite() && language.is_some_and(is_compiled) && scope.uses.contains(&check.dir);
+        strong_enough && fits && (compiles_it || scope.is_run_of(&check.dir, path))
     }
 
     /// Whether the file lies in what the run loaded.
@@ -81,8 +82,9 @@ impl Run {
             && match role {
                 Role::Script => runs_code && self.names(path),
                 Role::EndToEnd => {
-                    let is_driver = mentions(&["playwright", "cypress", "wdio", "e2e"]);
-                    runs_code && is_driver && (self.names(path) || !is_test_file(path) || self.ran_file(path))
+                    let is_driver = mentions(&["playwright", "cypress", "wdio", "e2e", "pytest"])
+                        || self.tests.iter().any(|test| test.file.as_deref() == Some(path));
+                    runs_code && is_driver && self.reaches(path) && (!is_test_file(path) || self.ran_file(path))
                 }
                 Role::Unseen => {
                     paths::extension(path) == "tf" && mentions(&["terraform", "tofu"]) && self.reaches(path)
@@ -117,7 +119,20 @@ impl Run {
 }
 
 impl Catalogue<'_> {
-    /// [`Run::serves`], less the runs that only lie around the file's package and ran nothing that concerns it.
+    /// [`Run::sees`], less what its features left out and the nested packages that it neither checks nor imports.
+    pub fn is_seen_by(&self, run: &Run, path: &str, sight: &Sight) -> bool {
+        let is_apart = |check: &Check| {
+            let mut loaded = run.scope.packages.iter().chain(&run.scope.uses);
+            let is_nested = loaded.all(|package| !is_within(package, &check.dir));
+            let is_imported = || self.dependents(path).iter().any(|user| !is_within(user, &check.dir));
+            !check.declared && is_nested && !self.is_served_by(run, check, path) && !is_imported()
+        };
+        run.sees(path, sight)
+            && self.is_loaded_by(run, path)
+            && (run.declared.is_some() || run.strength == Strength::Script || !sight.checks.iter().any(is_apart))
+    }
+
+    /// [`Run::serves`], by the tests that ran: a package's tests may lie outside it, and a run around it may have none.
     pub fn is_served_by(&self, run: &Run, check: &Check, path: &str) -> bool {
         let is_neighbour = || {
             let is_suite = matches!(run.strength, Strength::Tests | Strength::TestScript);
@@ -130,6 +145,18 @@ impl Catalogue<'_> {
                     && !self.tests_of_package(&check.dir, language).iter().any(|test| run.ran_file(test))
             })
         };
-        run.serves(check, path) && !is_neighbour()
+        let tests_it_from_outside = || {
+            let ran = |test: &str| run.ran_file(test);
+            let is_plain = run.strength == Strength::Tests && run.declared.is_none() && run.remote.is_none();
+            let language = run.scope.language.filter(|&language| Language::of_source(path) == Some(language));
+            language.filter(|_| is_plain && !check.declared && run.scope.mounts.is_empty()).is_some_and(|language| {
+                let from_outside = |test: &&str| !is_within(test, &check.dir) && ran(test);
+                !check.dir.is_empty()
+                    && run.reaches(path)
+                    && self.tests_of_package(&check.dir, language).iter().any(from_outside)
+                    && (self.has_own_test(path, &ran) || !self.has_own_test(path, &|_| true))
+            })
+        };
+        if run.serves(check, path) { !is_neighbour() } else { tests_it_from_outside() }
     }
 }

@@ -67,10 +67,11 @@ impl Catalogue<'_> {
         if let Some((data, true)) = test_folder.filter(|_| kinds::hidden_folder(path).is_none()) {
             // `fixtures/users.ts` is a helper that tests import, and not a sample.
             let own = kinds::source_language(path).and_then(|language| self.for_source(folder, language));
+            let as_data = || self.suite_around(parent(data)).map(|suite| (Role::Data, Some(suite)));
             return match own {
                 _ if kinds::is_placed_as_end_to_end(path) => (Role::EndToEnd, None),
-                Some(check) => (Role::Source, Some(check)),
-                None => seen_as(Role::Data, self.suite_around(parent(data))),
+                Some(check) if check.is_suite() => (Role::Source, Some(check)),
+                build => as_data().unwrap_or_else(|| seen_as(Role::Source, build)),
             };
         }
         if kinds::is_deployment(path) {
@@ -111,7 +112,7 @@ impl Catalogue<'_> {
         if is_test_file(path) && self.holds_any_test(path) {
             return (Role::Source, check);
         }
-        let is_output = kinds::is_build_output(path) && !is_compiled(language);
+        let is_output = kinds::is_build_output(path) && language == Language::JavaScript;
         let is_tool_config = paths::name(path).contains(".config.") && self.index().has(parent(path), language);
         let is_script = !is_output && !is_tool_config && self.looks_like_a_script(path, language);
         if !(is_output || is_tool_config || is_script) || self.is_loaded_by_a_check(path, check.as_ref()) {
@@ -130,7 +131,9 @@ impl Catalogue<'_> {
 
     /// `test_login.py` may be a script that someone runs by hand.
     fn holds_any_test(&self, path: &str) -> bool {
-        detect::holds_tests(self.project, path) || !self.project.root.join(path).exists()
+        let is_doubtful = kinds::is_among_scripts(path) || self.text(path).is_some_and(|text| text.starts_with("#!"));
+        let holds = if is_doubtful { self.holds_tests(path) } else { detect::holds_tests(self.project, path) };
+        holds || !self.project.root.join(path).exists()
     }
 
     fn looks_like_a_script(&self, path: &str, language: Language) -> bool {
@@ -148,7 +151,9 @@ impl Catalogue<'_> {
             Language::PowerShell => paths::extension(path) == "ps1",
             _ => among_scripts,
         };
-        testmodel::starts_itself(&text) || acts()
+        let home = self.index().home(parent(path), language);
+        let is_filed_as_one = kinds::is_among_scripts(&path[home.len()..]);
+        testmodel::starts_itself(&text) || is_filed_as_one && self.importers(path).is_empty() || acts()
     }
 
     /// It has tests of its own, or something that a check can see imports it or names it.
@@ -172,7 +177,7 @@ impl Catalogue<'_> {
         let around = self.suite_around(folder);
         if kinds::is_other_source(path) {
             // We cannot tell what a Makefile's `test` loads, so it may be any source.
-            let check = around.filter(|check| check.language().is_none());
+            let check = around.filter(|check| check.language().is_none() && detect::may_load(self.project, check, None));
             return (
                 if check.is_none() && testmodel::starts_itself(&text()) { Role::Script } else { Role::Source },
                 check,
@@ -191,7 +196,9 @@ impl Catalogue<'_> {
         let by_name = || {
             let is_static = kinds::is_markup(path) && !kinds::has_template_marks(&text());
             let is_drawing = one_of!(paths::extension(path) => mmd mermaid puml plantuml drawio excalidraw dot d2);
-            let namers = if is_static || is_drawing { Vec::new() } else { self.namers(path) };
+            // Code that works on repositories names other tools' settings, and the copy at hand is not the one it means.
+            let is_settings = paths::name(path).starts_with('.');
+            let namers = if is_static || is_drawing || is_settings { Vec::new() } else { self.namers(path) };
             namers.into_iter().find_map(|namer| self.detected(namer).1)
         };
         match by_convention().or_else(|| around.filter(|check| self.is_given_to(check, path))).or_else(by_name) {
@@ -232,12 +239,18 @@ impl Catalogue<'_> {
     }
 
     pub(super) fn is_end_to_end(&self, path: &str) -> bool {
-        let drives_a_browser = || {
-            let drivers = ["@playwright/test", "from 'cypress'", "from \"cypress\"", "@wdio/"];
-            self.text(path).is_some_and(|text| drivers.iter().any(|driver| text.contains(driver)))
-        };
-        kinds::source_language(path) == Some(Language::JavaScript)
-            && (kinds::is_placed_as_end_to_end(path) || is_test_file(path) && drives_a_browser())
+        let mentions = |words: &[&str]| self.text(path).is_some_and(|text| words.iter().any(|word| text.contains(word)));
+        match kinds::source_language(path) {
+            // A folder named `e2e` may also hold ordinary tests of a whole program.
+            Some(Language::JavaScript) if kinds::is_placed_as_end_to_end(path) => {
+                !mentions(&["vitest", "bun:test", "node:test"])
+            }
+            Some(Language::JavaScript) => is_test_file(path) && mentions(&["@playwright/test", "@wdio/"]),
+            Some(Language::Python) => {
+                kinds::is_placed_as_end_to_end(path) && mentions(&["from playwright", "from selenium", "import selenium"])
+            }
+            _ => false,
+        }
     }
 
     /// The check for source in a folder: its package's suite, or else that package's own build.
@@ -257,6 +270,7 @@ impl Catalogue<'_> {
             };
             host.filter(loads_it)
         };
+        let by_make = |dir| self.suite(dir, None).filter(|check| detect::may_load(self.project, check, Some(language)));
         let made = || {
             let mut folders = upward(dir).filter(|dir| language == Language::C && self.index().scripted.contains(dir));
             folders.find_map(|dir| self.suite(dir, None).or_else(|| detect::compiling_makefile(self.project, dir)))
@@ -272,11 +286,11 @@ impl Catalogue<'_> {
         };
         let check = (self.suite(home, Some(language)))
             .or_else(extends_another)
-            .or_else(|| self.suite(home, None))
+            .or_else(|| by_make(home))
             .or_else(|| self.build(home, language))
             .or_else(made)
             .or_else(from_above)
-            .or_else(|| upward(dir).find_map(|dir| self.suite(dir, None)));
+            .or_else(|| upward(dir).find_map(by_make));
         self.for_sources.borrow_mut().insert(key, check.clone());
         check
     }

@@ -20,8 +20,8 @@ fn detection() {
     type Files<'a> = &'a [(&'a str, &'a str)];
     let rows: &[(&[Files], &str, &str)] = &[
         (&[PYTHON], "calc.py", "python3 -m pytest -q"),
-        (&[PYTHON], "static/app.js", "python3 -m pytest -q"),
-        (&[PYTHON, &[(".venv/bin/python", "")]], "data/a.json", ".venv/bin/python -m pytest -q"),
+        (&[PYTHON], "static/app.js", ""),
+        (&[PYTHON, &[(".venv/bin/python", "")]], "text.py", ".venv/bin/python -m pytest -q"),
         (
             &[PYTHON, &[("tests/fixtures/a/package.json", r#"{"scripts": {"test": "ava"}}"#)]],
             "tests/fixtures/a/b.js",
@@ -56,12 +56,12 @@ fn detection() {
             "npm run build",
         ),
         (&[&[("package.json", r#"{"scripts": {"test": "jest"}}"#)]], "a.js", ""),
-        (&[WORKSPACE], "packages/web/a.css", "cd packages/web && npm test"),
+        (&[WORKSPACE], "packages/web/a.js", "cd packages/web && npm test"),
         (&[WORKSPACE], "packages/ui/a.js", "npm test --workspaces --if-present"),
         (&[RUST], "Cargo.lock", "cargo test"),
         (&[&[("Cargo.toml", "[package]"), ("src/main.rs", "")]], "src/main.rs", "cargo check"),
         (&[CRATES], "crates/app/src/lib.rs", "cd crates/app && cargo test"),
-        (&[CRATES], "crates/bare/src/lib.rs", "cargo test --workspace"),
+        (&[CRATES], "crates/bare/src/lib.rs", "cd crates/bare && cargo check"),
         (&[&[("go.mod", ""), ("a/a_test.go", "func TestA")]], "b/b.go", "go test ./..."),
         (&[&[("Gemfile", ""), ("spec/a_spec.rb", "")]], "lib/a.rb", "bundle exec rspec"),
         (
@@ -105,7 +105,7 @@ fn a_run_serves_its_own_language_and_folder() {
             ("cd api && uv run pytest", "api/calc.py", true),
             ("cd api/tests && python -m unittest", "api/calc.py", true),
             ("pytest", "api/calc.py", true),
-            ("pytest api/tests", "api/schema.sql", true),
+            ("pytest api/tests", "api/tests/schema.sql", true),
             ("pytest api/tests", "jobs/calc.py", false),
             ("pytest --ignore=jobs", "jobs/calc.py", false),
             ("pytest", "web/calc.js", false),
@@ -175,7 +175,7 @@ fn weaker_evidence_counts_where_there_is_nothing_better() {
     );
 
     let built = World::new(&[&[("package.json", r#"{"scripts": {"build": "tsc"}}"#), ("a.js", ""), ("b.js", "")]]);
-    check(&built, &[("node a.js", "a.js", true), ("node b.js", "a.js", false), ("node --check a.js", "a.js", true)]);
+    check(&built, &[("node a.js", "a.js", true), ("node b.js", "a.js", false), ("npx tsc", "a.js", true)]);
 
     let script = world.run("cd tools && python3 -u report.py --all", 0, "");
     assert_eq!(

@@ -60,28 +60,24 @@ pub fn starts_itself(source: &str) -> bool {
     source.starts_with("#!/") || source.starts_with("#! /") || source.lines().any(is_guard)
 }
 
-/// Loading it does something: it calls or loops at the top level, and (in JavaScript) exports nothing.
+/// Loading it does something: it calls something at the top level, and (in JavaScript) exports nothing.
 pub fn acts_when_loaded(path: &str, source: &str) -> bool {
     let is_script_language = matches!(Language::of(path), Some(Language::Python | Language::JavaScript));
     let offers = |line: &str| ["export ", "exports.", "module.exports"].iter().any(|start| line.starts_with(start));
     // Most modules only declare things, and need no parsing.
     let declares = words! {import from def class "const" "let" var function interface "type" enum "async" "else"};
     let may_act = |line: &str| {
-        line.starts_with(|c: char| c.is_alphabetic() || c == '(')
-            && words(line).next().is_some_and(|word| !declares(word))
-            && line.split(['(', ':']).next().is_some_and(|head| !head.contains(" = "))
+        let starts_a_statement = line.starts_with(char::is_alphabetic) && !words(line).next().is_some_and(declares);
+        let assigns = line.split(['(', ':']).next().is_some_and(|head| head.contains(" = "));
+        line.starts_with('(') || starts_a_statement && !assigns
     };
     if !is_script_language || source.lines().any(offers) || !source.lines().any(may_act) {
         return false;
     }
-    let acts = |statement: Node| match statement.kind() {
-        "expression_statement" => statement
-            .children()
-            .next()
-            .is_some_and(|inner| one_of!(inner.kind() => call call_expression "await" await_expression)),
-        kind => one_of!(kind => for_statement for_in_statement while_statement with_statement),
-    };
-    Tree::parse(path, source).is_some_and(|tree| tree.root().children().any(acts))
+    let calls = |inner: Node| one_of!(inner.kind() => call call_expression "await" await_expression);
+    let acts = |node: Node| node.kind() == "expression_statement" && node.children().next().is_some_and(calls);
+    let is_a_declaration = |node: Node| node.is_function() || node.kind().starts_with("class");
+    Tree::parse(path, source).is_some_and(|tree| tree.root().descendants_outside(is_a_declaration).any(acts))
 }
 
 /// It is in a language that is only parsed when it is loaded, and it has a syntax error.
