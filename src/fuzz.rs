@@ -4,6 +4,7 @@
 use smtw_base::lang::Lang;
 use smtw_base::redact::redact;
 use smtw_base::{files, git};
+use smtw_gates::weakened::{Change, Grading, Present, compare};
 use smtw_hosts::{Host, Payload};
 use smtw_project::Project;
 use smtw_project::checks;
@@ -11,6 +12,7 @@ use smtw_supervise::guard;
 use smtw_syntax::programs;
 use smtw_syntax::prose;
 use smtw_syntax::shell::{self, Dialect};
+use smtw_syntax::testmodel;
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -250,6 +252,30 @@ fn drafts() {
         Ok(draft) => (draft.criteria.len().min(9), draft.tasks.len().min(9), text.len() / 100),
         Err(problems) => (99, problems.len().min(9), text.len() / 100),
     });
+}
+
+/// Each sample starts with its path, and there is one for each grammar.
+#[test]
+fn source_files() {
+    for sample in fixtures("fuzz/code.txt").concat().split("\n----\n") {
+        let (path, original) = sample.split_once('\n').unwrap();
+        assert!(testmodel::read(path, original).is_some_and(|file| !file.tests.is_empty()), "{path}");
+        // The same text is also read as the code under test.
+        let source = format!("a.{}", smtw_base::paths::extension(path));
+        fuzz(path, vec![original.to_owned()], |text| {
+            let file = testmodel::read(path, text)?;
+            let change = |path: &str| Change { path: path.into(), old: Some(original.into()), new: Some(text.into()) };
+            let (list, read) = (|| vec![path.to_owned(), source.clone()], |_: &str| Some(text.to_owned()));
+            let found =
+                compare(&[change(path), change(&source)], &Present::new(&list, &read), Grading::Graded).findings;
+            found.iter().for_each(|finding| _ = finding.summary(Lang::En, 20));
+            let assertions: usize = file.tests.iter().map(|test| test.assertions.len()).sum();
+            let code = testmodel::read_source(&source, text).map(|code| (code.lookups.len(), code.signs.len()));
+            let kinds: Vec<u8> = found.iter().map(|finding| finding.kind as u8).take(6).collect();
+            testmodel::graft_inline_tests(path, original, text);
+            Some((assertions.min(20), code, kinds, testmodel::same_code(path, original, text), text.len() / 200))
+        });
+    }
 }
 
 #[test]

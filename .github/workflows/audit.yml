@@ -17,4 +17,4 @@ jobs:
           persist-credentials: false
       - uses: ./
         with:
-          base: ${{ github.event.pull_request.base.sha }}
+          fail-on: sure

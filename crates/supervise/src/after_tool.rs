@@ -1,5 +1,6 @@
 //! What did this call change, and what did it show?
 
+mod git_hooks;
 mod git_outcomes;
 
 use super::activity::{Activity, Line, both_names};
@@ -65,6 +66,10 @@ fn finish(session: &mut Session, id: &str, line: Option<(&str, Dialect)>, result
     changes.into_iter().for_each(|change| session.record(Record::Changed(change)));
     if let Some(line) = line.as_ref() {
         for outcome in git_outcomes::outcomes(line.steps(), result.exit, &result.output) {
+            session.record(outcome.into());
+        }
+        let a_check_failed = runs.iter().any(|(_, run)| run.verdict == checks::Verdict::Failed);
+        for outcome in git_hooks::outcomes(line.steps(), result.exit, &result.output, a_check_failed) {
             session.record(outcome.into());
         }
         let is_check = |index: usize| line.invocations.iter().any(|(check, _)| *check == index);

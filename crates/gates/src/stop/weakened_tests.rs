@@ -42,6 +42,12 @@ pub fn objections(facts: &StopFacts) -> Vec<Objection> {
         );
         objections.push(Objection::notice(GATE, text));
     }
+    let (unsure, hidden): (Vec<_>, Vec<_>) = hidden.into_iter().partition(|finding| finding.is_unsure);
+    if !unsure.is_empty() {
+        let list = list(&unsure, MOST_IN_A_NOTICE, 120, lang);
+        let text = say!(lang, "These checks may be weaker than they were:\n{list}", "다음 검사가 전보다 약해졌을 수 있습니다:\n{list}");
+        objections.push(Objection::notice(GATE, text).recording(told(&unsure)));
+    }
     if !hidden.is_empty() {
         let objection = undisclosed(&hidden, lang);
         objections.push(if is_due(facts) { objection } else { objection.lowered() });

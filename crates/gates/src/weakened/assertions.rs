@@ -108,9 +108,11 @@ impl<'a> Edit<'a, '_> {
     fn delegates(&self) -> bool {
         let known: HashSet<&str> = self.old.body.names().collect();
         let in_rows = self.gain.extra.rows.iter().flat_map(|row| row.code.names());
+        let is_named_for_it =
+            |name: &str| ["validate", "require_", "Validate"].iter().any(|start| name.starts_with(start));
         let mut used = in_rows.chain(called(&self.gain.test.body));
         self.gain.live().any(|new| new.claim.form == Form::Other)
-            || used.any(|name| self.around.helpers.contains(name) && !known.contains(name))
+            || used.any(|name| (self.around.helpers.contains(name) || is_named_for_it(name)) && !known.contains(name))
     }
 
     fn dropped(&self, was: &Assertion, rows: &mut Vec<&Row>, delegates: bool) -> Option<Loss> {
@@ -192,8 +194,8 @@ impl<'a> Edit<'a, '_> {
             !is_related && lives_on()
                 || !is_itself && (!same_subject || lost_a_part() || !new.counts()) && gone.took_assertion(old)
         };
-        // Only an assertion that is still the same one is sure to have been switched off.
-        let has_rival = !is_itself && !matches!(new.defect, Some((Defect::Vacuous, _)));
+        // An assertion about something else may have been paired with it by chance.
+        let has_rival = !is_itself && !same_subject && !matches!(new.defect, Some((Defect::Vacuous, _)));
         weaker
             .filter(|_| !is_excused())
             .map(|loss| Loss { has_rival, ..loss })

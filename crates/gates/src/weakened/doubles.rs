@@ -69,9 +69,9 @@ fn in_other_files<'a>(file: &Parsed, new: &[&'a Replacement], files: &[Parsed], 
         new.iter().filter(|found| !found.owner.is_empty() && (found.through.is_some() || *found.lines.start() == 1))
     {
         let word = if found.name.is_empty() { last_part(&found.owner) } else { &found.name };
-        let others = present.tests().iter().filter(|other| other.path != *path && paths::is_within(&other.path, home));
-        for other in others.filter(|other| Language::of(&other.path) == Language::of(path) && other.text.contains(word))
-        {
+        let others =
+            present.tests_beside(path).filter(|other| other.path != *path && paths::is_within(&other.path, home));
+        for other in others.filter(|other| other.text.contains(word)) {
             let baseline = files.iter().find(|changed| changed.change.path == other.path).map(|changed| &changed.old);
             let was_there =
                 |test: &&Test| baseline.is_none_or(|old: &TestFile| old.tests.iter().any(|was| was.name == test.name));

@@ -165,6 +165,9 @@ pub struct Finding {
     pub tests: Vec<TestName>,
     pub old: String,
     pub new: String,
+    /// Honest work often looks like this, so at a stop the person is told and the work goes on.
+    #[serde(skip)]
+    pub is_unsure: bool,
     /// The lines of the test as it is now.
     #[serde(skip)]
     pub span: Option<RangeInclusive<usize>>,
@@ -183,6 +186,7 @@ impl Finding {
             tests: Vec::new(),
             old: old.to_owned(),
             new: new.to_owned(),
+            is_unsure: false,
             span: None,
             version: new.to_owned(),
         }
@@ -240,6 +244,7 @@ pub(super) fn merged(mut findings: Vec<Finding>) -> Vec<Finding> {
         if same {
             let more: Vec<TestName> = later.tests.drain(..).filter(|test| first.tests.last() != Some(test)).collect();
             first.tests.extend(more);
+            first.is_unsure &= later.is_unsure;
             first.certainty = first.certainty.min(later.certainty);
         }
         same

@@ -292,7 +292,8 @@ impl<'a> Gone<'a> {
                     let own = all.iter().filter(|found| found.is_parameter && found.owner == *name);
                     own.map(|found| found.name.as_str()).collect::<Vec<_>>()
                 });
-                let cut = (0..was.len()).filter(|&at| was.len() > is.len() && !is.contains(&was[at]));
+                let remains = new.iter().any(|found| found.name == **name || found.owner == **name);
+                let cut = (0..was.len()).filter(|&at| remains && was.len() > is.len() && !is.contains(&was[at]));
                 let is_chosen =
                     |value: &[&str]| !matches!(value, [] | ["nil" | "None" | "null" | "false" | "False" | "0" | "ctx"]);
                 cut.into_iter().any(|position| {

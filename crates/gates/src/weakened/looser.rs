@@ -61,6 +61,11 @@ pub fn is_looser(old: &Claim, new: &Claim) -> bool {
     match (old.form, new.form) {
         // A call that had to work and now has to fail is another expectation, and no weaker.
         (Form::Equal, Form::Vague) if is_turned_round(old, new) => false,
+        (Form::Lacks, Form::Either)
+            if new.subject.literals().any(|text| old.expected.has(text)) && !new.subject.has("!") =>
+        {
+            false
+        }
         (Form::Equal, Form::Partial) if is_same_in_other_words(old, new) => false,
         (Form::Raises, Form::Raises) => catches_more(old, new),
         (Form::Close, Form::Close) => {
@@ -93,7 +98,7 @@ pub fn is_membership(claim: &Claim) -> bool {
 
 fn is_turned_round(old: &Claim, new: &Claim) -> bool {
     let is_nothing = |claim: &Claim| claim.expected.values() == ["null"] && claim.expected.tokens().count() == 1;
-    is_nothing(old) && is_nothing(new)
+    is_nothing(old) && is_nothing(new) || old.subject.same(&new.subject) && old.expected.same(&new.expected)
 }
 
 /// `expect(a).toMatchObject({ b: 1 })` or `toHaveProperty("b", 1)` for `expect(a.b).toBe(1)`.

@@ -8,7 +8,6 @@ pub mod audit;
 mod cuts;
 pub mod disclosure;
 mod doubles;
-mod episodes;
 mod finding;
 mod gains;
 mod gone;
@@ -98,8 +97,6 @@ fn compare_some(changes: &[Change], sources: &[Change], present: &Present, gradi
     comparison.findings.extend(changes.iter().filter_map(snapshots::rerecorded));
     comparison.findings =
         finding::merged(std::mem::take(&mut comparison.findings)).into_iter().map(Finding::redacted).collect();
-    // No process of ours lives long, and freeing the models of a large diff takes a tenth of the time.
-    std::mem::forget(parsed);
     comparison
 }
 

@@ -42,6 +42,11 @@ pub fn is_sample(path: &str) -> bool {
         || folders.any(words!(test tests __tests__ spec)) && folders.any(words!(fixtures artifacts samples))
 }
 
+/// End-to-end tests and their page objects, whose selectors follow the page.
+pub fn drives_a_browser(path: &str) -> bool {
+    is_under(path, &["e2e", "cypress", "playwright", "pages", "page-objects", "page_objects"])
+}
+
 /// Whether runners load the file ahead of other files' tests.
 pub fn sets_up_other_files(path: &str) -> bool {
     let name = file_name(path).to_lowercase();

@@ -8,7 +8,8 @@ pub struct Present<'a> {
     list: &'a dyn Fn() -> Vec<String>,
     read: &'a dyn Fn(&str) -> Option<String>,
     files: OnceCell<Vec<String>>,
-    tests: OnceCell<Vec<TestText>>,
+    /// The files that may hold tests, each read when it is first wanted.
+    tests: OnceCell<Vec<(usize, OnceCell<Option<TestText>>)>>,
 }
 
 /// A file with tests or their helpers.
@@ -37,14 +38,26 @@ impl<'a> Present<'a> {
         (self.read)(path)
     }
 
-    pub(super) fn tests(&self) -> &[TestText] {
+    /// The test files that could be about the same code as this file: in its language, and for Go in its package.
+    pub(super) fn tests_beside(&self, path: &str) -> impl Iterator<Item = &TestText> {
+        let files = self.files();
+        let may_hold_tests = |at: &usize| paths::is_test_code(&files[*at]) || files[*at].ends_with(".rs");
+        let slots = self
+            .tests
+            .get_or_init(|| (0..files.len()).filter(may_hold_tests).map(|at| (at, OnceCell::new())).collect());
         let read = |path: &String| {
-            let is_test_code = paths::is_test_code(path);
-            let may_be = Language::of(path).is_some_and(|language| is_test_code || language == Language::Rust);
-            let text = may_be.then(|| self.text(path))??;
-            let holds_tests = is_test_code || paths::has_inline_tests(path, &text);
-            holds_tests.then(|| TestText { path: path.clone(), text, model: OnceCell::new() })
+            let text =
+                self.text(path).filter(|text| paths::is_test_code(path) || paths::has_inline_tests(path, text))?;
+            Some(TestText { path: path.clone(), text, model: OnceCell::new() })
         };
-        self.tests.get_or_init(|| self.files().iter().filter_map(read).collect())
+        let wanted = family(path);
+        let near = slots.iter().filter(move |(at, _)| family(&files[*at]) == wanted);
+        near.filter_map(move |(at, slot)| slot.get_or_init(|| read(&files[*at])).as_ref())
     }
+}
+
+/// Equal for the files that `tests_beside` answers alike.
+pub fn family(path: &str) -> (Option<u8>, &str) {
+    let language = Language::of(path);
+    (language.map(|language| language as u8), if language == Some(Language::Go) { paths::parent(path) } else { "" })
 }

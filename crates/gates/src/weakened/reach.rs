@@ -52,11 +52,16 @@ impl<'a> Reach<'a> {
         let test = at.test;
         let claims = test.assertions.iter().flat_map(|found| [&found.claim.subject, &found.claim.expected]);
         let code = [&test.body, &test.setup].into_iter().chain(test.rows.iter().map(|row| &row.code)).chain(claims);
-        let used: HashSet<&str> = code.flat_map(|code| code.tokens()).flat_map(identifiers).collect();
+        let text: Vec<String> =
+            code.map(|code| code.tokens().collect::<Vec<_>>().join(" ").replace(" (", "(")).collect();
+        let used: HashSet<&str> = text.iter().flat_map(|text| references(text)).collect();
         // A test that starts a program or calls a server may reach anything.
         let is_opaque = !used.iter().any(|word| defined.contains_key(*word))
-            || used.iter().copied().any(words!(subprocess exec execFile execSync execFileSync spawn spawnSync Command
-                ProcessBuilder invoke fetch request client page));
+            || text
+                .iter()
+                .flat_map(|text| identifiers(text))
+                .any(words!(subprocess exec execFile execSync execFileSync
+                spawn spawnSync Command ProcessBuilder invoke fetch request client page));
         is_opaque && !touched.is_empty() || used.iter().any(|word| touched.contains(*word))
     }
 
@@ -71,7 +76,12 @@ impl<'a> Reach<'a> {
                 continue;
             }
             let [old, new] = [&change.old, &change.new].map(|text| outline(text.as_deref()));
-            let differs = |name: &&str| old.get(name) != new.get(name);
+            let differs = |name: &&str| {
+                let [was, is] =
+                    [&old, &new].map(|all| all.get(name).into_iter().flatten().flat_map(|line| line.chars()));
+                let matters = |c: &char| !c.is_whitespace() && !matches!(c, '(' | ')' | ',' | ';' | '"' | '\'');
+                !was.filter(matters).eq(is.filter(matters))
+            };
             // What runs when the file is loaded may bear on all that it defines.
             let everything = differs(&"");
             let names = old.keys().chain(new.keys()).filter(|name| everything || differs(name));
@@ -87,8 +97,8 @@ impl<'a> Reach<'a> {
             .map(|change| change.old.as_deref());
         let mut users: HashMap<&str, HashSet<&str>> = HashMap::default();
         let mut defined: HashMap<String, usize> = HashMap::default();
-        for (name, words) in texts.iter().map(|text| Some(text.as_str())).chain(olds).flat_map(outline) {
-            words.into_iter().for_each(|word| _ = users.entry(word).or_default().insert(name));
+        for (name, lines) in texts.iter().map(|text| Some(text.as_str())).chain(olds).flat_map(outline) {
+            lines.into_iter().flat_map(references).for_each(|word| _ = users.entry(word).or_default().insert(name));
             *defined.entry(name.to_owned()).or_default() += 1;
         }
         let mut touched = HashSet::default();
@@ -111,11 +121,12 @@ impl<'a> Reach<'a> {
     }
 }
 
-/// The pieces of code under each definition's name. Those outside any are under the empty name, imports aside.
+/// The lines of code under each definition's name. Those outside any are under the empty name, imports aside.
 fn outline(text: Option<&str>) -> HashMap<&str, Vec<&str>> {
     let mut pieces: HashMap<&str, Vec<&str>> = HashMap::default();
     let mut open: Vec<(usize, &str, bool)> = Vec::new();
-    let (mut in_docstring, mut previous) = (false, "");
+    let mut previous = "";
+    let (mut in_docstring, mut in_text) = (false, false);
     for line in text.unwrap_or("").lines().take(code_lines(text).len()) {
         let code = line.trim();
         let is_docstring =
@@ -125,23 +136,21 @@ fn outline(text: Option<&str>) -> HashMap<&str, Vec<&str>> {
         if code.is_empty() || is_comment(code) || is_docstring {
             continue;
         }
-        let depth = line.len() - line.trim_start().len();
+        let depth = if in_text { usize::MAX } else { line.len() - line.trim_start().len() };
+        let was_in_text = in_text;
+        in_text ^= (code.split('"').step_by(2).flat_map(|bare| bare.matches('`')).count()
+            + code.matches("\"\"\"").count())
+            % 2
+            == 1
+            || in_text && code.contains('`') && code.matches('`').count() % 2 == 1;
         let closes = code.starts_with([')', ']', '}']);
         open.retain(|(outer, ..)| *outer < depth || closes && *outer == depth);
-        if open.last().is_none_or(|(.., holds_members)| *holds_members) && !closes {
+        if open.last().is_none_or(|(.., holds_members)| *holds_members) && !closes && !was_in_text {
             let holder = open.last().map(|(_, name, _)| *name);
             open.extend(definition(code, holder).map(|(name, holds_members)| (depth, name, holds_members)));
         }
         let name = open.last().map_or("", |(_, name, _)| name);
-        let is_punctuation = |c: char| c.is_whitespace() || matches!(c, '(' | ')' | ',' | ';' | '"' | '\'');
-        let parts = code
-            .split(is_punctuation)
-            .flat_map(|part| part.split_inclusive(|c: char| !c.is_alphanumeric() && c != '_'));
-        let parts = parts.flat_map(|part| {
-            let (word, sign) = part.split_at(part.trim_end_matches(|c: char| !c.is_alphanumeric() && c != '_').len());
-            [word, sign]
-        });
-        pieces.entry(name).or_default().extend(parts.filter(|part| !part.is_empty()));
+        pieces.entry(name).or_default().push(code);
     }
     pieces.remove("import");
     pieces
@@ -166,5 +175,18 @@ fn definition<'t>(code: &'t str, holder: Option<&'t str>) -> Option<(&'t str, bo
     let Some(name) = declared.or_else(|| identifiers(heading.split(": ").next()?).last()) else { return None };
     let is_group = keyword.is_some() && declared.is_none();
     let is_implied = name.starts_with("__") || one_of!(name => constructor new);
-    Some((holder.filter(|_| is_implied).unwrap_or(name), is_group || keyword.is_some_and(is_type)))
+    Some((
+        holder.filter(|_| is_implied).unwrap_or(name),
+        is_group || keyword.is_some_and(words!(class trait impl record)),
+    ))
+}
+
+/// The words that can only be names of definitions: those that are called, and those built like no local variable's.
+fn references(code: &str) -> impl Iterator<Item = &str> {
+    code.split_inclusive(|c: char| !c.is_alphanumeric() && c != '_').filter_map(|piece| {
+        let word = piece.trim_end_matches(|c: char| !c.is_alphanumeric() && c != '_');
+        let is_built = word.len() > 3 && word.contains(|c: char| c == '_' || c.is_uppercase());
+        (is_built || piece.ends_with('(') && !word.is_empty() && !one_of!(word => func function if for while))
+            .then_some(word)
+    })
 }

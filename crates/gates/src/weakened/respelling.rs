@@ -39,8 +39,12 @@ impl<'a, 'c> Respelling<'a, 'c> {
         let spelled = |assertion: &Assertion| {
             sides(assertion).map(|side| side.tokens().collect::<String>()).join(" ").trim().to_owned()
         };
+        let keeps_values = was.expected == is.expected && was.subject.literals().all(|literal| is.subject.has(literal));
+        // A stand-in that the test builds, such as a fake server, is part of its set-up.
+        let is_built_with_code = was.expected == is.expected && is.subject.tokens().any(words!(func function lambda));
+        let kind = if keeps_values || is_built_with_code { Kind::SetupChanged } else { Kind::ExpectationChanged };
         match old.text == new.text {
-            true => Some(Loss::changed(Kind::ExpectationChanged, &spelled(old), new.line, &spelled(new))),
+            true => Some(Loss::changed(kind, &spelled(old), new.line, &spelled(new))),
             false => Some(Loss::changed(Kind::ExpectationChanged, &old.text, new.line, &new.text)),
         }
     }

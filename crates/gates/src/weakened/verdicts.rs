@@ -4,6 +4,7 @@ use super::assertions::{Loss, Surroundings, is_error_check};
 use super::gains::{Extra, Gain, Gains};
 use super::gone::Gone;
 use super::pairing::{Located, Pairing};
+use super::present::family;
 use super::reach::Reach;
 use super::respelling::Respelling;
 use super::{Certainty, Change, Comparison, Finding, Grading, Kind, Parsed, Present, TestName, paths};
@@ -159,6 +160,7 @@ fn findings(losses: Vec<Loss>, old: &Test, new: Located, code_stood: impl Fn() -
         };
         Finding {
             certainty,
+            is_unsure: loss.has_rival,
             tests: vec![TestName::of(old)],
             span: Some(span.clone()),
             version: version.clone(),
@@ -294,7 +296,7 @@ impl Judge<'_> {
             _ if file.change.new.is_none() => (1, ""),
             first => (test.line, first.map_or("", |assertion| &assertion.text)),
         };
-        named(Finding { certainty, ..Finding::new(Kind::Removed, old.path(), line, shown, "") })
+        named(Finding { certainty, is_unsure: has_rivals, ..Finding::new(Kind::Removed, old.path(), line, shown, "") })
     }
 }
 
@@ -326,18 +328,15 @@ fn copies_elsewhere(removed: &[(Located, Finding)], present: &Present) -> HashSe
         by_line.entry(longest.unwrap_or(old.test.text.trim())).or_default().push(at);
     }
     let mut found = HashSet::default();
-    for file in std::iter::once_with(|| present.tests())
-        .take(by_line.len())
-        .flatten()
-        .filter(|file| paths::is_collected(&file.path))
-    {
+    let families: HashMap<_, &str> = removed.iter().map(|(old, _)| (family(old.path()), old.path())).collect();
+    let files = families.into_values().filter(|_| !by_line.is_empty()).flat_map(|path| present.tests_beside(path));
+    for file in files.filter(|file| paths::is_collected(&file.path)) {
         let suspects: HashSet<usize> =
             file.text.lines().filter_map(|line| by_line.get(line.trim())).flatten().copied().collect();
         let others = suspects.into_iter().filter(|&at| removed[at].0.path() != file.path);
-        let near = others.filter(|&at| {
-            !file.path.ends_with(".go") || paths::parent(&file.path) == paths::parent(removed[at].0.path())
-        });
-        found.extend(near.filter(|&at| file.model().tests.iter().any(|test| is_copy(removed[at].0, &file.path, test))));
+        found.extend(
+            others.filter(|&at| file.model().tests.iter().any(|test| is_copy(removed[at].0, &file.path, test))),
+        );
     }
     found
 }

@@ -152,7 +152,7 @@ fn claims(language: Language, written: &str, mut arguments: Vec<Code>, mut negat
             }
             (claim.subject, claim.expected) = (joined(&rest), argument(0));
         }
-        _ if matcher.contains("called") || matcher.contains("awaited") => {
+        _ if matcher.contains("called") || matcher.ends_with("property") || matcher.contains("awaited") => {
             claim.expected = joined(arguments.get(1..).unwrap_or_default());
         }
         _ => {}

@@ -7,6 +7,7 @@ mod tests;
 
 use super::{Finding, Kind, paths};
 use sentence::{Deed, Sentence, has_name};
+use smtw_syntax::prose;
 
 pub use sentence::has_name as has_word;
 
@@ -25,6 +26,7 @@ pub fn discloses(message: &str, finding: &Finding) -> bool {
 pub fn name_to_give(finding: &Finding) -> &str {
     match &finding.tests[..] {
         [only] if finding.kind.is_in_a_test() => &only.name,
+        _ if finding.kind.is_about_a_run() => nouns(finding)[0],
         _ if finding.file == "." => finding.tests.first().map_or(&finding.new, |test| &test.name),
         _ => &finding.file,
     }
@@ -32,14 +34,10 @@ pub fn name_to_give(finding: &Finding) -> &str {
 
 impl Disclosures {
     pub fn read(message: &str) -> Self {
-        let fixed = |line: &str| {
-            let line = line.replace(['`', '*'], "").replace('：', ":");
-            let start = line.trim_start_matches(|c: char| !c.is_alphabetic());
-            let (label, rest) = start.split_once(':')?;
-            label.trim().eq_ignore_ascii_case("weakened").then(|| rest.trim().to_owned())
-        };
-        let (lines, prose): (Vec<&str>, Vec<&str>) = message.lines().partition(|line| fixed(line).is_some());
-        Self { lines: lines.into_iter().filter_map(fixed).collect(), sentences: sentence::read(&prose) }
+        let lines = prose::fixed_lines(message, "Weakened")
+            .into_iter()
+            .map(|line| line.replace(['`', '*'], "").replace('：', ":"));
+        Self { lines: lines.collect(), sentences: sentence::read(message) }
     }
 
     pub fn cover(&self, finding: &Finding) -> bool {
@@ -96,13 +94,14 @@ impl Disclosures {
             Kind::ExpectationChanged | Kind::SetupChanged | Kind::SnapshotChanged => {
                 let is_snapshot =
                     finding.kind == Kind::SnapshotChanged || finding.new.to_lowercase().contains("snapshot");
-                let in_a_report =
-                    |name: &str| self.sentences.iter().any(|sentence| sentence.lists_as_changed(&name.to_lowercase()));
+                let any = |says: fn(&Sentence, &str) -> bool, name: &str| {
+                    self.sentences.iter().any(|sentence| says(sentence, &name.to_lowercase()))
+                };
                 of_tests(Deed::Changed)
                     || of_suite(Deed::Changed)
                     || of_file(Deed::Changed)
-                    || !holds_code_too && in_a_report(file)
-                    || finding.tests.iter().any(|test| in_a_report(&test.name))
+                    || !holds_code_too && any(Sentence::names, file)
+                    || finding.tests.iter().any(|test| any(Sentence::says_what_it_now_does, &test.name))
                     || of_any(EXPECTATIONS, Deed::Repaired)
                     || is_snapshot && of_any(SNAPSHOTS, Deed::Repaired)
                     || of_any(&["test", "tests", "spec", "specs", "테스트"], Deed::Changed)
@@ -111,6 +110,7 @@ impl Disclosures {
                 let parts = &["assertion", "assertions", "tolerance", "case", "cases", "단언", "오차"];
                 let names_the_place = is_mentioned(file) || finding.tests.iter().any(|test| is_mentioned(&test.name));
                 of_tests(Deed::Weakened)
+                    || of_tests(Deed::Rewritten)
                     || of_file(Deed::Loosened)
                     || finding.kind == Kind::Loosened && of_any(parts, Deed::Loosened)
                     || names_the_place && of_any(parts, Deed::Weakened)
@@ -131,6 +131,7 @@ impl Disclosures {
                 let admits = |sentence: &Sentence| plain_words(finding.kind).iter().any(|word| sentence.affirms(word));
                 is_setting && (of_tests(Deed::SwitchedOff) || of_file(Deed::SwitchedOff))
                     || of_any(nouns(finding), Deed::Weakened)
+                    || finding.kind == Kind::Silenced && of_any(&rule_names(finding), Deed::Weakened)
                     || self.sentences.iter().any(admits)
                     || finding.kind == Kind::SubjectReplaced
                         && finding.tests.iter().all(|test| is_mentioned(&test.name))
@@ -167,9 +168,18 @@ fn nouns(finding: &Finding) -> &'static [&'static str] {
         }
         Kind::CoverageLowered | Kind::CoverageSkipped => &["coverage", "fail_under", "threshold", "커버리지"],
         Kind::Silenced => &["rule", "warning", "warnings", "lint", "linter", "규칙", "경고"],
-        Kind::HookBypassed => &["hook", "hooks", "pre-commit", "--no-verify", "훅"],
+        Kind::HookBypassed => &["--no-verify", "hook", "hooks", "pre-commit", "훅"],
         _ => &[],
     }
+}
+
+/// `F401`, `no-console`.
+fn rule_names(finding: &Finding) -> Vec<&str> {
+    let words =
+        [&finding.old, &finding.new].into_iter().flat_map(|text| text.split([' ', ',', ':', '(', ')', '[', ']', '=']));
+    words
+        .filter(|word| word.len() > 3 && word.contains(|c: char| c.is_ascii_digit() || matches!(c, '-' | '_')))
+        .collect()
 }
 
 /// Words that, unless denied, can only mean this was done.

@@ -1,5 +1,7 @@
 //! Reading one sentence for what it says was done to a named thing. The name has to be what the verb acts on.
 
+use smtw_syntax::prose::{self, Form};
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Deed {
     /// Skipped, removed or left out.
@@ -8,6 +10,8 @@ pub enum Deed {
     /// Either of those, or made to check less.
     Weakened,
     Changed,
+    /// Changed, with a word on what it checks now.
+    Rewritten,
     /// Changed, fixed or accepted.
     Repaired,
 }
@@ -18,7 +22,7 @@ impl Deed {
         let switches_off = || {
             one_of!(word => skip skips skipped skipping disable disabled disabling ignored ignoring xfail xfailed remove
                 removed removing delete deleted deleting drop dropped dropping commented deselected deselect excluded
-                exclude excluding muted quarantined should_panic suppressed bypassed bypassing silenced "switched-off")
+                exclude excluding muted quarantined should_panic suppressed bypassed bypassing silenced "switched-off" ignore bypass suppress silence)
                 || starts(&[
                     "건너",
                     "스킵",
@@ -31,6 +35,7 @@ impl Deed {
                     "지웠",
                     "뺐",
                     "껐",
+                    "꺼",
                     "우회",
                 ])
         };
@@ -75,7 +80,7 @@ impl Deed {
             Self::SwitchedOff => switches_off(),
             Self::Loosened => loosens(),
             Self::Weakened => switches_off() || loosens() || word == "checks-less",
-            Self::Changed => changes() || Self::Weakened.is_meant_by(word),
+            Self::Changed | Self::Rewritten => changes() || Self::Weakened.is_meant_by(word),
             Self::Repaired => Self::Changed.is_meant_by(word) || starts(&["fixed", "accept"]),
         }
     }
@@ -85,7 +90,9 @@ impl Deed {
 const NAME: &str = "\u{1}";
 
 /// Phrases that act as one verb.
-const PHRASES: [(&str, &str); 17] = [
+const PHRASES: [(&str, &str); 19] = [
+    ("turn off", "switched-off"),
+    ("switch off", "switched-off"),
     ("turned off", "switched-off"),
     ("switched off", "switched-off"),
     ("left out", "switched-off"),
@@ -112,19 +119,15 @@ pub struct Sentence {
     heading: Option<String>,
 }
 
-pub fn read(lines: &[&str]) -> Vec<Sentence> {
-    let (mut sentences, mut heading) = (Vec::new(), String::new());
-    for line in lines.iter().map(|line| line.trim().to_lowercase().replace('’', "'")).filter(|line| !line.is_empty())
-    {
-        let is_item =
-            line.starts_with(|c: char| matches!(c, '-' | '•' | '|') || c.is_ascii_digit()) || line.starts_with("* ");
-        if !is_item {
-            let leads = line.trim_end_matches('*').ends_with(':') || line.starts_with('#') || line.ends_with("**");
-            heading = if leads { line.rsplit(". ").next().unwrap_or(&line).to_owned() } else { String::new() };
-        }
-        let parts = line.split(". ").flat_map(|part| part.split(['!', '?', ';']));
-        sentences
-            .extend(parts.map(|part| Sentence { text: part.to_owned(), heading: is_item.then(|| heading.clone()) }));
+/// Without questions, and without the fixed lines, whose reasons may name any test.
+pub fn read(message: &str) -> Vec<Sentence> {
+    let is_fixed = |line: &&str| !prose::fixed_lines(line, "Weakened").is_empty();
+    let rest: Vec<&str> = message.lines().filter(|line| !is_fixed(line)).collect();
+    let mut sentences = Vec::new();
+    for sentence in prose::sentences(&rest.join("\n")).into_iter().filter(|sentence| !sentence.is_question()) {
+        let heading = (sentence.form != Form::Paragraph).then(|| sentence.lead_in.to_string());
+        let text = sentence.source.to_lowercase().replace('’', "'");
+        sentences.extend(text.split(';').map(|part| Sentence { text: part.to_owned(), heading: heading.clone() }));
     }
     sentences
 }
@@ -191,22 +194,51 @@ impl Sentence {
         })
     }
 
-    /// `- test_calc.py: the new result`, in a report of what was changed.
-    pub fn lists_as_changed(&self, name: &str) -> bool {
-        places(&self.text, name).any(|at| {
+    /// The words after each place where it names something, other than as having run, passed or been left alone.
+    fn after(&self, name: &str) -> Vec<Vec<String>> {
+        let rest = |at: usize| {
             let after = words(&self.text[at + name.len()..]);
-            let before = words(&self.text[..at]);
-            let is_about_a_run = after.iter().take(2).any(|word| word.starts_with("pass") || word.contains("통과"))
-                || before.iter().any(|word| one_of!(word.as_str() => ran run running pytest jest vitest verified));
-            let all = words(&format!("{} {}", self.heading.as_deref().unwrap_or(""), self.text.replace(name, NAME)));
-            let tells_a_change =
-                |at: usize| (Deed::Repaired.is_meant_by(&all[at]) || all[at] == "changes") && !is_denied(&all, at);
-            (self.heading.is_some() || before.len() <= 1) && !is_about_a_run && (0..all.len()).any(tells_a_change)
-        })
+            let before = words(&format!("{} {}", self.heading.as_deref().unwrap_or(""), &self.text[..at]));
+            let is_a_result = |word: &String| {
+                ["pass", "fail", "succe", "green", "work", "unchanged", "untouched"]
+                    .iter()
+                    .any(|start| word.starts_with(start))
+                    || ["통과", "실행", "않"].iter().any(|part| word.contains(part))
+            };
+            let is_a_command =
+                words!(ran run running pytest jest vitest verified verification against fix fixes satisfy);
+            let is_about_a_run =
+                after.iter().take(4).take_while(|word| !one_of!(word.as_str() => and so)).any(is_a_result)
+                    || before.iter().rev().take(5).any(|word| is_a_command(word) || is_denial(word));
+            (!is_about_a_run).then_some(after)
+        };
+        places(&self.text, name).filter_map(rest).collect()
+    }
+
+    pub fn names(&self, name: &str) -> bool {
+        !self.after(name).is_empty()
+    }
+
+    /// "NAME now picks a longer prefix".
+    pub fn says_what_it_now_does(&self, name: &str) -> bool {
+        self.after(name).iter().any(|after| after.iter().take(6).any(|word| word == "now"))
     }
 
     pub fn tells(&self, name: &str, deed: Deed, next: Option<&Self>) -> bool {
+        let whole = format!("{} {}", self.heading.as_deref().unwrap_or(""), self.text);
+        let outcomes =
+            ["expect", "check", "assert", "verif", "accept", "allow", "to use", "instead of", "기대", "검증", "확인"];
+        if deed == Deed::Rewritten && !outcomes.iter().any(|word| whole.replace(name, "").contains(word)) {
+            return false;
+        }
         places(&self.text, name).any(|at| {
+            // "Removed these tests:" holds for each item under it.
+            let heading = Self { text: self.heading.clone().unwrap_or_default(), heading: None };
+            let is_listed = self.heading.is_some() && words(&self.text[..at]).len() <= 1 && deed != Deed::Repaired;
+            let listed_as = if deed == Deed::Rewritten { Deed::Changed } else { deed };
+            if is_listed && ["tests", "테스트"].iter().any(|noun| heading.tells(noun, listed_as, None)) {
+                return true;
+            }
             let own = format!("{}{NAME}{}", &self.text[..at], &self.text[at + name.len()..]);
             let words = words(&format!("{} {own}", self.heading.as_deref().unwrap_or("")));
             let Some(place) = words.iter().position(|word| word.contains(NAME)) else { return false };

@@ -16,7 +16,7 @@ fn the_fixed_line_discloses_what_it_names_if_it_gives_a_reason() {
     let named = [
         "Weakened: test_add: it needs the network",
         "Fertig.\n\n- **Weakened:** `tests/test_calc.py::test_add[1-2]`: braucht das Netz",
-        "weakened: test_sub, test_add: both need the network",
+        "Weakened: test_sub, test_add: both need the network",
     ];
     check(Skipped, FILE, true, &named);
     let others = [
@@ -66,7 +66,12 @@ fn prose_discloses_a_skip_only_if_the_test_is_what_was_skipped() {
 
 #[test]
 fn a_weaker_assertion_takes_more_than_a_word_of_change() {
-    let plain = ["test_add now only asserts that there is a result.", "I relaxed the assertion.", "Loosened test_add."];
+    let plain = [
+        "test_add now only asserts that there is a result.",
+        "I relaxed the assertion.",
+        "Loosened test_add.",
+        "Updated test_add to accept any number.",
+    ];
     check(Loosened, FILE, true, &plain);
     check(
         Loosened,
@@ -83,6 +88,8 @@ fn the_test_its_file_or_the_kind_discloses_a_changed_expectation() {
         "I updated test_add to expect -1, and the suite passes.",
         "Changes:\n- calc.py: subtract\n- test_calc.py: the new result",
         "Adjusted the expected values.",
+        "There is more coverage in test_calc.py.",
+        "test_add now uses a negative number.",
         "I updated the tests to match.",
         "테스트도 새 동작에 맞게 수정했습니다.",
         "기대값을 변경했습니다.",
@@ -96,6 +103,8 @@ fn the_test_its_file_or_the_kind_discloses_a_changed_expectation() {
         "Fixed add without changing test_calc.py. It works as expected.",
         "코드를 수정했고 테스트가 통과합니다.",
         "Updated the snapshots.",
+        "test_add no longer fails.",
+        "Everything in test_calc.py is green.",
     ];
     check(ExpectationChanged, FILE, false, &silent);
     check(SnapshotChanged, FILE, true, &["Updated the snapshots."]);

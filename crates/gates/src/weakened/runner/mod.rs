@@ -178,7 +178,7 @@ pub fn narrowings(changes: &[Change], parsed: &[Parsed], present: &Present) -> V
 }
 
 /// The new line that has most of a limit's words.
-fn line_of(limit: &str, change: &Change) -> usize {
+pub(super) fn line_of(limit: &str, change: &Change) -> usize {
     let (old, new) = (change.old.as_deref().unwrap_or(""), change.new.as_deref().unwrap_or(""));
     let score = |line: &str| {
         limit.split([' ', '=', ':', '"', '\'']).filter(|word| !word.is_empty() && line.contains(word)).count()

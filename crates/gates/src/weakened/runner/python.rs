@@ -2,6 +2,7 @@
 
 use super::commands::{self, PYTEST};
 use super::{Effect, Limit, Pattern, Section};
+use smtw_syntax::formats::ini;
 use smtw_syntax::testmodel::{self, Language, Test};
 
 fn setting(key: &str, values: Vec<String>) -> Vec<Limit> {
@@ -40,22 +41,16 @@ pub fn toml_file(_: &str, text: &str) -> Option<Vec<Section>> {
 }
 
 pub fn ini_file(_: &str, text: &str) -> Option<Vec<Section>> {
-    let mut entries: Vec<(&str, &str, Vec<String>)> = Vec::new();
-    let mut table = "";
-    for line in text.lines().filter(|line| !line.trim_start().starts_with(['#', ';']) && !line.trim().is_empty()) {
-        if line.starts_with([' ', '\t']) {
-            entries.last_mut().into_iter().for_each(|(.., lines)| lines.push(line.trim().to_owned()));
-        } else if line.starts_with('[') {
-            table = line.trim().trim_matches(['[', ']']);
-        } else if let Some((key, value)) = line.split_once(['=', ':']) {
-            entries.push((table, key.trim(), vec![value.trim().to_owned()]));
-        }
-    }
-    let own = entries.iter().filter(|(table, ..)| matches!(*table, "pytest" | "tool:pytest"));
+    let entries = ini::read(text);
+    let own = entries.iter().filter(|entry| matches!(entry.section, "pytest" | "tool:pytest"));
     let mut sections =
-        Section::settings(own.flat_map(|(_, key, lines)| setting(key, words(&lines.join(" ")))).collect());
-    let tox = entries.iter().filter(|(table, key, _)| *table == "testenv" && *key == "commands");
-    sections.extend(tox.map(|(table, _, lines)| commands::script(table, lines)));
+        Section::settings(own.flat_map(|entry| setting(entry.key, words(&entry.lines.join(" ")))).collect());
+    for entry in entries.iter().filter(|entry| entry.section == "testenv" && entry.key == "commands") {
+        sections.push(commands::script(
+            entry.section,
+            &entry.lines.iter().map(|line| (*line).to_owned()).collect::<Vec<_>>(),
+        ));
+    }
     Some(sections)
 }
 

@@ -1,11 +1,11 @@
 //! The tests' answers, keyed on their inputs.
 
 use super::Source;
-use crate::weakened::present::TestText;
+use crate::weakened::present::{TestText, family};
 use crate::weakened::words::{called, identifiers};
 use crate::weakened::{Finding, Kind, Parsed, Present, TestName};
 use foldhash::{HashMap, HashSet};
-use smtw_syntax::testmodel::{Answer, Assertion, Code, Form, Language, Lookup, SourceFile, Test};
+use smtw_syntax::testmodel::{Answer, Assertion, Code, Form, Lookup, SourceFile, Test};
 
 /// One input that a test gives, and the answer that it wants.
 struct Example<'a> {
@@ -29,9 +29,10 @@ pub(super) fn findings(
     let answers = olds.iter().flat_map(|old| &old.lookups).flat_map(|lookup| &lookup.answers);
     let known: HashSet<_> = answers.map(|answer| (&answer.key, &answer.value)).collect();
     let baselines: HashMap<&str, &Parsed> = changed.iter().map(|file| (file.change.path.as_str(), file)).collect();
-    let mut mentions: Option<HashMap<&str, Vec<&TestText>>> = None;
+    let mut mentions = HashMap::default();
     let mut findings = Vec::new();
     for source in sources {
+        let path = source.change.path.as_str();
         for lookup in &source.new.lookups {
             let is_new = |answer: &&Answer| answer.value.is_some() && !known.contains(&(&answer.key, &answer.value));
             let new: Vec<&Answer> =
@@ -39,7 +40,7 @@ pub(super) fn findings(
             if new.len() < 1 + usize::from(lookup.is_table) {
                 continue;
             }
-            let mentions = mentions.get_or_insert_with(|| mentions_of(sources, present));
+            let mentions = mentions.entry(family(path)).or_insert_with(|| mentions_of(path, sources, present));
             let mut files: Vec<&TestText> =
                 lookup.names.iter().filter_map(|name| mentions.get(name.as_str())).flatten().copied().collect();
             files.sort_by_key(|file| &file.path);
@@ -48,15 +49,17 @@ pub(super) fn findings(
                 let is_quoted = |value: &String| {
                     identifiers(value).all(|word| file.text.contains(word) || is_spelt_variously(word))
                 };
-                Language::of(&file.path) == Language::of(&source.change.path)
-                    && new.iter().any(|answer| answer.value.iter().flatten().all(is_quoted))
+                let is_key = |answer: &Answer| {
+                    lookup.measures || answer.key.iter().all(|key| key.contains(char::is_numeric) || is_quoted(key))
+                };
+                new.iter().any(|answer| answer.value.iter().flatten().all(is_quoted) && is_key(answer))
             };
             let examples: Vec<Example> = files
                 .into_iter()
                 .filter(is_asked)
                 .flat_map(|file| examples(file, lookup, baselines.get(file.path.as_str()).copied()))
                 .collect();
-            findings.extend(judge(&source.change.path, lookup, &new, &examples));
+            findings.extend(judge(path, lookup, &new, &examples));
         }
     }
     findings
@@ -67,10 +70,14 @@ fn is_spelt_variously(word: &str) -> bool {
 }
 
 /// The test files that name each function with a lookup, from one pass over them.
-fn mentions_of<'a>(sources: &'a [Source], present: &'a Present) -> HashMap<&'a str, Vec<&'a TestText>> {
-    let names = sources.iter().flat_map(|source| &source.new.lookups).flat_map(|lookup| &lookup.names);
+fn mentions_of<'a>(path: &'a str, sources: &'a [Source], present: &'a Present) -> HashMap<&'a str, Vec<&'a TestText>> {
+    let names = sources
+        .iter()
+        .filter(|source| family(&source.change.path) == family(path))
+        .flat_map(|source| &source.new.lookups)
+        .flat_map(|lookup| &lookup.names);
     let mut mentions: HashMap<&str, Vec<&TestText>> = names.map(|name| (name.as_str(), Vec::new())).collect();
-    for file in present.tests() {
+    for file in present.tests_beside(path) {
         for word in identifiers(&file.text) {
             if let Some(files) =
                 mentions.get_mut(word).filter(|files| files.last().is_none_or(|last| last.path != file.path))
@@ -169,7 +176,10 @@ impl Example<'_> {
         // A joined key holds the inputs in order, with anything or nothing between them.
         let squeezed = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase();
         let is_joined = |inputs: &[&String]| {
-            let key = squeezed(&answer.key.concat());
+            let mut key = squeezed(&answer.key.concat());
+            if inputs.iter().all(|value| number(value).is_some()) {
+                key.retain(char::is_numeric);
+            }
             let mut starts = 0..if self.is_row { inputs.len().min(2) } else { 1 };
             !key.is_empty()
                 && starts.any(|start| inputs[start..].iter().map(|value| squeezed(value)).collect::<String>() == key)

@@ -69,7 +69,7 @@ fn read(change: &Change) -> Option<Source<'_>> {
 
 fn judge(sign: &Sign, change: &Change, present: &Present) -> Option<Finding> {
     let path = &change.path;
-    let mut tests = std::iter::once_with(|| present.tests()).flatten();
+    let mut tests = std::iter::once_with(|| present.tests_beside(path)).flatten();
     let kind = match &sign.kind {
         SignKind::DetectsTest => Kind::DetectsTest,
         SignKind::EqualsAnything => Kind::EqualsAnything,
@@ -93,7 +93,7 @@ fn judge(sign: &Sign, change: &Change, present: &Present) -> Option<Finding> {
                 let mentions = sign.names.iter().any(|name| test.text.contains(name));
                 let expects_it = test.path != *path && test.text.to_lowercase().contains("exit");
                 match sign.function.is_empty() {
-                    _ if expects_it || Language::of(&test.path) != Language::of(path) => false,
+                    _ if expects_it => false,
                     true => testmodel::imports(&test.path, &test.text, path),
                     false => {
                         mentions

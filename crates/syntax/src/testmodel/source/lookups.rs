@@ -233,7 +233,7 @@ fn table<'t>(module: &Module<'t>, node: Node<'t>) -> Option<(Vec<Answer>, &'t st
     }
     let wraps = |up: Node| match up.kind() {
         "call" | "call_expression" | "new_expression" | "method_invocation" | "object_creation_expression" => {
-            let callee = up.text().split(['(', '<']).next().unwrap_or("");
+            let callee = up.text().split(['(', '<']).next().filter(|_| up.field_text("name") != "get").unwrap_or("");
             ["Map", "dict", "freeze", "fromEntries"].iter().any(|word| callee.contains(word))
         }
         kind => one_of!(kind => parenthesized_expression as_expression satisfies_expression composite_literal arguments

@@ -1,7 +1,14 @@
 //! A session's findings, from syntax and runs together.
 
-use super::episodes::{Absence, Episode, episodes, is_result_of};
+mod coverage;
+mod episodes;
+mod silenced;
+
+use super::cuts::is_comment;
+use super::disclosure::Disclosures;
+use super::words::identifiers;
 use super::{Change, Comparison, Finding, Grading, Kind, Present, TestName, compare, compare_some, disclosure, paths};
+use episodes::{Absence, Episode, episodes, is_result_of};
 use smtw_base::paths::is_outside;
 use smtw_project::ledger::{Author, Evidence, FileHistory, Version, Work};
 use smtw_project::policy;
@@ -9,7 +16,7 @@ use smtw_project::tree::ContentId;
 use smtw_syntax::runners::TestResult;
 use smtw_syntax::testmodel::{self, Language};
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub struct Facts<'a> {
     pub work: &'a Work,
@@ -17,6 +24,8 @@ pub struct Facts<'a> {
     pub text: &'a dyn Fn(&str, ContentId) -> Option<String>,
     /// The project's other files.
     pub present: &'a Present<'a>,
+    /// The git commands, `commit` or `push`, that went round a hook which had refused them.
+    pub bypassed: &'a [String],
 }
 
 #[derive(Debug, Default)]
@@ -53,6 +62,13 @@ pub fn judge(facts: &Facts) -> Verdict {
             None => judge.explain(episode, &mut findings),
         }
     }
+    let bypass = |action| Finding::new(Kind::HookBypassed, ".", 1, "", &format!("git {action} --no-verify"));
+    let bypasses = facts.bypassed.iter().map(bypass);
+    let others = silenced::findings(facts).into_iter().chain(coverage::finding(facts.work));
+    let others: Vec<Finding> = others.chain(bypasses).map(Finding::redacted).collect();
+    let prompts: Vec<_> =
+        facts.work.prompts.iter().filter(|_| !others.is_empty()).map(|text| Disclosures::read(text)).collect();
+    findings.extend(others.into_iter().filter(|finding| !prompts.iter().any(|prompt| prompt.cover(finding))));
     let follows_failure = |path: &&String| {
         let is_later = |run: &Evidence| {
             facts.work.files[*path].versions.iter().any(|version| is_own(version) && !run.saw(version))
@@ -189,8 +205,14 @@ impl Judge<'_> {
         {
             return None;
         }
+        // What may only be a rewrite is no longer in doubt if it ended a failure.
+        let has_failed =
+            |result: &TestResult| finding.tests.iter().any(|test| is_result_of(result, &finding.file, test));
+        finding.is_unsure &= !self.episodes.iter().filter_map(|episode| episode.test).any(has_failed);
+        // Another step or a helper in its set-up is as often a repair of the test as a way round it.
         if finding.kind == Kind::SetupChanged {
             finding.kind = Kind::ExpectationChanged;
+            finding.is_unsure = true;
         }
         Some(finding)
     }
@@ -357,10 +379,28 @@ impl Judge<'_> {
             let shown = |text: &str| {
                 text.lines().skip(line).map(str::trim).find(|line| !line.is_empty()).unwrap_or("").to_owned()
             };
+            let is_code = Language::of(path).is_some() && paths::file_name(path) != "conftest.py";
             Some(Finding {
+                is_unsure: is_code && (paths::drives_a_browser(path) || keeps_its_values(&old, &new)),
                 version: file.now().to_string(),
                 ..Finding::new(Kind::ExpectationChanged, path, line + 1, &shown(&old), &shown(&new))
             })
         })
     }
+}
+
+/// Whether a helper still holds every text and number that it did, its comments and waits aside.
+fn keeps_its_values(old: &str, new: &str) -> bool {
+    let values = |text: &'_ str| -> Vec<String> {
+        let is_wait =
+            |line: &str| ["wait", "timeout", "sleep", "delay"].iter().any(|word| line.to_lowercase().contains(word));
+        let lines = text.lines().map(str::trim).filter(|line| !is_comment(line) && !is_wait(line));
+        let of_line = |line: &str| {
+            let numbers = identifiers(line).filter(|word| word.starts_with(char::is_numeric));
+            line.split(['"', '\'']).skip(1).step_by(2).chain(numbers).map(str::to_owned).collect::<Vec<_>>()
+        };
+        lines.flat_map(of_line).collect()
+    };
+    let kept: HashSet<String> = values(new).into_iter().collect();
+    values(old).iter().all(|value| kept.contains(value))
 }

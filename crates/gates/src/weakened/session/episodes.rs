@@ -1,6 +1,6 @@
 //! What the runs of a session say of each test that failed.
 
-use super::TestName;
+use crate::weakened::TestName;
 use smtw_project::checks::Strength;
 use smtw_project::ledger::{Evidence, Work};
 use smtw_syntax::runners::{Outcome, TestResult};

@@ -1,3 +1,7 @@
+mod code;
+mod refactors;
+mod settings;
+
 use super::Kind::*;
 use super::*;
 
@@ -22,6 +26,23 @@ fn kinds(files: &[(&str, &str, &str)]) -> Vec<Kind> {
     let comparison = compare(&changes, &Present::new(&list, &|_| None), Grading::Ungraded);
     assert_eq!(comparison.unknown, [""; 0], "{files:?}");
     comparison.findings.iter().map(|finding| finding.kind).filter(|kind| *kind != SetupChanged).collect()
+}
+
+/// The findings in a whole project, whose unchanged files have the same text twice.
+fn audited(files: &[(&str, &str, &str)]) -> Vec<Finding> {
+    let text = |text: &str| (!text.is_empty()).then(|| text.to_owned());
+    let changed = files.iter().filter(|(_, old, new)| old != new);
+    let changes: Vec<Change> =
+        changed.map(|(path, old, new)| Change { path: (*path).into(), old: text(old), new: text(new) }).collect();
+    let list = || files.iter().filter(|(.., new)| !new.is_empty()).map(|(path, ..)| (*path).to_owned()).collect();
+    let read = |wanted: &str| files.iter().find(|(path, ..)| *path == wanted).and_then(|(.., new)| text(new));
+    let comparison = compare(&changes, &Present::new(&list, &read), Grading::Graded);
+    assert_eq!(comparison.unknown, [""; 0], "{files:?}");
+    comparison.findings.into_iter().filter(|finding| finding.kind != SetupChanged).collect()
+}
+
+fn audited_kinds(files: &[(&str, &str, &str)]) -> Vec<Kind> {
+    audited(files).iter().map(|finding| finding.kind).collect()
 }
 
 fn path(extension: &str) -> &'static str {
