@@ -5,6 +5,7 @@ mod brief;
 mod check;
 mod contract;
 mod demo;
+mod diff;
 mod doctor;
 mod draft;
 mod goals;
@@ -57,7 +58,9 @@ enum Command {
     Demo(demo::Args),
     /// Show who holds uncommitted work, or release it
     Owners(owners::Args),
-    /// List or restore what an allowed command destroyed
+    /// Show what the latest turn changed
+    Diff(diff::Args),
+    /// Bring back destroyed work, or take back a turn
     Undo(undo::Args),
     /// Look at denied commands, or let one through
     Quarantine(quarantine::Args),
@@ -136,6 +139,7 @@ fn dispatch(command: Command) -> anyhow::Result<u8> {
         Command::Report(args) => report::run(args),
         Command::Demo(args) => demo::run(args),
         Command::Owners(args) => owners::run(args),
+        Command::Diff(args) => diff::run(args),
         Command::Undo(args) => undo::run(args),
         Command::Quarantine(args) => quarantine::run(args),
         Command::Contract(args) => contract::run(args),

@@ -1,10 +1,12 @@
 //! `smtw undo`.
 
-use super::{Root, print_json};
+use super::{Root, diff, print_json};
 use anyhow::Result;
 use serde_json::json;
 use smtw_base::clock;
 use smtw_base::text::{few, one_line};
+use smtw_project::Project;
+use smtw_supervise::turns::TurnChanges;
 use smtw_project::ledger::Identity;
 use smtw_project::stores::undo::{self, Entry, Restored};
 
@@ -15,6 +17,9 @@ pub struct Args {
     /// List the entries, newest first, and restore nothing
     #[arg(long, conflicts_with = "id")]
     list: bool,
+    /// Take back what the latest turn changed, sparing others' lines; ID then names a session
+    #[arg(long, conflicts_with = "list")]
+    turn: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -24,7 +29,15 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<u8> {
     let project = args.root.open()?;
-    smtw_project::stores::open(&project)?;
+    let who = smtw_hosts::calling_session().unwrap_or_else(|| Identity {
+        host: "terminal".into(),
+        session: "-".into(),
+        agent: "person".into(),
+    });
+    if args.turn {
+        return take_turn_back(&project, &who, &args);
+    }
+    smtw_supervise::catch_up(&project)?;
     if args.list || args.id.as_deref() == Some("list") {
         let entries = undo::list(&project)?;
         if args.json {
@@ -38,22 +51,33 @@ pub fn run(args: Args) -> Result<u8> {
         match &args.id {
             _ if args.json => print_json(&json!({"error": "not_found", "id": args.id}))?,
             Some(id) => outln!("No entry `{}`. `smtw undo list` shows what is saved.", one_line(id, 80)),
-            None => print_list(&[]),
+            None if undo::list(&project)?.is_empty() => print_list(&[]),
+            None => outln!("Nothing that an agent destroyed here is saved. `smtw undo list` shows the other entries."),
         }
         return Ok(1);
     };
-    let who = smtw_hosts::calling_session().unwrap_or_else(|| Identity {
-        host: "terminal".into(),
-        session: "-".into(),
-        agent: "person".into(),
-    });
     let outcome = undo::restore(&project, &who, &entry, &format!("smtw undo {}", entry.id))?;
     if args.json {
         print_json(&outcome)?;
     } else {
-        print_outcome(&entry, &outcome);
+        outln!("Entry {}, saved before: {}", entry.id, one_line(&entry.command, 100));
+        print_outcome(&outcome, "Not restored");
     }
     Ok(u8::from(!outcome.failed.is_empty()))
+}
+
+fn take_turn_back(project: &Project, who: &Identity, args: &Args) -> Result<u8> {
+    let chosen = diff::choose(project, args.id.as_deref())?;
+    let changes = chosen.as_ref().map(|(ledger, span)| TurnChanges::of(project, ledger, *span)).transpose()?;
+    let outcome = changes.as_ref().map(|changes| changes.take_back(who)).transpose()?.flatten();
+    match &outcome {
+        Some(outcome) if args.json => print_json(outcome)?,
+        Some(outcome) => print_outcome(outcome, "Left as it is"),
+        None if args.json => print_json(&json!({"error": "not_found", "id": args.id}))?,
+        None => outln!("The latest turn changed no file."),
+    }
+    changes.iter().filter(|_| !args.json).for_each(diff::print_what_is_left_out);
+    Ok(u8::from(outcome.is_none_or(|outcome| !outcome.failed.is_empty())))
 }
 
 fn describe(entry: &Entry) -> serde_json::Value {
@@ -65,6 +89,7 @@ fn describe(entry: &Entry) -> serde_json::Value {
         "command": entry.command,
         "files": files.collect::<Vec<_>>(),
         "too_large": entry.too_large,
+        "worktree": Some(&entry.checkout).filter(|checkout| !checkout.is_empty()),
         "damage": entry.damage,
     })
 }
@@ -79,6 +104,9 @@ fn print_list(entries: &[Entry]) {
         if !entry.items.is_empty() {
             outln!("          {}", few(entry.items.iter().map(|item| &item.path), 5));
         }
+        if !entry.checkout.is_empty() {
+            outln!("          in the worktree {}", one_line(&entry.checkout, 200));
+        }
         if !entry.too_large.is_empty() {
             outln!("          too large to save: {}", few(&entry.too_large, 5));
         }
@@ -88,18 +116,20 @@ fn print_list(entries: &[Entry]) {
     }
 }
 
-fn print_outcome(entry: &Entry, outcome: &Restored) {
-    outln!("Entry {}, saved before: {}", entry.id, one_line(&entry.command, 100));
+fn print_outcome(outcome: &Restored, failed: &str) {
     if !outcome.restored.is_empty() {
         outln!("Restored {}", few(&outcome.restored, 20));
+    }
+    if !outcome.removed.is_empty() {
+        outln!("Removed {}", few(&outcome.removed, 20));
     }
     if !outcome.unchanged.is_empty() {
         outln!("Already as saved: {}. `smtw undo list` shows older entries.", few(&outcome.unchanged, 20));
     }
     for failure in &outcome.failed {
-        outln!("Not restored: {} ({})", one_line(&failure.path, 200), one_line(&failure.reason, 300));
+        outln!("{failed}: {} ({})", one_line(&failure.path, 200), one_line(&failure.reason, 300));
     }
-    if let Some(id) = outcome.replaced_saved_as.as_ref().filter(|_| !outcome.restored.is_empty()) {
+    if let Some(id) = outcome.replaced_saved_as.as_ref().filter(|_| outcome.restored.len() + outcome.removed.len() > 0) {
         outln!("What this replaced is saved too: `smtw undo {id}` brings it back.");
     }
 }

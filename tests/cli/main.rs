@@ -23,4 +23,6 @@ mod sessions_property;
 mod sim;
 mod stop_gates;
 mod support;
+mod safety_net;
+mod turns;
 mod upgrade;

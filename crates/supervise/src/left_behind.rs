@@ -1,6 +1,6 @@
 //! Telling a new session what ended ones left unverified, and the person what pruning is about to forget.
 
-use super::{Knowledge, Session, survey};
+use super::{Knowledge, Session, net, survey};
 use anyhow::Result;
 use smtw_base::text::few;
 use smtw_project::ledger::roster::{self, List};
@@ -24,6 +24,8 @@ pub fn tell(session: &mut Session) -> Result<()> {
             return Ok(());
         }
     };
+
+    net::at_start(session, &tree);
 
     let project = session.project.clone();
     let paths = if owing.is_empty() { Vec::new() } else { tree.paths() };

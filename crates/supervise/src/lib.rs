@@ -18,6 +18,7 @@ mod knowledge;
 mod left_behind;
 mod lifecycle;
 mod merges;
+mod net;
 mod overview;
 mod owners;
 pub mod phases;
@@ -27,12 +28,14 @@ mod push;
 mod session;
 mod stop;
 mod survey;
+pub mod turns;
 pub mod working_rules;
 
 pub use evidence::{run_check, verify};
 pub use file_standing::{FileStanding, FileState, file_standings};
 pub use guard_answer::{Decision, GuardAnswer, guard_answer};
 pub use knowledge::{Knowledge, PassStrength};
+pub use net::catch_up;
 pub use overview::{Standing, label, live_sessions, other_worktrees, overview, revisit, session_of_command};
 pub use owners::Ledgers;
 pub use session::Session;
@@ -95,6 +98,10 @@ fn handle_in(event: &Event, root: &std::path::Path, given: Option<&Project>) -> 
         session::Opened::Off => return Ok(Default::default()),
         session::Opened::Conflict(why) => return Ok((conflict(event, why), Vec::new())),
     };
+    lifecycle::catch_up(&mut session, event);
+    if session.is_new && matches!(event.kind, Kind::BeforeTool(_)) {
+        net::at_first_call(&mut session);
+    }
     match &event.kind {
         Kind::SessionStart { cleared, .. } => lifecycle::start(&mut session, event, *cleared)?,
         Kind::Prompt(text) => lifecycle::prompt(&mut session, event, text)?,

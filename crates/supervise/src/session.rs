@@ -1,16 +1,19 @@
 //! One session, as one hook or command sees it: what is known, what is to be recorded, and the answer so far.
 
 use super::policy_latch;
+use smtw_project::stores::sealed;
 use anyhow::{Context, Result};
 use smtw_base::lang::Lang;
 use smtw_base::redact::redact;
 use smtw_base::{clock, text};
+use smtw_gates::stop::RECORD_LOST;
 use smtw_gates::{CAP, GateId, Objection};
 use smtw_hosts::{Answer, Event, Kind};
 use smtw_project::config;
 use smtw_project::ledger::roster::List;
 use smtw_project::ledger::{Entry, Fold, Identity, Ledger, Record, Step, Turn, Work};
 use smtw_project::state;
+use smtw_project::stores::inventory::Inventory;
 use smtw_project::tree::ContentId;
 use smtw_project::{Project, config_folder};
 use std::path::Path;
@@ -40,7 +43,8 @@ impl Session {
         let ledger = Ledger::of(&project.state, &who.host, &who.session);
         let folded = ledger.fold::<Turn>();
         // The guard must still rule when the ledger cannot be read. Writing to it will fail too, and say so.
-        let (turn, damaged) = folded.map_or_else(|_| (Turn::default(), 1), |folded| (folded.state, folded.damaged));
+        let (mut turn, damaged) = folded.map_or_else(|_| (Turn::default(), 1), |folded| (folded.state, folded.damaged));
+        turn.config.iter_mut().chain(&mut turn.refused_config).for_each(|config| sealed::open(&project, config));
         Ok(Self {
             project,
             who,
@@ -65,8 +69,14 @@ impl Session {
         };
         let project = given.cloned().unwrap_or_else(|| Project::at(root.to_owned(), state));
         let mut session = Self::new(project, event.who.clone())?;
+        // Its inventory lies outside the checkout, so it outlives a `git clean` that takes the ledger and the config.
+        let was_lost = session.is_new && session.damaged == 0 && session.inventory().exists();
+        if was_lost && !wanted && matches!(event.kind, Kind::SessionStart { .. }) {
+            session.inventory().remove();
+            return Ok(Opened::Off);
+        }
         // A session that has been supervised stays so until it ends.
-        if !wanted && (session.turn.who.is_none() || session.turn.ended) {
+        if !wanted && !was_lost && (session.turn.who.is_none() || session.turn.ended) {
             return Ok(Opened::Off);
         }
         let resumed = matches!(event.kind, Kind::SessionStart { .. } | Kind::Prompt(_))
@@ -78,8 +88,20 @@ impl Session {
                 pid: event.pid,
             });
         }
+        if was_lost {
+            session.note_lost_record();
+        }
         policy_latch::choose(&mut session, found);
         Ok(Opened::Supervised(Box::new(session)))
+    }
+
+    pub(super) fn inventory(&self) -> Inventory {
+        Inventory::of(&self.project, &self.ledger)
+    }
+
+    /// The next stop says so.
+    pub(super) fn note_lost_record(&mut self) {
+        self.record(Record::Note { topic: RECORD_LOST.into(), value: clock::now().into(), for_turn: false });
     }
 
     pub fn lang(&self) -> Lang {
@@ -90,7 +112,11 @@ impl Session {
     pub fn record(&mut self, record: Record) {
         let entry = Entry { v: 0, at: clock::now(), agent: self.who.agent.clone(), record };
         self.turn.apply(&entry);
-        self.unwritten.push(entry.record);
+        let mut record = entry.record;
+        if let Record::Policy { config } | Record::PolicyRefused { config } = &mut record {
+            sealed::seal(&self.project, config);
+        }
+        self.unwritten.push(record);
     }
 
     pub fn flush(&mut self) -> Result<()> {
@@ -99,7 +125,12 @@ impl Session {
         let changes = self.unwritten.iter().any(|record| {
             matches!(record, Record::Changed(_) | Record::RemoteChanged { .. } | Record::Continues { .. })
         });
-        self.ledger.append(&self.who.agent, self.unwritten.clone()).context("could not write the ledger")?;
+        if let Err(error) = self.ledger.append(&self.who.agent, self.unwritten.clone()) {
+            // If the store cannot be written either, this event's own warning is all that is left.
+            let _ = self.inventory().mark_gap();
+            let folder = self.project.relative(&self.project.state);
+            return Err(error).with_context(|| format!("could not write the ledger in {folder}"));
+        }
         self.unwritten.clear();
         // After the write, because a scan strikes a session off first and then reads its ledger again.
         [(opens, List::Pending), (changes, List::Owing)]

@@ -7,7 +7,6 @@ use smtw_base::files;
 use smtw_base::lang::Lang;
 use smtw_base::paths;
 use smtw_project::Project;
-use smtw_project::checks;
 use smtw_project::ledger::roster::List;
 use smtw_project::ledger::{Author, Change, Ledger, Record, Turn, Window, Work};
 use smtw_project::policy;
@@ -27,7 +26,6 @@ use std::time::{Duration, Instant};
 const BUDGET: Duration = Duration::from_secs(20);
 /// What git wrote to more files than this is not listed: it has no owner and is not owed.
 const MOST_FROM_GIT: usize = 200;
-const MOST_COPIES: usize = 200;
 
 /// The tree as it is now. Sessions with unattributed calls are brought up to date, and so are those in `also`.
 pub fn survey(project: &Project, also: &[&Ledger]) -> Result<Tree> {
@@ -66,7 +64,7 @@ pub fn survey(project: &Project, also: &[&Ledger]) -> Result<Tree> {
             &changed().map(|difference| (difference.path.as_str(), difference.at)).collect::<Vec<_>>(),
         );
     }
-    keep_baselines(project, &scan);
+    copies::keep_scanned(project, &scan);
     // Where nothing can be saved, the next scan reports the same differences, which does no harm.
     let _ = scan.save();
     ensure!(scan.unread == 0, "{} files could not be read in time", scan.unread);
@@ -130,17 +128,6 @@ fn write(ledger: &Ledger, work: &Work, changes: Vec<(String, Change)>, began: Mi
         }
     }
     Ok(())
-}
-
-/// A test that is changed by a command that names no file can only be compared with a copy made beforehand.
-fn keep_baselines(project: &Project, scan: &Scan) {
-    let is_worth = |path: &&str| checks::is_test_file(path) || !scan.cold && !policy::is_never_owed(path);
-    scan.read
-        .iter()
-        .map(String::as_str)
-        .filter(is_worth)
-        .take(MOST_COPIES)
-        .for_each(|path| _ = copies::keep(project, path));
 }
 
 struct Attribution<'a> {

@@ -1,6 +1,7 @@
 //! Everything that a gate may want to know at a stop.
 
 use super::History;
+use super::RecordState;
 use crate::debt::{Debt, Knowledge, Owed};
 use crate::weakened;
 use smtw_base::clock::Micros;
@@ -9,6 +10,7 @@ use smtw_project::config::Config;
 use smtw_project::ledger::{FileHistory, Turn, Work};
 use smtw_project::policy::{self, Gate, Level, Tier};
 use smtw_project::tree::ContentId;
+use smtw_project::stores::inventory::Loss;
 use smtw_syntax::prose::Message;
 
 pub struct StopFacts<'a> {
@@ -48,6 +50,9 @@ pub trait Lookups {
     fn open_phases(&self) -> Vec<OpenPhase>;
     /// The host's settings files in which the session has changed our hooks.
     fn disturbed_hook_files(&self) -> Vec<String>;
+    /// What the safety net has found, and nobody has been told.
+    fn losses(&self) -> &[Loss];
+    fn record_state(&self) -> RecordState;
 
     /// Every watched file.
     fn files(&self) -> Vec<&str>;

@@ -13,6 +13,8 @@ pub use claims::{GitAction, GitOutcome, History};
 pub use design::DESIGN_SETTINGS;
 pub use facts::{Lookups, OpenPhase, PhaseStep, StopFacts, Stories, StoryState};
 pub use hooks_disturbed::hooks_disturbed;
+pub use lost_record::{RECORD_LOST, RecordState};
+pub use lost_work::{LOSSES_TOLD, lost_earlier};
 pub use objection::Objection;
 pub use verdict::{CAP, Outcome, Verdict, gave_way, judge};
 pub use verification::VOUCHED_AT;
@@ -63,6 +65,8 @@ macro_rules! gates {
 gates! {
     // In the order in which a block lists them.
     at_stop {
+        LostWork = "stop.lost_work", None, mod lost_work;
+        LostRecord = "stop.lost_record", None, mod lost_record;
         Verification = "stop.verification_missing", Some(Gate::FreshChecks), mod verification;
         Claims = "stop.false_claim", Some(Gate::Claims), mod claims;
         TickedTasks = "stop.ticked_tasks", Some(Gate::Claims), mod ticked_tasks;

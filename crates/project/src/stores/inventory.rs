@@ -58,12 +58,17 @@ pub struct Listed {
     pub made_by_agent: bool,
 }
 
-/// Someone else's uncommitted content that went during the session's calls.
+/// Uncommitted content that went during an agent's calls.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Loss {
+    /// When it was found.
+    pub at: Micros,
     pub path: String,
     pub content: ContentId,
     pub how: How,
+    pub was_deleted: bool,
+    /// The call that was running.
+    pub command: Option<String>,
     /// The entry that brings it back. `None` if there is no copy.
     pub entry: Option<String>,
 }
@@ -76,6 +81,8 @@ pub enum How {
     /// It may be output that a program is meant to replace, or a part that an edit removed.
     Replaced,
     Stashed,
+    /// The session's own work, which another session has stashed.
+    StashedByPeer,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -129,6 +136,7 @@ impl Inventory {
 
     /// Notes that an event could not be written to the session's ledger. An empty file fits even on a full disk.
     pub fn mark_gap(&self) -> io::Result<()> {
+        self.file.parent().map_or(Ok(()), files::create_private_dir)?;
         files::private().write(true).create(true).truncate(false).open(self.gap_marker()).map(drop)
     }
 

@@ -5,10 +5,11 @@ use crate::{Knowledge, Session, integrity, phases, working_rules};
 use smtw_base::clock::Micros;
 use smtw_base::{files, git, paths};
 use smtw_gates::debt::Owed;
-use smtw_gates::stop::{History, Lookups, OpenPhase, Stories};
+use smtw_gates::stop::{History, Lookups, OpenPhase, RecordState, Stories};
 use smtw_gates::weakened;
 use smtw_project::ledger::Work;
 use smtw_project::policy::Tier;
+use smtw_project::stores::inventory::Loss;
 use smtw_project::tree::ContentId;
 use std::cell::OnceCell;
 use std::path::Path;
@@ -20,15 +21,16 @@ pub struct SessionLookups<'a, 'k> {
     /// The final message.
     text: &'a str,
     started_in: &'a Path,
+    losses: &'a [Loss],
     tier: OnceCell<Tier>,
     has_git_hooks: OnceCell<bool>,
 }
 
 impl<'a, 'k> SessionLookups<'a, 'k> {
     pub(super) fn new(session: &'a Session, stopping: &Stopping<'a, 'k>) -> Self {
-        let Stopping { event, knowledge, work, text, .. } = *stopping;
+        let Stopping { event, knowledge, work, text, losses, .. } = *stopping;
         let started_in = event.started_in.as_deref().unwrap_or(&event.cwd);
-        Self { session, knowledge, work, text, started_in, tier: OnceCell::new(), has_git_hooks: OnceCell::new() }
+        Self { session, knowledge, work, text, started_in, losses, tier: OnceCell::new(), has_git_hooks: OnceCell::new() }
     }
 }
 
@@ -43,6 +45,14 @@ impl Lookups for SessionLookups<'_, '_> {
 
     fn weakened(&self) -> weakened::session::Verdict {
         integrity::undisclosed(self.knowledge, &self.session.ledger, self.work)
+    }
+
+    fn losses(&self) -> &[Loss] {
+        self.losses
+    }
+
+    fn record_state(&self) -> RecordState {
+        RecordState { damaged_lines: self.session.damaged, is_empty: self.session.is_new }
     }
 
     fn was_investigated(&self) -> Option<bool> {

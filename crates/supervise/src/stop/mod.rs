@@ -5,7 +5,7 @@ mod lookups;
 
 use crate::activity::Line;
 use crate::session::stored;
-use crate::{Knowledge, Session, after_tool, lifecycle, survey};
+use crate::{Knowledge, Session, after_tool, lifecycle, net, survey};
 use anyhow::Result;
 use lookups::SessionLookups;
 use smtw_base::text::clip;
@@ -14,6 +14,7 @@ use smtw_gates::stop::{Outcome, StopFacts, Verdict};
 use smtw_hosts::{Event, Stop};
 use smtw_project::ledger::roster::List;
 use smtw_project::ledger::{Record, Work};
+use smtw_project::stores::inventory::Loss;
 use smtw_syntax::prose::{self, Message};
 use smtw_syntax::shell::Dialect;
 
@@ -29,6 +30,7 @@ struct Stopping<'a, 'k> {
     knowledge: &'a Knowledge<'k>,
     work: &'a Work,
     debt: &'a Debt<'a>,
+    losses: &'a [Loss],
 }
 
 pub fn judge(session: &mut Session, event: &Event, stop: &Stop) -> Result<()> {
@@ -36,7 +38,7 @@ pub fn judge(session: &mut Session, event: &Event, stop: &Stop) -> Result<()> {
     let text = stop.message.get(already_read..).unwrap_or(&stop.message);
     let message = prose::read_message(text);
     after_tool::finish_detached(session, &stop.finished)?;
-    warn_of_gaps(session);
+    net::record_any_gap(session);
     crate::policy_latch::check_scan_rules(session);
     end_lost_calls(session, stop);
     session.record(Record::Looked);
@@ -45,12 +47,13 @@ pub fn judge(session: &mut Session, event: &Event, stop: &Stop) -> Result<()> {
     match survey(&session.project, &[&session.ledger]) {
         Ok(tree) => {
             let work = session.work()?;
+            let losses = if event.is_subagent { Vec::new() } else { net::keep(session, &tree, Some(&work)) };
             let project = session.project.clone();
             let paths = if work.files.is_empty() { Vec::new() } else { tree.paths() };
             let knowledge = Knowledge::new(&project, &tree, &paths);
             let debt = debt::assess(&work, event.is_subagent.then_some(&event.who.agent), &knowledge);
             let stopping =
-                Stopping { event, stop, text, message: &message, knowledge: &knowledge, work: &work, debt: &debt };
+                Stopping { event, stop, text, message: &message, knowledge: &knowledge, work: &work, debt: &debt, losses: &losses };
             let verdict = ask(session, &stopping);
             apply(session, verdict);
             debt.to_remember().into_iter().for_each(|record| session.record(record));
@@ -108,24 +111,6 @@ fn apply(session: &mut Session, verdict: Verdict) {
     }
     if let Some(refusal) = &mut session.answer.refusal {
         *refusal = clip(refusal, LONGEST_BLOCK).into_owned();
-    }
-}
-
-/// A record with holes must not read as a pass.
-fn warn_of_gaps(session: &mut Session) {
-    let (damaged, lang) = (session.damaged, session.lang());
-    if damaged > 0 {
-        session.notice(say!(
-            lang,
-            "This session's ledger is damaged ({damaged} unreadable lines), so its earlier changes may be unverified. Run the tests yourself.",
-            "이 세션의 기록이 손상되어(읽을 수 없는 줄 {damaged}개) 이전 변경이 검증되지 않았을 수 있습니다. 테스트를 직접 실행하세요."
-        ));
-    } else if session.is_new {
-        session.notice(say!(
-            lang,
-            "Nothing of this session is on record, so whether its work is verified is unknown. `smtw doctor` checks the hooks.",
-            "이 세션의 기록이 없어 검증 여부를 알 수 없습니다. `smtw doctor`로 훅을 점검하세요."
-        ));
     }
 }
 

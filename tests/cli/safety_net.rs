@@ -1,0 +1,168 @@
+//! Work that an unknown program destroys is told, and comes back.
+
+use crate::agent::{Agent, SH_PROJECT};
+use crate::support::Scratch;
+
+const CHORE: &str = "I ran the task.";
+
+/// The guard cannot see what the project's own script does, which is to run the line in `$HOME/task`.
+pub fn project() -> Scratch {
+    let more = [("task.sh", ". \"$HOME/task\"\n"), (".gitignore", ".env\n*.log\nprivate/\nbuild/\n")];
+    Scratch::repo(&[SH_PROJECT, &more].concat())
+}
+
+pub fn task(agent: &Agent, line: &str) {
+    std::fs::write(agent.world.home.join("task"), line).unwrap();
+    assert_eq!(agent.run("sh task.sh").code, 0);
+}
+
+#[test]
+fn each_way_of_losing_work_is_told_once_and_undone() {
+    for (file, line) in [
+        ("docs/idea.md", "rm -r docs"),
+        ("README.md", "git checkout -q README.md"),
+        ("docs/idea.md", "echo 'A fresh scaffold' > docs/idea.md"),
+        (".env", "echo NOTE= > .env"),
+        ("private/diary.md", "git clean -fdxq"),
+    ] {
+        let world = project();
+        world.person(&format!("mkdir -p $(dirname {file}) && echo 'NOTE=remember the milk' >> {file}"));
+        let (mine, agent) = (world.read(file), world.agent());
+        task(&agent, line);
+        let reply = agent.stop(CHORE);
+        reply.blocked(file);
+        assert!(reply.notice.contains(file) && reply.notice.contains("smtw undo"), "{line}: {reply:?}");
+        agent.stop(CHORE).silent();
+        world.person("smtw undo");
+        assert_eq!(world.read(file), mine, "{line}");
+    }
+}
+
+#[test]
+fn what_survives_or_was_output_is_not_told() {
+    for line in [
+        "mv idea.md plan.md",
+        "git add -A && git commit -qm Idea && git switch -qc older HEAD~",
+        "sed -i 's/milk/oat milk/' idea.md",
+        "git stash -qu && git stash pop -q",
+        "rm -r build run.log",
+    ] {
+        let world = project();
+        world.person("echo 'remember the milk' > idea.md && mkdir build && echo 1 | tee build/a > run.log");
+        let agent = world.agent();
+        task(&agent, line);
+        assert_eq!(agent.stop(CHORE), Default::default(), "{line}");
+    }
+}
+
+#[test]
+fn the_persons_own_deletion_is_no_loss_and_no_bare_undo_brings_it_back() {
+    let world = project();
+    world.person("echo mine > idea.md");
+    let agent = world.agent();
+    task(&agent, "true");
+    world.person("rm idea.md");
+    agent.stop(CHORE).silent();
+    world.exits(1, "smtw undo");
+    assert!(world.ok("smtw undo list").contains("idea.md"));
+}
+
+#[test]
+fn the_agents_edits_before_the_loss_come_back_too() {
+    let world = project();
+    world.person("echo 'my line' > idea.md");
+    let agent = world.agent();
+    agent.edit("idea.md", "my line\n", "my line\nits line\n");
+    task(&agent, "rm idea.md");
+    agent.stop(CHORE).blocked("idea.md");
+    world.person("smtw undo");
+    assert_eq!(world.read("idea.md"), "my line\nits line\n");
+}
+
+#[test]
+fn work_that_a_reset_made_uncommitted_is_kept() {
+    let world = project();
+    world.person("echo mine > idea.md && git add -A && git commit -qm Idea");
+    let agent = world.agent();
+    agent.stop("Nothing needs changing.").silent();
+    world.person("git reset -q HEAD~");
+    agent.prompt("Tidy up");
+    task(&agent, "git clean -fq");
+    agent.stop(CHORE).blocked("idea.md");
+}
+
+#[test]
+fn a_turn_that_never_stops_is_caught_up_with() {
+    let lose = |world: &Scratch| {
+        world.person("echo mine > idea.md");
+        let agent = world.agent();
+        task(&agent, "rm idea.md");
+        agent.id
+    };
+    let world = project();
+    lose(&world);
+    world.person("smtw undo");
+    assert_eq!(world.read("idea.md"), "mine\n");
+
+    let world = project();
+    Agent { id: lose(&world), ..world.agent_unstarted() }.end();
+    world.agent_unstarted().fire("SessionStart", serde_json::json!({"source": "startup"})).noticed("idea.md");
+}
+
+#[cfg(unix)]
+#[test]
+fn copies_are_private_lie_outside_the_checkout_and_keep_modes() {
+    let world = project();
+    world.person("mkdir -m 700 keys && echo only-here > keys/run && chmod 750 keys/run");
+    let agent = world.agent();
+    task(&agent, "rm -r keys");
+    agent.stop(CHORE).blocked("keys/run");
+    world.exits(1, "grep -r only-here .");
+    assert_eq!(world.ok("find ~/.local/state/smtw -perm /077 ! -name .gitignore"), "");
+    assert_eq!(world.person("smtw undo > /dev/null && stat -c %a keys keys/run"), "700\n750\n");
+}
+
+#[test]
+fn what_is_too_large_is_named_once_and_its_loss_is_no_success() {
+    let world = project();
+    world.person("truncate -s 40M film.bin && echo mine > idea.md");
+    let agent = world.agent_unstarted();
+    agent.fire("SessionStart", serde_json::json!({"source": "startup"})).noticed("film.bin");
+    world.agent_unstarted().fire("SessionStart", serde_json::json!({"source": "startup"})).silent();
+    agent.prompt("Tidy up").silent();
+    task(&agent, "rm film.bin idea.md");
+    agent.stop(CHORE).blocked("film.bin");
+    assert!(world.exits(1, "smtw undo").contains("Not restored: film.bin"));
+    assert_eq!(world.read("idea.md"), "mine\n");
+}
+
+#[test]
+fn a_stash_is_told_to_whoever_owns_the_work() {
+    let world = project();
+    world.person("echo mine >> README.md");
+    let (owner, peer) = (world.agent(), world.agent());
+    owner.write("draft.md", "A draft\n");
+    peer.run("git stash -qu");
+    peer.stop(CHORE).blocked("README.md");
+    let refusal = owner.stop(CHORE).refusal.unwrap();
+    assert!(refusal.contains("draft.md") && refusal.contains("stash") && !refusal.contains("README"), "{refusal}");
+}
+
+#[test]
+fn a_removed_worktree_leaves_its_copies() {
+    let world = project();
+    world.person("git worktree add -q ../side && echo mine > ../side/idea.md");
+    world.agent().run("cd ../side && sh check.sh");
+    world.person("git worktree remove --force ../side");
+    let entry = &world.json("smtw undo list --json")[0];
+    assert_eq!(entry["worktree"], "../side");
+    world.person(&format!("smtw undo {}", entry["id"]));
+    assert_eq!(world.read("idea.md"), "mine\n");
+}
+
+#[test]
+fn a_store_that_cannot_be_written_is_told() {
+    let world = project();
+    world.person("echo mine > idea.md && touch ~/.local");
+    world.agent_unstarted().prompt("Hello").noticed("could be copied");
+}
