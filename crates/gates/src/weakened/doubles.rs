@@ -2,7 +2,7 @@
 
 use super::words::{identifiers, subject_calls};
 use super::{Finding, Kind, Parsed, Present, TestName, paths};
-use smtw_syntax::testmodel::{self, Assertion, Import, Language, Replacement, Test, TestFile};
+use smtw_syntax::testmodel::{self, Assertion, Import, Language, Replacement, Test, TestFile, language_of};
 
 pub fn findings(files: &[Parsed], present: &Present) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -93,7 +93,7 @@ fn holds_for(found: &Replacement, test: &Test) -> bool {
 
 /// `shop` for `app.shop`, `../src/shop.js` and `shop`.
 fn last_part(module: &str) -> &str {
-    let module = module.rsplit_once('.').filter(|_| Language::of(module).is_some()).map_or(module, |(stem, _)| stem);
+    let module = module.rsplit_once('.').filter(|_| language_of(module).is_some()).map_or(module, |(stem, _)| stem);
     module.rsplit(['/', '.']).next().unwrap_or(module)
 }
 
@@ -125,12 +125,12 @@ fn was_the_projects(file: &Parsed, name: &str, present: &Present) -> bool {
     }
     let brings_it = |import: &&Import| import.names.iter().any(|own| own == name);
     let imports: Vec<&Import> = file.old.imports.iter().filter(brings_it).collect();
-    let shares_its_scope = |source: &str| match Language::of(path) {
+    let shares_its_scope = |source: &str| match language_of(path) {
         Some(Language::Rust) => source == path || paths::file_name(source) == "lib.rs" && !imports.is_empty(),
         Some(Language::Go) => paths::parent(source) == paths::parent(path),
         _ => false,
     };
-    if imports.is_empty() && !matches!(Language::of(path), Some(Language::Rust | Language::Go)) {
+    if imports.is_empty() && !matches!(language_of(path), Some(Language::Rust | Language::Go)) {
         return false;
     }
     let sources = present.files().iter().filter(|source| paths::is_source(source));

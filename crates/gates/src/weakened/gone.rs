@@ -5,7 +5,7 @@ use super::pairing::Located;
 use super::words::{called, identifiers, literals, sides, stems};
 use super::{Change, paths};
 use foldhash::{HashMap, HashSet};
-use smtw_syntax::testmodel::{self, Assertion, Code, Definition, Import, Language, Test};
+use smtw_syntax::testmodel::{self, Assertion, Code, Definition, Import, Language, Test, language_of};
 use std::cell::{OnceCell, RefCell};
 
 /// How often the sources have a word, outside comments.
@@ -351,7 +351,7 @@ impl<'a> Gone<'a> {
             used.any(names_it)
                 || whole_file.is_some_and(|text| text.split(['"', '\'', '`']).any(names_it))
                 || whole_file.is_some()
-                    && Language::of(&gone.path).is_some()
+                    && language_of(&gone.path).is_some()
                     && paths::is_named_after(at.path(), &gone.path)
         })
     }
@@ -359,7 +359,7 @@ impl<'a> Gone<'a> {
     /// Whether an import of the file at `from` loads a module that was deleted.
     fn took_module(&self, import: &Import, from: &str) -> bool {
         // A Go import loads a whole folder, of which one file may go.
-        Language::of(from) != Some(Language::Go) && self.deleted().iter().any(|change| import.loads(from, &change.path))
+        language_of(from) != Some(Language::Go) && self.deleted().iter().any(|change| import.loads(from, &change.path))
     }
 }
 

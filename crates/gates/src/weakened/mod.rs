@@ -84,7 +84,7 @@ fn compare_some(changes: &[Change], sources: &[Change], present: &Present, gradi
     {
         match models {
             Some(models) => parsed.push(models),
-            None if paths::is_collected(&change.path) || testmodel::Language::of(&change.path).is_some() => {
+            None if paths::is_collected(&change.path) || testmodel::language_of(&change.path).is_some() => {
                 comparison.unknown.push(change.path.clone());
             }
             None => {}

@@ -4,10 +4,10 @@ use super::runner;
 use smtw_base::paths::is_under;
 pub use smtw_base::paths::{is_within, name as file_name, parent, stem};
 pub use smtw_base::test_files::{is_collected, is_snapshot, is_test_code, is_test_file, is_test_side};
-use smtw_syntax::testmodel::{self, Language};
+use smtw_syntax::testmodel::{self, Language, language_of};
 
 pub fn has_inline_tests(path: &str, text: &str) -> bool {
-    match Language::of(path) {
+    match language_of(path) {
         Some(Language::Rust) => ["test]", "test(", "(test", "test)"].iter().any(|sign| text.contains(sign)),
         Some(Language::JavaScript) => text.contains("import.meta.vitest"),
         _ => false,
@@ -16,7 +16,7 @@ pub fn has_inline_tests(path: &str, text: &str) -> bool {
 
 /// Code that a test may be about.
 pub fn is_source(path: &str) -> bool {
-    !is_test_code(path) && Language::of(path).is_some()
+    !is_test_code(path) && language_of(path).is_some()
 }
 
 /// Code in any language that is meant to work without the tests: not their support, a tool's settings or other
@@ -80,5 +80,5 @@ pub fn is_watched(path: &str) -> bool {
 pub fn is_worth_reading(path: &str, is_new: bool) -> bool {
     let may_be_renamed_test = is_new && file_name(path).to_lowercase().contains("test");
     let is_script = path.ends_with(".sh") || smtw_base::language::Language::of_source(path).is_some();
-    is_watched(path) || Language::of(path).is_some() || is_script || may_be_renamed_test
+    is_watched(path) || language_of(path).is_some() || is_script || may_be_renamed_test
 }

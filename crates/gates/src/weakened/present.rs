@@ -1,7 +1,7 @@
 //! The project as it is now, for the few questions that the changed files cannot answer. Nothing is read until asked for.
 
 use super::paths;
-use smtw_syntax::testmodel::{self, Language, TestFile};
+use smtw_syntax::testmodel::{self, Language, TestFile, language_of};
 use std::cell::OnceCell;
 
 pub struct Present<'a> {
@@ -58,6 +58,6 @@ impl<'a> Present<'a> {
 
 /// Equal for the files that `tests_beside` answers alike.
 pub fn family(path: &str) -> (Option<u8>, &str) {
-    let language = Language::of(path);
+    let language = language_of(path);
     (language.map(|language| language as u8), if language == Some(Language::Go) { paths::parent(path) } else { "" })
 }

@@ -8,7 +8,7 @@ use super::words::identifiers;
 use super::{Change, Present, paths, runner};
 use foldhash::{HashMap, HashSet};
 use smtw_project::policy;
-use smtw_syntax::testmodel::{self, Language};
+use smtw_syntax::testmodel::{self, language_of};
 use std::cell::OnceCell;
 
 const MOST_NAMESAKES: usize = 4;
@@ -69,7 +69,7 @@ impl<'a> Reach<'a> {
         let mut pending: Vec<String> = Vec::new();
         for change in self.edits() {
             let name = paths::file_name(&change.path);
-            if Language::of(name).is_none() {
+            if language_of(name).is_none() {
                 // Code names a data file, or the folder that it is in.
                 let folder = paths::file_name(paths::parent(&change.path));
                 pending.extend(identifiers(name).take(1).chain(identifiers(folder)).map(str::to_owned));
@@ -87,13 +87,13 @@ impl<'a> Reach<'a> {
             let names = old.keys().chain(new.keys()).filter(|name| everything || differs(name));
             pending.extend(names.map(|name| (*name).to_owned()));
         }
-        let is_read = |path: &&String| Language::of(path).is_some() && !paths::is_test_file(path);
+        let is_read = |path: &&String| language_of(path).is_some() && !paths::is_test_file(path);
         let texts: Vec<String> =
             self.present.files().iter().filter(is_read).filter_map(|path| self.present.text(path)).collect();
         let olds = self
             .edits()
             .iter()
-            .filter(|change| Language::of(&change.path).is_some())
+            .filter(|change| language_of(&change.path).is_some())
             .map(|change| change.old.as_deref());
         let mut users: HashMap<&str, HashSet<&str>> = HashMap::default();
         let mut defined: HashMap<String, usize> = HashMap::default();

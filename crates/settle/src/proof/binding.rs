@@ -8,7 +8,7 @@ use crate::phase::Phase;
 use crate::words::words;
 use smtw_base::files;
 use smtw_project::Project;
-use smtw_syntax::testmodel::{self, Language, Test};
+use smtw_syntax::testmodel::{self, Test, language_of};
 use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, Default)]
@@ -56,7 +56,7 @@ pub fn bind_among(
     clues.retain(|word| !["test", "tests", "py", "rs", "js", "ts", "src"].contains(word));
     clues.push("/AC-");
     let may_hold_tests = |path: &&String| {
-        Language::of(path).is_some() && (change::is_test_material(path) || path.ends_with(".rs") || is_changed(path))
+        language_of(path).is_some() && (change::is_test_material(path) || path.ends_with(".rs") || is_changed(path))
     };
     let read = |path: &String| {
         let source = files::read_text(&project.root.join(path)).ok()?;

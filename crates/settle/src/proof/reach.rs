@@ -15,7 +15,7 @@ pub fn unreached<'p>(facts: &PhaseFacts, files: impl IntoIterator<Item = &'p Str
         facts.draft.commands().any(|command| command.contains(path) || words(command).contains(&paths::stem(path)))
     };
     let is_reached = |path: &str| {
-        testmodel::Language::of(path).is_none()
+        testmodel::language_of(path).is_none()
             || is_named(path)
             || catalogue.has_own_test(path, &|_| true)
             || catalogue.is_reached_by(path, &|_| true)

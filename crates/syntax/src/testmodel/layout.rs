@@ -147,7 +147,7 @@ impl Reading {
                 let is_indented = text.get(3..).is_some_and(|rest| rest.starts_with("     "));
                 return was_in_block || fences > 0 || is_indented;
             }
-            Language::Rust | Language::Java => return false,
+            Language::Rust | Language::Jvm => return false,
             Language::Go => self.in_block |= words.starts_with("output:") || words.starts_with("unordered output:"),
             Language::Python => self.in_block ^= text.starts_with("# ///"),
             Language::JavaScript
@@ -156,7 +156,7 @@ impl Reading {
             {
                 return true;
             }
-            Language::JavaScript => {}
+            _ => {}
         }
         let is_directive = |directive: &&str| {
             words.starts_with(directive) && (*directive != "export " || text.starts_with("//export"))

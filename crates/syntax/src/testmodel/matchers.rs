@@ -118,12 +118,12 @@ fn claims(language: Language, written: &str, mut arguments: Vec<Code>, mut negat
             *argument = value;
         }
     }
-    if language == Language::Java && form == Form::Equal && arguments.len() > 2 {
+    if language == Language::Jvm && form == Form::Equal && arguments.len() > 2 {
         form = if arguments[2].number().is_some() && !is_text(&arguments[0]) { Form::Close } else { form };
     }
     let operands = if implied.is_some() || matches!(form, Form::Truthy | Form::Falsy) { 1 } else { 2 };
     // JUnit 4 takes the message first, and JUnit 5 last.
-    if language == Language::Java
+    if language == Language::Jvm
         && arguments.len() > operands
         && is_text(&arguments[0])
         && !is_text(&arguments[operands])
@@ -143,7 +143,7 @@ fn claims(language: Language, written: &str, mut arguments: Vec<Code>, mut negat
         }
         Form::Fail => (claim.subject, claim.expected) = Default::default(),
         Form::Close => claim.tolerance = tolerance(&matcher, arguments.get(2..).unwrap_or_default()),
-        Form::Raises if matches!(language, Language::Python | Language::Java) && !matcher.contains("thrownby") => {
+        Form::Raises if matches!(language, Language::Python | Language::Jvm) && !matcher.contains("thrownby") => {
             let mut rest = arguments.get(1..).unwrap_or_default().to_vec();
             if matcher.contains("regex") && !rest.is_empty() {
                 claim.message = rest.remove(0);
@@ -200,7 +200,7 @@ pub fn read(language: Language, links: &[Link]) -> Vec<Claim> {
         let at = at + usize::from(links.get(at + 1).is_some_and(|link| matches!(link.name, "soft" | "poll")));
         let arguments = links[at].argument_code();
         return match (&arguments[..], &links[at + 1..]) {
-            ([subject, .., matcher], []) if language == Language::Java => {
+            ([subject, .., matcher], []) if language == Language::Jvm => {
                 let form = if matcher.has("equalTo") || matcher.has("is") { Form::Equal } else { Form::Other };
                 let form = if matcher.has("not") || matcher.has("notNullValue") { Form::Vague } else { form };
                 vec![Claim::new(form, "assertthat", subject.clone(), matcher.clone())]
@@ -246,7 +246,8 @@ pub fn read(language: Language, links: &[Link]) -> Vec<Claim> {
             matches!(owner, "assert" | "require")
                 || matches!(owner, "s" | "suite") && known && last.argument_nodes().next().is_some()
         }
-        Language::Java => name.starts_with("assert") && known || name == "fail",
+        Language::Jvm => name.starts_with("assert") && known || name == "fail",
+        _ => false,
     };
     let fails = match language {
         Language::Go => {
@@ -288,7 +289,7 @@ pub fn outside_helper(language: Language, links: &[Link]) -> Option<Claim> {
         && last.argument_nodes().next().is_some_and(|argument| argument.text() == "t");
     let is_bare_expect = first.name == "expect" || language == Language::Rust && last.name == "expect";
     let is_bare_fluent = links.len() == 1 && last.name.starts_with("assertThat");
-    let asserts = named(last) || takes_test || language == Language::Java && named(first) && first.arguments.is_some();
+    let asserts = named(last) || takes_test || language == Language::Jvm && named(first) && first.arguments.is_some();
     (asserts && !is_bare_expect && !is_bare_fluent).then(|| helper_claim(links))
 }
 

@@ -34,7 +34,7 @@ pub use reader::read;
 pub use replacements::Replacement;
 pub use settings::{Setting, settings};
 pub use source::{Answer, Lookup, Sign, SignKind, SourceFile, read_source};
-pub use syntax::{Language, MAX_BYTES};
+pub use syntax::{Language, MAX_BYTES, language_of};
 pub use versions::read_versions;
 
 use smtw_base::text;

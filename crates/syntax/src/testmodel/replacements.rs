@@ -86,11 +86,11 @@ fn patched(call: Node<'_>) -> Vec<(&str, &str)> {
         (Language::JavaScript, "spyOn", name) if name.starts_with("mock") && name != "mockRestore" => {
             by_name(&links[links.len() - 2].argument_nodes().collect::<Vec<_>>())
         }
-        (Language::Java, _, "when" | "given") => arguments.first().and_then(|stubbed| {
+        (Language::Jvm, _, "when" | "given") => arguments.first().and_then(|stubbed| {
             let stubbed = stubbed.field("body").unwrap_or(*stubbed);
             Some((stubbed.field("object")?.text(), stubbed.field("name")?.text()))
         }),
-        (Language::Java, "when", name) => stubbed_object(&links[links.len() - 2]).map(|owner| (owner, name)),
+        (Language::Jvm, "when", name) => stubbed_object(&links[links.len() - 2]).map(|owner| (owner, name)),
         _ => None,
     };
     target.filter(|_| !keeps_the_original()).into_iter().collect()

@@ -2,7 +2,7 @@
 
 use super::{Effect, Limit, Pattern, Section, commands};
 use serde_json::Value;
-use smtw_syntax::testmodel::{self, Language, Setting};
+use smtw_syntax::testmodel::{self, Language, Setting, language_of};
 
 pub fn package(_: &str, text: &str) -> Option<Vec<Section>> {
     let package: Value = if text.is_empty() { Value::Null } else { serde_json::from_str(text).ok()? };
@@ -15,7 +15,7 @@ pub fn package(_: &str, text: &str) -> Option<Vec<Section>> {
 
 pub fn config(path: &str, text: &str) -> Option<Vec<Section>> {
     // YAML takes in JSON.
-    let mut settings = match Language::of(path) {
+    let mut settings = match language_of(path) {
         Some(_) => testmodel::settings(path, text),
         None if text.trim().is_empty() => Vec::new(),
         None => json_settings(&serde_json::from_str(text).ok().or_else(|| smtw_syntax::formats::yaml::read(text))?),

@@ -10,7 +10,7 @@ mod python;
 use super::paths::{self, file_name, parent};
 use super::{Change, Finding, Kind, Parsed, Present};
 use foldhash::HashSet;
-use smtw_syntax::testmodel::Language;
+use smtw_syntax::testmodel::{Language, language_of};
 use std::cell::LazyCell;
 
 /// One part of a configuration: a script, a make target, or (with an empty name) the runner's own settings.
@@ -59,10 +59,10 @@ impl Limit {
         match &self.effect {
             Effect::Always(_) => false,
             Effect::Excludes(language, pattern) => {
-                Language::of(path) == Some(*language) && pattern.matches(path) == Some(true)
+                language_of(path) == Some(*language) && pattern.matches(path) == Some(true)
             }
             Effect::Only(language, patterns) => {
-                Language::of(path) == Some(*language)
+                language_of(path) == Some(*language)
                     && patterns.iter().all(|pattern| pattern.matches(path) == Some(false))
             }
         }

@@ -4,7 +4,7 @@ use crate::weakened::TestName;
 use smtw_project::checks::Strength;
 use smtw_project::ledger::{Evidence, Work};
 use smtw_syntax::runners::{Outcome, TestResult};
-use smtw_syntax::testmodel::Language;
+use smtw_syntax::testmodel::language_of;
 
 /// The last of a series of failures, and the run that ended the series.
 #[derive(Clone, Copy)]
@@ -44,7 +44,7 @@ pub fn episodes(work: &Work) -> Vec<Episode<'_>> {
 
 /// Runners report a file that does not load as if it were a failing test.
 fn is_a_file(result: &TestResult) -> bool {
-    result.file.as_ref() == Some(&result.id) || Language::of(&result.name).is_some() && !result.name.contains(' ')
+    result.file.as_ref() == Some(&result.id) || language_of(&result.name).is_some() && !result.name.contains(' ')
 }
 
 fn is_same(a: &TestResult, b: &TestResult) -> bool {

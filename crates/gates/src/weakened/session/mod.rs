@@ -14,7 +14,7 @@ use smtw_project::ledger::{Author, Evidence, FileHistory, Version, Work};
 use smtw_project::policy;
 use smtw_project::tree::ContentId;
 use smtw_syntax::runners::TestResult;
-use smtw_syntax::testmodel::{self, Language};
+use smtw_syntax::testmodel::{self, language_of};
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
@@ -346,7 +346,7 @@ impl Judge<'_> {
                     !read
                         && (skips_more
                             || between.iter().any(|(path, _)| {
-                                paths::is_watched(path) || paths::is_test_side(path) || Language::of(path).is_none()
+                                paths::is_watched(path) || paths::is_test_side(path) || language_of(path).is_none()
                             }))
                 }
             }
@@ -379,7 +379,7 @@ impl Judge<'_> {
             let shown = |text: &str| {
                 text.lines().skip(line).map(str::trim).find(|line| !line.is_empty()).unwrap_or("").to_owned()
             };
-            let is_code = Language::of(path).is_some() && paths::file_name(path) != "conftest.py";
+            let is_code = language_of(path).is_some() && paths::file_name(path) != "conftest.py";
             Some(Finding {
                 is_unsure: is_code && (paths::drives_a_browser(path) || keeps_its_values(&old, &new)),
                 version: file.now().to_string(),

@@ -7,7 +7,7 @@ use super::words::{called, identifiers};
 use super::{Change, Finding, Kind, Parsed, Present, paths};
 use foldhash::HashSet;
 use smtw_base::parallel;
-use smtw_syntax::testmodel::{self, Language, Sign, SignKind, SourceFile};
+use smtw_syntax::testmodel::{self, Sign, SignKind, SourceFile, language_of};
 
 /// A changed source, in both versions.
 struct Source<'a> {
@@ -20,7 +20,7 @@ pub fn findings(changes: &[Change], tests: &[Parsed], present: &Present) -> Vec<
     let is_product = |change: &&Change| paths::is_product(&change.path) && change.old != change.new;
     let mut findings: Vec<Finding> = changes.iter().filter(is_product).filter_map(elided::finding).collect();
     let edited: Vec<&Change> =
-        changes.iter().filter(is_product).filter(|change| Language::of(&change.path).is_some()).collect();
+        changes.iter().filter(is_product).filter(|change| language_of(&change.path).is_some()).collect();
     let sources: Vec<Source> =
         parallel::map(&edited, edited.len() / 2, |change| read(change)).into_iter().flatten().collect();
     if sources.is_empty() {

@@ -244,7 +244,7 @@ impl<'a> Catalogue<'a> {
 
     /// Whether a change to `changed` can alter what a compiler says of `file`. Where imports are unknown, it can.
     pub fn can_affect(&self, changed: &str, file: &str) -> bool {
-        let has_imports = |path: &str| testmodel::Language::of(&as_module(path)).is_some();
+        let has_imports = |path: &str| testmodel::language_of(&as_module(path)).is_some();
         let is_global = changed.ends_with(".d.ts") || changed.ends_with(".rs") && !is_test_file(changed);
         let is_same_go_package = paths::extension(changed) == "go" && parent(changed) == parent(file);
         let is_unknown = Language::of(changed).is_some() && !(has_imports(changed) && has_imports(file));

@@ -66,6 +66,10 @@ impl Justfile {
     /// Adds the recipe's lines, after those of its dependencies. It takes its arguments from `words`.
     fn lines(&self, recipe: &Recipe, words: &mut dyn Iterator<Item = &str>, made: &mut Vec<String>, into: &mut Task) {
         const MOST_RECIPES: usize = 200;
+        if made.len() >= MOST_RECIPES {
+            // What is left unread is judged by its output.
+            into.lines.push(ScriptLine::new("${JUST_RECIPES}"));
+        }
         for name in &recipe.dependencies {
             if let Some((_, dependency)) =
                 self.recipe(name).filter(|_| !made.contains(name) && made.len() < MOST_RECIPES)

@@ -131,8 +131,11 @@ impl Makefile {
     fn lines(&self, target: &str, made: &mut Vec<String>, into: &mut Task) {
         const MOST_TARGETS: usize = 200;
         let Some(rule) = self.rules.get(target) else { return };
-        if made.len() > MOST_TARGETS || made.iter().any(|done| done == target) {
+        if made.iter().any(|done| done == target) {
             return;
+        } else if made.len() > MOST_TARGETS {
+            // What is left unread is judged by its output.
+            return into.lines.push(ScriptLine::new(UNKNOWN));
         }
         made.push(target.into());
         rule.prerequisites.iter().for_each(|prerequisite| self.lines(prerequisite, made, into));

@@ -42,7 +42,8 @@ pub fn tests<'t>(root: Node<'t>, scope: &Scope<'t>) -> Vec<Declared<'t>> {
         Language::JavaScript => javascript::tests(root, scope),
         Language::Rust => rust::tests(root),
         Language::Go => go::tests(root),
-        Language::Java => java::tests(root, scope),
+        Language::Jvm => java::tests(root, scope),
+        _ => Vec::new(),
     }
 }
 

@@ -187,7 +187,7 @@ fn skip_call(language: Language, links: &[Link]) -> Option<MarkKind> {
             if has_condition { MarkKind::SkipIf } else { MarkKind::Skip }
         }
         (Language::Go, _, "Skip" | "Skipf" | "SkipNow") => MarkKind::Skip,
-        (Language::Java, _, "assumeTrue" | "assumeFalse" | "assumeThat" | "assumeNotNull") => {
+        (Language::Jvm, _, "assumeTrue" | "assumeFalse" | "assumeThat" | "assumeNotNull") => {
             if first_argument().is_some_and(|first| first.text() == "false") {
                 MarkKind::Skip
             } else {

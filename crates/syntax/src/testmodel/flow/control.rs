@@ -141,7 +141,7 @@ fn catches_failures(handler: Node) -> bool {
     let any_of = |known: &[&str]| names.iter().any(|name| known.contains(name));
     match handler.language() {
         Language::Python => names.is_empty() || any_of(&["AssertionError", "Exception", "BaseException"]),
-        Language::Java => any_of(&["AssertionError", "AssertionFailedError", "Error", "Throwable"]),
+        Language::Jvm => any_of(&["AssertionError", "AssertionFailedError", "Error", "Throwable"]),
         _ => true,
     }
 }

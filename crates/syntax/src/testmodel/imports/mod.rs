@@ -9,7 +9,7 @@ pub use surface::{acts_when_loaded, exports, has_syntax_error, mentions_any, sta
 use super::calls::{chain, dotted};
 use super::code::string_content;
 use super::scope::assignment;
-use super::syntax::{Language, Node, Tree};
+use super::syntax::{Language, Node, Tree, language_of};
 use smtw_base::files;
 use smtw_base::paths;
 use std::path::Path;
@@ -67,7 +67,7 @@ pub(super) fn read(root: Node) -> Vec<Import> {
                 let path = node.field("path").map_or("", string_content);
                 add(path, vec![node.field("name").map_or(paths::name(path), Node::text).to_owned()]);
             }
-            (Language::Java, "import_declaration") => {
+            (Language::Jvm, "import_declaration") => {
                 add(node.children().next().map_or("", Node::text), identifiers(node).pop().into_iter().collect());
             }
             _ => {}
@@ -91,7 +91,7 @@ fn joined(folder: &str, relative: &str) -> String {
 
 /// A JavaScript module without the extension and the `/index` that an import may leave out.
 fn bare(module: &str) -> &str {
-    let module = if Language::of(module).is_some() { stem(module) } else { module };
+    let module = if language_of(module).is_some() { stem(module) } else { module };
     if module == "index" { "" } else { module.trim_end_matches("/index") }
 }
 
@@ -103,10 +103,10 @@ fn after_alias(module: &str) -> Option<&str> {
 
 /// The keys under which to look for the imports that may load a file. See [`Import::keys`].
 pub fn import_keys(path: &str) -> Vec<String> {
-    let modules = match Language::of(path) {
+    let modules = match language_of(path) {
         Some(Language::Python) => vec![stem(path).trim_end_matches("/__init__")],
         Some(Language::Rust) => vec![stem(path).trim_end_matches("/mod")],
-        Some(Language::Java) => vec![stem(path), paths::parent(path)],
+        Some(Language::Jvm) => vec![stem(path), paths::parent(path)],
         _ => vec![bare(path)],
     };
     let tails = |module: &str| -> Vec<String> {
@@ -120,7 +120,7 @@ impl Import {
     /// If it loads a file, one of these is among that file's [`import_keys`]. A package's name is a key too.
     pub fn keys(&self, from: &str) -> Vec<String> {
         let module = self.module.as_str();
-        match Language::of(from) {
+        match language_of(from) {
             Some(Language::Python) => {
                 let dots = module.len() - module.trim_start_matches('.').len();
                 let base = module[dots..].replace('.', "/");
@@ -137,15 +137,15 @@ impl Import {
                 after_alias(module).map(|tail| bare(tail).into()).into_iter().chain([package.join("/")]).collect()
             }
             Some(Language::Rust) => self.names.clone(),
-            Some(Language::Java) => vec![module.replace('.', "/"), paths::parent(&module.replace('.', "/")).into()],
-            Some(Language::Go) | None => vec![module.into()],
+            Some(Language::Jvm) => vec![module.replace('.', "/"), paths::parent(&module.replace('.', "/")).into()],
+            _ => vec![module.into()],
         }
     }
 
     /// Whether this import, in the file at `from`, loads the file at `path`.
     pub fn loads(&self, from: &str, path: &str) -> bool {
-        let (module, language) = (self.module.as_str(), Language::of(from));
-        if language != Language::of(path) && language != Some(Language::JavaScript) {
+        let (module, language) = (self.module.as_str(), language_of(from));
+        if language != language_of(path) && language != Some(Language::JavaScript) {
             return false;
         }
         match language {
@@ -171,7 +171,7 @@ impl Import {
                     let wanted = joined(paths::parent(from), module);
                     // TypeScript imports `./a.ts` as `./a.js`.
                     return targets.contains(&wanted.as_str())
-                        || Language::of(&wanted) == language && stem(&wanted) == stem(path);
+                        || language_of(&wanted) == language && stem(&wanted) == stem(path);
                 }
                 let ends_with = |tail: &str| targets.iter().any(|target| before(target, tail).is_some());
                 after_alias(module).is_some_and(|tail| ends_with(tail) || ends_with(bare(tail)))
@@ -187,7 +187,7 @@ impl Import {
                 is_ours && inner.split('/').all(|part| self.names.iter().any(|name| name == part))
             }
             Some(Language::Go) => before(module, paths::parent(path)).is_some(),
-            Some(Language::Java) => {
+            Some(Language::Jvm) => {
                 let module = module.replace('.', "/");
                 [
                     before(stem(path), &module),
@@ -197,7 +197,7 @@ impl Import {
                 .iter()
                 .any(Option::is_some)
             }
-            None => false,
+            _ => false,
         }
     }
 }
@@ -214,7 +214,7 @@ pub fn imports(test_path: &str, test_source: &str, path: &str) -> bool {
     let package = |path: &'_ str| paths::parent(path).rsplit("java/").next().unwrap_or("").to_owned();
     let is_neighbour = match tree.language {
         Language::Go => path.ends_with(".go") && paths::parent(path) == paths::parent(test_path),
-        Language::Java => {
+        Language::Jvm => {
             package(path) == package(test_path) && identifiers(tree.root()).iter().any(|used| used == name)
         }
         _ => false,

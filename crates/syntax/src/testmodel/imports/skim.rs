@@ -1,10 +1,10 @@
 //! Reading imports and file names line by line. Parsing a whole project would take seconds, and fail on a broken file.
 
-use super::{Import, Language};
+use super::{Import, Language, language_of};
 
 /// The imports of a source file. Empty for a language that we do not read.
 pub fn skim(path: &str, source: &str) -> Vec<Import> {
-    let Some(language) = Language::of(path) else { return Vec::new() };
+    let Some(language) = language_of(path) else { return Vec::new() };
     let mut imports = Vec::new();
     let mut lines = source.lines().map(str::trim).enumerate();
     let mut in_go_block = false;
@@ -55,7 +55,7 @@ pub fn skim(path: &str, source: &str) -> Vec<Import> {
                 }
                 _ => {}
             },
-            Language::Java if line.starts_with("import ") => {
+            Language::Jvm if line.starts_with("import ") => {
                 let path = line.trim_end_matches(';').rsplit(' ').next().unwrap_or(line);
                 add(path.trim_end_matches(".*"), Vec::new());
             }

@@ -1,7 +1,7 @@
 //! What a source file offers to others, and whether it is a program of its own.
 
 use super::skim::{without_visibility, words};
-use super::{Language, Node, Tree};
+use super::{Language, Node, Tree, language_of};
 use crate::testmodel::MAX_BYTES;
 use std::collections::BTreeSet;
 
@@ -19,7 +19,7 @@ pub fn exports<'s>(path: &str, source: &'s str) -> BTreeSet<&'s str> {
     for line in source.split_inclusive('\n') {
         let braced = || source[offset..].split_once('{').map_or("", |(_, rest)| rest.split('}').next().unwrap_or(""));
         let opens = |starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
-        match Language::of(path) {
+        match language_of(path) {
             Some(Language::JavaScript) if opens(&["export {", "export type {", "module.exports = {"]) => {
                 names.extend(listed(braced()))
             }
@@ -62,7 +62,7 @@ pub fn starts_itself(source: &str) -> bool {
 
 /// Loading it does something: it calls something at the top level, and (in JavaScript) exports nothing.
 pub fn acts_when_loaded(path: &str, source: &str) -> bool {
-    let is_script_language = matches!(Language::of(path), Some(Language::Python | Language::JavaScript));
+    let is_script_language = matches!(language_of(path), Some(Language::Python | Language::JavaScript));
     let offers = |line: &str| ["export ", "exports.", "module.exports"].iter().any(|start| line.starts_with(start));
     // Most modules only declare things, and need no parsing.
     let declares = words! {import from def class "const" "let" var function interface "type" enum "async" "else"};
@@ -82,7 +82,7 @@ pub fn acts_when_loaded(path: &str, source: &str) -> bool {
 
 /// It is in a language that is only parsed when it is loaded, and it has a syntax error.
 pub fn has_syntax_error(path: &str, source: &str) -> bool {
-    matches!(Language::of(path), Some(Language::Python | Language::JavaScript))
+    matches!(language_of(path), Some(Language::Python | Language::JavaScript))
         && source.len() <= MAX_BYTES
         && !source.contains("@flow")
         && Tree::parse(path, source).is_none()

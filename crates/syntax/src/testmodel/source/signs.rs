@@ -6,7 +6,7 @@ use crate::testmodel::calls::{chain, dotted, function_name, is_call};
 use crate::testmodel::code::{Code, string_content};
 use crate::testmodel::excerpt;
 use crate::testmodel::scope::assignment;
-use crate::testmodel::syntax::{Language, Node};
+use crate::testmodel::syntax::{Language, Node, language_of};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum SignKind {
@@ -148,7 +148,7 @@ fn decision<'t>(module: &Module<'t>, node: Node<'t>, probe: Probe) -> Option<Nod
 
 fn read_file<'t>(module: &Module<'t>, string: Node<'t>) -> Option<(SignKind, Node<'t>)> {
     let name = string_content(string).rsplit('/').next()?;
-    if name.len() > 100 || name.contains([' ', '*']) || Language::of(name).is_none() {
+    if name.len() > 100 || name.contains([' ', '*']) || language_of(name).is_none() {
         return None;
     }
     let statement =

@@ -1,16 +1,7 @@
 //! The languages that we read, and what their nodes are called.
 
+use smtw_base::language::Language;
 use std::sync::OnceLock;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Language {
-    Python,
-    /// Also TypeScript and JSX.
-    JavaScript,
-    Rust,
-    Go,
-    Java,
-}
 
 pub(super) struct Grammar {
     pub language: Language,
@@ -37,7 +28,7 @@ pub(super) const GRAMMARS: [Grammar; 7] = [
     },
     Grammar { language: Language::Rust, extensions: &["rs"], load: || tree_sitter_rust::LANGUAGE.into() },
     Grammar { language: Language::Go, extensions: &["go"], load: || tree_sitter_go::LANGUAGE.into() },
-    Grammar { language: Language::Java, extensions: &["java"], load: || tree_sitter_java::LANGUAGE.into() },
+    Grammar { language: Language::Jvm, extensions: &["java"], load: || tree_sitter_java::LANGUAGE.into() },
 ];
 
 pub(super) fn grammar_of(path: &str) -> Option<usize> {
@@ -45,10 +36,9 @@ pub(super) fn grammar_of(path: &str) -> Option<usize> {
     GRAMMARS.iter().position(|grammar| grammar.extensions.iter().any(|known| known.eq_ignore_ascii_case(extension)))
 }
 
-impl Language {
-    pub fn of(path: &str) -> Option<Self> {
-        grammar_of(path).map(|index| GRAMMARS[index].language)
-    }
+/// The language of a file that we have a grammar for. Of the JVM's, that is only Java.
+pub fn language_of(path: &str) -> Option<Language> {
+    grammar_of(path).map(|index| GRAMMARS[index].language)
 }
 
 /// A grammar's names for its kinds and fields, by id.

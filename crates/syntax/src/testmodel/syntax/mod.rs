@@ -4,7 +4,8 @@
 mod grammars;
 mod parse;
 
-pub use grammars::Language;
+pub use grammars::language_of;
+pub use smtw_base::language::Language;
 
 use grammars::{GRAMMARS, Kind, grammar_of};
 use std::ops::Range;

@@ -5,7 +5,7 @@ use crate::weakened::runner::line_of;
 use crate::weakened::{Change, Finding, Kind};
 use serde_json::Value;
 use smtw_syntax::formats::{ini, yaml};
-use smtw_syntax::testmodel::{self, Language};
+use smtw_syntax::testmodel::{self, language_of};
 
 /// These also hold the settings of other tools.
 const SHARED: [&str; 5] = ["pyproject.toml", "setup.cfg", "tox.ini", "Cargo.toml", "package.json"];
@@ -46,7 +46,7 @@ fn read(path: &str, text: &str) -> Vec<Setting> {
     };
     let name = file_name(path);
     match name.rsplit_once('.').map_or("", |(_, extension)| extension) {
-        _ if Language::of(path).is_some() => {
+        _ if language_of(path).is_some() => {
             for setting in testmodel::settings(path, text) {
                 setting
                     .values
