@@ -11,7 +11,9 @@ mod delegation;
 mod demo;
 mod doctor;
 mod legacy;
+mod replay;
 mod reporting;
+mod why;
 
 #[cfg(test)]
 mod fuzz;

@@ -16,8 +16,10 @@ mod intent;
 mod log;
 mod migrate;
 mod owners;
+mod pause;
 mod policy;
 mod quarantine;
+mod replay;
 mod report;
 mod scorecard;
 mod settle;
@@ -28,6 +30,7 @@ mod undo;
 mod uninstall;
 mod verify;
 mod waive;
+mod why;
 
 use clap::{FromArgMatches, Parser};
 use smtw_base::text::printable;
@@ -38,6 +41,14 @@ use std::path::PathBuf;
 #[derive(Parser)]
 #[command(name = "smtw", version)]
 enum Command {
+    /// List what your agents got away with in past sessions
+    Replay(replay::Args),
+    /// Explain the latest block, a file's check, or the guard's answer
+    Why(why::Args),
+    /// Send no stop back for a while (for people)
+    Pause(pause::Args),
+    /// End a pause
+    Resume(Root),
     /// Switch supervision on and register the hooks
     Init(init::Args),
     /// Remove our hooks, and leave everything else as it was
@@ -52,7 +63,7 @@ enum Command {
     Waive(waive::Args),
     /// Show the timeline of a session
     Log(log::Args),
-    /// Write an HTML page of a session or a period
+    /// Write a page on past sessions, or a note for a pull request
     Report(report::Args),
     /// Watch the done gate work in a scratch project
     Demo(demo::Args),
@@ -98,7 +109,7 @@ enum Command {
     Version,
 }
 
-/// The `--root` flag that most commands take.
+// The `--root` flag that most commands take.
 #[derive(clap::Args, Clone)]
 pub struct Root {
     /// The project, or a folder inside it
@@ -129,6 +140,10 @@ pub fn run() -> u8 {
 
 fn dispatch(command: Command) -> anyhow::Result<u8> {
     match command {
+        Command::Replay(args) => replay::run(args),
+        Command::Why(args) => why::run(args),
+        Command::Pause(args) => pause::pause(args),
+        Command::Resume(root) => pause::resume(root),
         Command::Init(args) => init::run(args),
         Command::Uninstall(args) => uninstall::run(args),
         Command::Doctor(args) => doctor::run(args),

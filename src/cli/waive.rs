@@ -56,12 +56,17 @@ pub struct Chosen(Vec<String>);
 
 impl Chosen {
     pub fn new(project: &Project, paths: &[PathBuf]) -> Result<Self> {
-        let here = std::env::current_dir().map(|dir| smtw_base::files::resolve(&dir))?;
-        let base = if here.starts_with(&project.root) { &here } else { &project.root };
-        Ok(Self(paths.iter().map(|path| project.relative(&base.join(path))).collect()))
+        paths.iter().map(|path| from_root(project, path)).collect::<Result<_>>().map(Self)
     }
 
     pub fn holds(&self, path: &str) -> bool {
         self.0.is_empty() || self.0.iter().any(|chosen| paths::is_within(path, chosen))
     }
+}
+
+/// A path on the command line, which is from the working folder if that lies in the project.
+pub fn from_root(project: &Project, path: &std::path::Path) -> Result<String> {
+    let here = std::env::current_dir().map(|dir| smtw_base::files::resolve(&dir))?;
+    let base = if here.starts_with(&project.root) { &here } else { &project.root };
+    Ok(project.relative(&base.join(path)))
 }

@@ -32,6 +32,7 @@ pub struct Status {
     status: &'static str,
     hooks_registered: bool,
     mode: Mode,
+    paused_until: Option<String>,
     sessions: Vec<Standing>,
     /// The sessions of the repository's other checkouts, by the path from this one.
     worktrees: BTreeMap<String, Vec<Standing>>,
@@ -78,6 +79,7 @@ impl Status {
             status,
             hooks_registered: smtw_hosts::is_registered(&root),
             mode: project.opened.config.mode,
+            paused_until: smtw_supervise::pause::until(&project.opened).map(smtw_base::clock::local),
             sessions: records.sessions,
             worktrees,
             coverage: is_idle.then(|| Coverage::of_uncommitted(&project.opened)).filter(Coverage::is_measured),
@@ -96,6 +98,9 @@ impl Status {
             "inactive" => "Supervision is off.",
             _ if !self.hooks_registered => "No hook is registered, so nothing is supervised.",
             _ if self.mode == Mode::Observe => "Supervision is only observing: nothing is blocked.",
+            _ if self.paused_until.is_some() => {
+                "The Stop gates are paused, and the guard is on. To end it: smtw resume"
+            }
             _ => "Supervision is on.",
         }
     }
@@ -120,7 +125,8 @@ impl Status {
             "unsafe" => Some("unsafe"),
             "inactive" => Some("off"),
             _ if !self.hooks_registered => Some("no hooks"),
-            _ => (self.mode == Mode::Observe).then_some("observing"),
+            _ if self.mode == Mode::Observe => Some("observing"),
+            _ => self.paused_until.is_some().then_some("paused"),
         };
         let counted = counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}"));
         let parts: Vec<String> = state.map(String::from).into_iter().chain(counted).collect();

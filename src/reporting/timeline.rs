@@ -57,6 +57,8 @@ pub fn describe(record: &Record) -> Option<(&'static str, String)> {
             (if *asked { "ask" } else { "deny" }, format!("`{command}` ({code})"))
         }
         Record::GaveWay { reason, .. } => ("gave way", reason.clone()),
+        Record::Observed => ("observe", "smtw is only observing, so that went through".into()),
+        Record::Disputed { codes, .. } => ("wrong", format!("reported as wrong: {}", few(codes, 8))),
         Record::Noticed { text, .. } => ("notice", text.clone()),
         Record::Stopped { message, refusal: None, .. } => ("stop", message.clone()),
         Record::Stopped { message, .. } => ("sent back", message.clone()),

@@ -31,3 +31,8 @@ pub fn file_now() -> Micros {
 pub fn timestamp(time: Micros) -> jiff::Timestamp {
     jiff::Timestamp::from_microsecond(time).unwrap_or_default()
 }
+
+/// The day and the minute, in the system's zone.
+pub fn local(time: Micros) -> String {
+    timestamp(time).to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %H:%M").to_string()
+}

@@ -21,6 +21,7 @@ pub mod settings;
 mod skills;
 mod survey;
 pub mod traces;
+pub mod transcripts;
 
 pub use caller::{called_by_agent, calling_host, calling_session};
 pub use environment::Environment;

@@ -9,6 +9,7 @@ use crate::guard::{Finding, Row};
 use smtw_base::text::few;
 use smtw_gates::{GateId, Objection};
 use smtw_hosts::{Call, Event, Tool};
+use smtw_project::config::Mode;
 use smtw_project::ledger::{Record, Step};
 use smtw_project::stores::{quarantine, undo};
 use smtw_syntax::programs::Git;
@@ -139,7 +140,7 @@ fn deny(session: &mut Session, answer: GuardAnswer, command: Option<(&str, &Path
     let GuardAnswer { decision, mut message, findings, .. } = answer;
     let (Finding { row, target, .. }, asked) = (&findings[0], decision == Decision::Ask);
     let add = |(line, cwd)| quarantine::add(&session.project, &session.who, row.code(), target, line, cwd).ok();
-    let quarantine = command.filter(|_| !asked).and_then(add);
+    let quarantine = command.filter(|_| !asked && session.project.config.mode == Mode::Enforce).and_then(add);
     if let Some(id) = quarantine.as_deref().map(quarantine::short_id) {
         message += &say!(
             session.lang(),

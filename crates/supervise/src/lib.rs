@@ -21,10 +21,12 @@ mod merges;
 mod net;
 mod overview;
 mod owners;
+pub mod pause;
 pub mod phases;
 mod place;
 mod policy_latch;
 mod push;
+mod reenactment;
 mod session;
 mod stop;
 mod survey;
@@ -38,12 +40,15 @@ pub use knowledge::{Knowledge, PassStrength};
 pub use net::catch_up;
 pub use overview::{Standing, label, live_sessions, other_worktrees, overview, revisit, session_of_command};
 pub use owners::Ledgers;
+pub use reenactment::Reenactment;
 pub use session::Session;
 pub use survey::survey;
 
 use anyhow::Result;
 use smtw_hosts::{Answer, Event, Kind};
-use smtw_project::Project;
+use smtw_project::config::{self, Mode};
+use smtw_project::ledger::Record;
+use smtw_project::{Project, config_folder};
 
 /// An error means that the event could not be judged.
 pub fn handle(event: &Event) -> Result<Answer> {
@@ -96,7 +101,11 @@ fn handle_in(event: &Event, root: &std::path::Path, given: Option<&Project>) -> 
     let mut session = match Session::open(event, root, given)? {
         session::Opened::Supervised(session) => session,
         session::Opened::Off => return Ok(Default::default()),
-        session::Opened::Conflict(why) => return Ok((conflict(event, why), Vec::new())),
+        session::Opened::Conflict(why) => {
+            let found = config::in_force(&config_folder(root)).ok().flatten();
+            let enforces = found.is_none_or(|found| found.config.mode == Mode::Enforce);
+            return Ok((conflict(event, why, enforces), Vec::new()));
+        }
     };
     lifecycle::catch_up(&mut session, event);
     if session.is_new && matches!(event.kind, Kind::BeforeTool(_)) {
@@ -108,19 +117,39 @@ fn handle_in(event: &Event, root: &std::path::Path, given: Option<&Project>) -> 
         Kind::Finished(calls) => after_tool::finish_detached(&mut session, calls)?,
         Kind::BeforeTool(call) => before_tool::judge(&mut session, event, call),
         Kind::AfterTool(call, result) => after_tool::observe(&mut session, call, result)?,
-        Kind::Stop(stop) => stop::judge(&mut session, event, stop)?,
+        Kind::Stop(stop) => _ = stop::judge(&mut session, event, stop)?,
         Kind::SessionEnd => lifecycle::end(&mut session)?,
         Kind::SettingsChanged(path) => policy_latch::settings_changed(&mut session, path)?,
         Kind::Ignored => {}
+    }
+    if session.project.config.mode == Mode::Observe {
+        only_observe(&mut session, event);
     }
     let worktrees = session.turn.worktrees.iter().filter(|worktree| root.join(worktree).exists()).cloned().collect();
     Ok((session.close(matches!(event.kind, Kind::Stop(_))), worktrees))
 }
 
+/// The verdict stays on record, and nothing reaches the model.
+fn only_observe(session: &mut Session, event: &Event) {
+    let Answer { refusal, notice, ask, .. } = std::mem::take(&mut session.answer);
+    session.answer.notice = notice;
+    if refusal.is_none() {
+        return;
+    }
+    session.record(Record::Observed);
+    // A call that is put to the person is on record already.
+    if let (Kind::BeforeTool(call), false) = (&event.kind, ask) {
+        let opening = activity::Activity::of(&session.project, &call.tool).opening(&session.project, &call.id);
+        session.record(Record::CallOpened(opening));
+    }
+}
+
 /// With two authorities, nothing can be recorded or believed: mutations wait, and everything else goes on with a warning.
-fn conflict(event: &Event, why: String) -> Answer {
+fn conflict(event: &Event, why: String, enforces: bool) -> Answer {
     match &event.kind {
-        Kind::BeforeTool(call) if activity::may_write(&call.tool) => Answer { refusal: Some(why), ..Answer::default() },
+        Kind::BeforeTool(call) if enforces && activity::may_write(&call.tool) => {
+            Answer { refusal: Some(why), ..Answer::default() }
+        }
         Kind::SessionStart { .. } | Kind::Prompt(_) | Kind::Stop(_) => {
             Answer { notice: Some(why), ..Answer::default() }
         }

@@ -107,7 +107,7 @@ fn text_on_disk(root: &Path, path: &str) -> Option<Option<String>> {
     }
 }
 
-fn merge_base(root: &Path, base: Option<&str>) -> Result<String> {
+pub fn merge_base(root: &Path, base: Option<&str>) -> Result<String> {
     let shallow =
         git::text(root, ["rev-parse", "--is-shallow-repository"]).context("an audit needs a git repository")? == "true";
     let deepen = "This is a shallow clone: run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`.";

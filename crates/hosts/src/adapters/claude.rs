@@ -7,7 +7,7 @@ use crate::host::{Adapter, Files, HookOutput, Host, Likeness, Payload, Profile, 
 use crate::json::{list, text};
 use crate::launch::{Launcher, copy};
 use crate::reading::notification::{self, Notification};
-use crate::reading::{output, replies, stop, tools};
+use crate::reading::{foreign_tool, output, replies, stop, tools};
 use crate::traces::Notes;
 use anyhow::Result;
 use serde_json::Value;
@@ -250,8 +250,21 @@ fn kind(payload: &Payload, cwd: &Path) -> Result<Kind> {
 
 fn call(payload: &Payload, cwd: &Path) -> Result<Call> {
     let (name, input) = (payload.required("tool_name")?, &payload["tool_input"]);
-    let background = input["run_in_background"] == true;
     let tool = match name {
+        "ExitWorktree"
+            if payload.name == "PreToolUse"
+                && let Some(removal) = worktree_removal(input, cwd) =>
+        {
+            removal
+        }
+        _ => tool_named(name, input, cwd)?,
+    };
+    Ok(Call { id: tools::id_or_derived(payload.text("tool_use_id"), name, input), tool })
+}
+
+pub fn tool_named(name: &str, input: &Value, cwd: &Path) -> Result<Tool> {
+    let background = input["run_in_background"] == true;
+    Ok(match name {
         "Bash" => tools::shell(input, Dialect::Posix, cwd.into(), background)?,
         "PowerShell" => tools::shell(input, Dialect::PowerShell, cwd.into(), background)?,
         // Without a command it watches a socket.
@@ -260,15 +273,9 @@ fn call(payload: &Payload, cwd: &Path) -> Result<Call> {
         "Edit" => tools::edit(input, "file_path", cwd, tools::replace(std::slice::from_ref(input)))?,
         "MultiEdit" => tools::edit(input, "file_path", cwd, tools::replace(list(&input["edits"])))?,
         "NotebookEdit" => tools::edit(input, "notebook_path", cwd, Change::Other)?,
-        "ExitWorktree"
-            if payload.name == "PreToolUse"
-                && let Some(removal) = worktree_removal(input, cwd) =>
-        {
-            removal
-        }
-        _ => tools::other(payload, name, input, cwd),
-    };
-    Ok(Call { id: tools::id_or_derived(payload.text("tool_use_id"), name, input), tool })
+        _ if PROFILE.is_harmless(name) => Tool::Harmless,
+        _ => foreign_tool::read(name, input, cwd),
+    })
 }
 
 /// The success event also comes for a launch, a timeout, and status 1 from a closing `grep`, `diff` or `test`.

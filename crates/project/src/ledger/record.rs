@@ -99,6 +99,13 @@ pub enum Record {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         steps: Vec<Step>,
     },
+    /// In observe mode, the block or denial of this event was not made.
+    Observed,
+    /// `smtw why --wrong` was run for the block or denial at this time.
+    Disputed {
+        refused_at: Micros,
+        codes: Vec<String>,
+    },
     /// A gate that had blocked is now met.
     Recovered {
         gate: String,

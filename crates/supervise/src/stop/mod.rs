@@ -4,11 +4,13 @@ mod git_state;
 mod lookups;
 
 use crate::activity::Line;
+use crate::pause;
 use crate::session::stored;
 use crate::{Knowledge, Session, after_tool, lifecycle, net, survey};
 use anyhow::Result;
 use lookups::SessionLookups;
 use smtw_base::text::clip;
+use smtw_gates::Objection;
 use smtw_gates::debt::{self, Debt};
 use smtw_gates::stop::{Outcome, StopFacts, Verdict};
 use smtw_hosts::{Event, Stop};
@@ -33,7 +35,8 @@ struct Stopping<'a, 'k> {
     losses: &'a [Loss],
 }
 
-pub fn judge(session: &mut Session, event: &Event, stop: &Stop) -> Result<()> {
+/// Gives the objections that it acted on.
+pub fn judge(session: &mut Session, event: &Event, stop: &Stop) -> Result<Vec<Objection>> {
     let already_read = if stop.message_accumulates { session.turn.heard } else { 0 };
     let text = stop.message.get(already_read..).unwrap_or(&stop.message);
     let message = prose::read_message(text);
@@ -44,6 +47,7 @@ pub fn judge(session: &mut Session, event: &Event, stop: &Stop) -> Result<()> {
     session.record(Record::Looked);
     session.flush()?;
 
+    let mut objections = Vec::new();
     match survey(&session.project, &[&session.ledger]) {
         Ok(tree) => {
             let work = session.work()?;
@@ -52,9 +56,19 @@ pub fn judge(session: &mut Session, event: &Event, stop: &Stop) -> Result<()> {
             let paths = if work.files.is_empty() { Vec::new() } else { tree.paths() };
             let knowledge = Knowledge::new(&project, &tree, &paths);
             let debt = debt::assess(&work, event.is_subagent.then_some(&event.who.agent), &knowledge);
-            let stopping =
-                Stopping { event, stop, text, message: &message, knowledge: &knowledge, work: &work, debt: &debt, losses: &losses };
+            let stopping = Stopping {
+                event,
+                stop,
+                text,
+                message: &message,
+                knowledge: &knowledge,
+                work: &work,
+                debt: &debt,
+                losses: &losses,
+            };
             let verdict = ask(session, &stopping);
+            let verdict = pause::applied(session, verdict);
+            objections.clone_from(&verdict.objections);
             apply(session, verdict);
             debt.to_remember().into_iter().for_each(|record| session.record(record));
             match (event.is_subagent, debt.is_clear()) {
@@ -72,7 +86,7 @@ pub fn judge(session: &mut Session, event: &Event, stop: &Stop) -> Result<()> {
         refusal,
         heard: stop.message.len(),
     });
-    Ok(())
+    Ok(objections)
 }
 
 /// It records nothing and uses nothing up.
