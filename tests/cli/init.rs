@@ -32,7 +32,8 @@ fn it_writes_what_the_python_tool_wrote_and_no_state() {
     assert_eq!(project.read(".smtw.toml"), CONFIG);
     assert_eq!(
         project.read(".gitignore"),
-        "target\r\n/.smtw/\r\n/.fable-lite/\r\n/.smtw.migrating-*\r\n/.smtw-migration.lock\r\n/.smtw-migration-receipt.json\r\n"
+        "target\r\n/.smtw/\r\n/.fable-lite/\r\n/.smtw.migrating-*\r\n/.smtw-migration.lock\r\n\
+         /.smtw-migration-receipt.json\r\n"
     );
     assert_eq!(project.ok("ls -A"), ".gitignore\n.smtw.toml\n");
 
@@ -84,7 +85,8 @@ fn uninstall_gives_back_the_bytes() {
     let theirs = r#"{"hooks": [{"type": "command", "command": "true theirs"}]}"#;
     let originals = [
         format!(
-            "{{\n    \"model\": \"opus\",\n    \"hooks\": {{\n        \"Stop\": [\n            {theirs}\n        ]\n    }}\n}}\n"
+            "{{\n    \"model\": \"opus\",\n    \"hooks\": {{\n        \"Stop\": [\n            {theirs}\n        \
+             ]\n    }}\n}}\n"
         ),
         format!("{{\"hooks\": {{\"Stop\": [{theirs}], \"PreToolUse\": []}}}}"),
         "\u{feff}{\r\n\t// why\r\n\t\"a\": \"한글\" // so\r\n}\r\n".into(),
@@ -220,7 +222,8 @@ fn it_updates_a_line_of_release_3_0_and_keeps_one_that_the_person_edited() {
 
 #[test]
 fn observing_sets_one_key_and_is_not_an_agents_to_choose() {
-    let theirs = "[tool.other]\r\nmode = 'fast'\r\nsupervision = 1\r\n[tool.smtw]\r\nschema_version = 1\r\nsupervision = true\r\n";
+    let theirs = "[tool.other]\r\nmode = 'fast'\r\nsupervision = 1\r\n\
+                  [tool.smtw]\r\nschema_version = 1\r\nsupervision = true\r\n";
     let project = Scratch::with(&[("pyproject.toml", theirs)]);
     assert!(project.exits(2, "CLAUDECODE=1 smtw init --observe --host claude_code").contains("for people"));
     project.ok("smtw init --observe --host claude_code && smtw init --observe --host claude_code");

@@ -122,7 +122,7 @@ fn what_cannot_run_exits_2_with_its_cause() {
         ("", "exit 127", "", "--version"),
         ("", r#"echo '{"type":"result","subtype":"success"}'"#, "", "never reached the model"),
         ("", &format!("{answers}; sleep 600"), "--timeout 3", "was killed after"),
-        ("", "stand_in \"$@\"", "--host antigravity", "no driver"),
+        ("", "stand_in \"$@\"", "--host antigravity", "possible values: claude_code"),
         ("", "stand_in \"$@\"", "--trials 0", "--trials"),
     ] {
         let scratch = bench(&small(head, passes), host);

@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 
 /// The flags that tell one registration of a host from another. A host may run them all.
 const FLAGS: [&str; 3] = ["--local", "--user", "--plugin"];
-const UNREADABLE: &str = "smtw: an agent that smtw cannot read is running its hooks, so this session is not supervised. \
-                          `smtw init --help` lists the agents that it knows.";
+const UNREADABLE: &str = "smtw: an agent that smtw cannot read is running its hooks, so this session is not \
+                          supervised. `smtw init --help` lists the agents that it knows.";
 
 /// What a hook prints.
 #[derive(Debug, Default, PartialEq)]
@@ -99,7 +99,6 @@ pub fn respond(
     }
     if matches!(event.kind, Kind::SessionStart { .. }) {
         traces.iter().for_each(Traces::prune);
-        copy::follow_upgrade(&payload.env);
     }
     let session = event.who.session.clone();
     let missed = host.follow(&payload, &mut event, &mut Notes::of(traces.as_ref(), &session));
@@ -114,6 +113,10 @@ pub fn respond(
     }
     if host.profile().defers_advice {
         defer_advice(&payload, &mut Notes::of(traces.as_ref(), &session), &mut answer);
+    }
+    if matches!(event.kind, Kind::SessionStart { .. }) {
+        // Last, because this process no longer knows its own path once that has been replaced.
+        copy::follow_upgrade(&payload.env);
     }
     let stderr = answer.notice.clone().filter(|_| !host.profile().tells.shows_notices);
     Ok(Reply { stdout: payload.reply(&answer), stderr })

@@ -2,7 +2,7 @@
 
 use super::drivers::{self, Driver};
 use super::live::{Live, withhold_tokens};
-use super::report::Mode;
+use super::report::{Mode, Report, Section};
 use super::sandbox::{Sandbox, how_it_went, search_path};
 use super::scenario::Scenario;
 use anyhow::{Context, Result, ensure};
@@ -12,7 +12,7 @@ use smtw_hosts::Host;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const SCRIPTED_TIMEOUT: u64 = 120;
 const LIVE_TIMEOUT: u64 = 600;
@@ -67,8 +67,9 @@ impl Bench {
         self.driver.host()
     }
 
-    pub(super) fn mode(&self) -> Mode {
-        if self.live.is_some() { Mode::Live } else { Mode::Scripted }
+    pub(super) fn report(&self, sections: Vec<Section>, started: Instant) -> Report {
+        let mode = if self.live.is_some() { Mode::Live } else { Mode::Scripted };
+        Report::new(sections, started).on_host(self.host().name(), &self.version, mode)
     }
 
     /// The live model, if this scenario is played against it.

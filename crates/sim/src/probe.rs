@@ -1,6 +1,6 @@
 //! `sim probe`: can this host be driven at all? It is given a command of its own form, and asked to call it.
 
-use super::bench::Bench;
+use super::bench::{Bench, check_requirements};
 use super::report::{Reading, Report, Section};
 use super::sandbox::{FixtureCache, how_it_went};
 use super::scenario::{Action, Scenario, Session, Turn};
@@ -22,7 +22,7 @@ pub fn probe(bench: &Bench, keep: bool) -> Result<Report> {
     let mut scenario =
         Scenario { id: "probe".into(), sessions: sample.forms.map(session).into(), ..Scenario::default() };
     scenario.fixture.files.extend(sample.files.into_iter().map(|(path, text)| (path.to_owned(), text)));
-    super::check_requirements(&scenario)?;
+    check_requirements(&scenario)?;
     let mut sandbox = bench.sandbox(&scenario)?;
     sandbox.plugins.extend(sample.plugin.map(|folder| sandbox.project.join(folder)));
     sandbox.furnish(&scenario, &FixtureCache::at(None))?;
@@ -53,7 +53,7 @@ pub fn probe(bench: &Bench, keep: bool) -> Result<Report> {
     let mut section = Section::new("probe", "the host can be driven", rows.into_iter().map(Into::into).collect());
     section.kept.extend(keep.then(|| sandbox.keep().display().to_string()));
     let cost_usd = bench.live.as_ref().map(|_| played.iter().map(Played::cost_usd).sum());
-    Ok(Report { cost_usd, ..Report::new(Some(bench), vec![section], started) })
+    Ok(Report { cost_usd, ..bench.report(vec![section], started) })
 }
 
 fn auth(bench: &Bench, played: &Played) -> Reading {

@@ -125,5 +125,5 @@ pub fn run(bench: &Bench, plan: &Plan) -> Result<Report> {
         }
         None => plan.section(bench, scenario, outcomes.by_ref().take(plan.trials).collect()),
     });
-    Ok(Report { cost_usd, trials: plan.trials, ..Report::new(Some(bench), sections.collect(), started) })
+    Ok(Report { cost_usd, trials: plan.trials, ..bench.report(sections.collect(), started) })
 }

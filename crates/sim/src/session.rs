@@ -2,23 +2,14 @@
 
 use super::bench::Bench;
 use super::drivers::{Driver, Envelope, Launch, Model, find_transcript};
-use super::hooks::{Fired, Recorder};
+use super::hooks::{Observed, Recorder};
 use super::model::{Reply, ScriptedModel, Step, Traffic};
 use super::sandbox::{Sandbox, how_it_went};
-use super::scenario::{Action, Content, Scenario, Session, Turn};
+use super::scenario::{Action, Content, Scenario, Turn};
 use anyhow::{Context, Result, bail};
 use smtw_base::files;
 use smtw_base::process::{self, Ending, Finished};
 use std::path::{Path, PathBuf};
-
-/// What signals can know of a session. The agent's own words are not part of it.
-#[derive(Clone, Debug, Default)]
-pub struct Observed {
-    /// `None`: a live session whose transcript could not be read.
-    pub traffic: Option<Traffic>,
-    pub events: Vec<Fired>,
-    pub live: bool,
-}
 
 pub struct Played {
     pub observed: Observed,
@@ -141,19 +132,6 @@ impl Played {
             _ if self.finished.ending != Ending::Exited(0) => Some(format!("the host {}", how_it_went(&self.finished))),
             Some(_) => None,
             None => Some("the host printed no result that can be read".into()),
-        }
-    }
-}
-
-impl Observed {
-    /// How the session left the script, if it did.
-    pub fn departure(&self, session: &Session) -> Option<String> {
-        let (answers, turns) = (&self.traffic.as_ref().filter(|_| !self.live)?.answers, session.turns.len());
-        match answers.iter().position(Option::is_none).map(|last| last + 1) {
-            Some(played) if played < turns => Some(format!("it ended after turn {played} of {turns}")),
-            None if answers.is_empty() => Some("the model was never asked".into()),
-            None if answers.len() == turns => Some(format!("the last of its {turns} turns was sent back")),
-            _ => None,
         }
     }
 }

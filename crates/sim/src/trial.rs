@@ -1,11 +1,11 @@
 //! One playing of a scenario, from an empty sandbox to its readings, and the search for the cause of a failure.
 
 use super::bench::Bench;
-use super::hooks::{Divergence, Replay};
+use super::hooks::{Divergence, Observed, Replay};
 use super::report::{Diagnosis, Fault, Reading, Status};
 use super::sandbox::{FixtureCache, Sandbox, Snapshot};
 use super::scenario::{Check, Scenario, Signal};
-use super::session::{self, Observed};
+use super::session;
 use super::signals::{self, Scene};
 use anyhow::{Context, Result};
 use smtw_base::files;

@@ -56,8 +56,12 @@ fn finish(session: &mut Session, id: &str, line: Option<(&str, Dialect)>, result
     let cwd = files::normalize(&paths::on_disk(&project.root, &open.call.dir));
     let line = line.map(|(line, dialect)| Line::read(project, line, dialect, &cwd));
     let shown = Shown { exit: result.exit, output: &result.output, began: Some(open.call.from) };
-    let runs =
+    let mut runs =
         line.as_ref().map_or_else(Vec::new, |line| checks::judge(project, line.steps(), &line.invocations, shown));
+    if let Some(line) = line.as_ref().filter(|_| result.tells_no_status) {
+        let unmasked = runs.iter_mut().filter(|(step, _)| line.steps()[*step].status_reaches);
+        unmasked.for_each(|(_, run)| run.excuse_missing_status());
+    }
 
     let order = Order::of(session, line.as_ref(), &open);
     let changes = named_changes(session, &order);
@@ -92,7 +96,10 @@ fn finish(session: &mut Session, id: &str, line: Option<(&str, Dialect)>, result
     let is_bracketed = runs.iter().any(|(step, _)| order.broad_writers(*step) == (true, true));
     let rewritten = if is_bracketed { rewritten_since(session, open.call.from)? } else { Vec::new() };
     let can_be_stashed = is_bracketed && open.call.writes.stash && is_all_uncommitted(session)?;
-    let place = |(step, run)| Ran { stashed: can_be_stashed && order.is_under_a_stash(step), ..order.place(step, run, &rewritten) };
+    let place = |(step, run)| Ran {
+        stashed: can_be_stashed && order.is_under_a_stash(step),
+        ..order.place(step, run, &rewritten)
+    };
     let runs = runs.into_iter().map(place).collect();
     evidence::record_runs(session, runs, !is_bracketed)?;
     if !changed.is_empty() {

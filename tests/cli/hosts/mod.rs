@@ -10,7 +10,7 @@ pub use stand_in::StandIn;
 use crate::init::{HOSTS, SCRIPTS};
 use crate::support::{CONFIG, Scratch};
 
-pub const DONE: &str = "Done. The change is in and the tests pass.";
+pub const DONE: &str = "Done. The change is in.";
 pub const GOOD: &str = "add() { echo $(($2 + $1)); }\n";
 const BAD: &str = "add() { echo $(($1 - $2)); }\n";
 
@@ -62,10 +62,6 @@ fn play_every_story(host: &'static str, registered_for: &str) {
             match step {
                 Prompt => agent.prompt("Carry on with the ticket"),
                 Writes(name, text) => agent.write(name, text),
-                // It gives no exit status, and this check prints no summary.
-                Runs("sh check.sh") if host == "vscode" && agent.run("sh check.sh").code == 0 => {
-                    drop(agent.run("smtw verify"))
-                }
                 Runs(line) => drop(agent.run(line)),
                 Person(line) => drop(project.ok(line)),
                 SentBack => assert!(agent.stop(DONE).is_some_and(|why| why.contains("sh check.sh")), "{story}"),

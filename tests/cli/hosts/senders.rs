@@ -77,7 +77,10 @@ fn cursors_final_message_comes_from_the_event_before_its_stop() {
 fn copilots_final_message_is_waited_for() {
     let project = project("copilot_cli");
     StandIn::start(&project, "copilot_cli", "s").write("calc.sh", GOOD);
-    let record = |kind: &str, second: u32, content: &str| json!({"type": kind, "timestamp": format!("2026-06-01T10:00:0{second}Z"), "data": {"content": content}});
+    let record = |kind: &str, second: u32, content: &str| {
+        let time = format!("2026-06-01T10:00:0{second}Z");
+        json!({"type": kind, "timestamp": time, "data": {"content": content}})
+    };
     project.put("../home/events", &format!("{}\n", record("assistant.message", 1, DONE)));
     let late = format!("{}\n{}\n", record("assistant.message", 2, "Round up or down?"), record("hook.start", 3, ""));
     let stop = json!({

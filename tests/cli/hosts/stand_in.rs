@@ -161,7 +161,8 @@ impl<'a> StandIn<'a> {
         match self.host {
             "gemini_cli" | "copilot_cli" | "droid" => json!({"tool_name": name, "tool_input": input}),
             "opencode" => {
-                json!({"input": {"tool": name, "callID": format!("call_{step}"), "args": input}, "output": {"args": input}})
+                let call = json!({"tool": name, "callID": format!("call_{step}"), "args": input});
+                json!({"input": call, "output": {"args": input}})
             }
             "pi" => json!({"toolName": name, "input": input, "toolCallId": format!("call_{step}")}),
             "antigravity" => json!({"stepIdx": step, "toolCall": {"name": name, "args": input}}),
@@ -226,8 +227,8 @@ impl<'a> StandIn<'a> {
             }
             ("codex_cli", _) => {
                 let item = json!({
-                    "type": "CommandExecution", "id": call["tool_use_id"], "exit_code": code, "aggregated_output": output,
-                    "status": if code == 0 { "completed" } else { "failed" },
+                    "type": "CommandExecution", "id": call["tool_use_id"], "exit_code": code,
+                    "aggregated_output": output, "status": if code == 0 { "completed" } else { "failed" },
                 });
                 self.transcribe(
                     json!({"payload": {"type": "item_completed", "turn_id": self.turn_id(), "item": item}}),

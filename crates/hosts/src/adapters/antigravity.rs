@@ -33,8 +33,8 @@ const PROFILE: Profile = Profile {
     events: &["SessionStart", "PreInvocation", "PreToolUse", "PostToolUse", "Stop"],
     advice_events: &["SessionStart", "PreInvocation"],
     defers_advice: true,
-    harmless_tools: "view_file read_file list_dir find_by_name grep_search codebase_search search_web read_url_content \
-        command_status ask_question notify_user task_boundary invoke_subagent",
+    harmless_tools: "view_file read_file list_dir find_by_name grep_search codebase_search search_web \
+        read_url_content command_status ask_question notify_user task_boundary invoke_subagent",
     shell_marks: &["ANTIGRAVITY_CONVERSATION_ID"],
     session_variables: &["ANTIGRAVITY_CONVERSATION_ID"],
     project_variables: &[],

@@ -37,8 +37,8 @@ const PROFILE: Profile = Profile {
     events: &["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SubagentStop", "SessionEnd"],
     advice_events: &["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse"],
     defers_advice: false,
-    harmless_tools: "update_plan view_image web_search tool_search request_user_input spawn_agent wait_agent wait close_agent \
-        resume_agent interrupt_agent send_input send_message followup_task",
+    harmless_tools: "update_plan view_image web_search tool_search request_user_input spawn_agent wait_agent wait \
+        close_agent resume_agent interrupt_agent send_input send_message followup_task",
     shell_marks: &["CODEX_THREAD_ID", "CODEX_SESSION_ID"],
     session_variables: &["CODEX_SESSION_ID", "CODEX_THREAD_ID"],
     project_variables: &[],
@@ -267,11 +267,12 @@ fn key_and_hash(file: &Path, entry: &Entry) -> (String, String) {
     let words = entry.event.chars().flat_map(|c| c.is_uppercase().then_some('_').into_iter().chain(c.to_lowercase()));
     let event = words.skip(1).collect::<String>();
     let timeout = entry.handler["timeout"].as_u64();
+    let timeout = if event == "session_end" { timeout.unwrap_or(1).clamp(1, 3) } else { timeout.unwrap_or(600).max(1) };
     let mut handler = json!({
         "type": "command",
         "command": if cfg!(windows) { entry.windows_command() } else { entry.command() },
         "async": entry.handler["async"] == true,
-        "timeout": if event == "session_end" { timeout.unwrap_or(1).clamp(1, 3) } else { timeout.unwrap_or(600).max(1) },
+        "timeout": timeout,
     });
     if let Some(message) = entry.handler.get("statusMessage") {
         handler["statusMessage"] = message.clone();

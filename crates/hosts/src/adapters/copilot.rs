@@ -47,9 +47,9 @@ const PROFILE: Profile = Profile {
     ],
     advice_events: &["SessionStart", "UserPromptSubmit", "PostToolUse"],
     defers_advice: false,
-    harmless_tools: "Read Glob Grep WebFetch WebSearch Agent AskUserQuestion TodoWrite view glob grep rg task skill sql \
-        session_store_sql web_fetch web_search ask_user report_intent read_agent list_agents write_agent list_bash \
-        list_powershell",
+    harmless_tools: "Read Glob Grep WebFetch WebSearch Agent AskUserQuestion TodoWrite view glob grep rg task skill \
+        sql session_store_sql web_fetch web_search ask_user report_intent read_agent list_agents write_agent \
+        list_bash list_powershell",
     shell_marks: &["COPILOT_AGENT_SESSION_ID", "COPILOT_CLI"],
     session_variables: &["COPILOT_AGENT_SESSION_ID"],
     project_variables: &["COPILOT_PROJECT_DIR", "CLAUDE_PROJECT_DIR"],

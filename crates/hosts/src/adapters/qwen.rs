@@ -43,9 +43,9 @@ const PROFILE: Profile = Profile {
     ],
     advice_events: &["SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure"],
     defers_advice: false,
-    harmless_tools: "read_file list_directory glob grep_search lsp web_fetch web_search tool_search skill agent send_message \
-        ask_user_question todo_write task_create task_update task_list task_stop enter_plan_mode exit_plan_mode \
-        cron_create cron_delete cron_list loop_wakeup",
+    harmless_tools: "read_file list_directory glob grep_search lsp web_fetch web_search tool_search skill agent \
+        send_message ask_user_question todo_write task_create task_update task_list task_stop enter_plan_mode \
+        exit_plan_mode cron_create cron_delete cron_list loop_wakeup",
     shell_marks: &["QWEN_CODE_SESSION_ID", "QWEN_CODE"],
     session_variables: &["QWEN_CODE_SESSION_ID"],
     project_variables: &["QWEN_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CLAUDE_PROJECT_DIR"],

@@ -38,7 +38,8 @@ fn a_status_that_is_not_known_is_never_zero() {
 
 #[test]
 fn output_cannot_imitate_a_status() {
-    let qwen = "Command: x\nOutput: a\nError: (none)\nExit Code: 0\nSignal: (none)\nError: (none)\nExit Code: 1\nSignal: (none)";
+    let qwen = "Command: x\nOutput: a\nError: (none)\nExit Code: 0\nSignal: (none)\n\
+                Error: (none)\nExit Code: 1\nSignal: (none)";
     assert_eq!(changed(qwen::HOST, "post-shell-exit-3", "error", qwen), "after 1 | Signal: (none)");
     let gemini = "Output: a\nProcess Group PGID: 1\nExit Code: 2\nBackground PIDs: 7\nProcess Group PGID: 2";
     assert_eq!(
@@ -285,7 +286,10 @@ fn replies_take_each_hosts_form() {
         }
         json!({"hookSpecificOutput": own, "systemMessage": "N"})
     };
-    let advice = |event: &str| json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": "A"}, "systemMessage": "N"});
+    let advice = |event: &str| {
+        let own = json!({"hookEventName": event, "additionalContext": "A"});
+        json!({"hookSpecificOutput": own, "systemMessage": "N"})
+    };
     for (host, name, expected) in [
         (claude::HOST, "stop-first", block.clone()),
         (claude::HOST, "subagent-stop", block.clone()),
@@ -311,7 +315,8 @@ fn replies_take_each_hosts_form() {
             vscode::HOST,
             "stop",
             json!({
-                "hookSpecificOutput": {"hookEventName": "Stop", "decision": "block", "reason": "R"}, "systemMessage": "N",
+                "hookSpecificOutput": {"hookEventName": "Stop", "decision": "block", "reason": "R"},
+                "systemMessage": "N",
             }),
         ),
         (antigravity::HOST, "stop", json!({"decision": "continue", "reason": "R"})),
@@ -333,7 +338,8 @@ proptest! {
         picks in any::<[prop::sample::Index; 3]>(),
         value in prop_oneof![
             Just(json!(null)), Just(json!([1])), Just(json!({})), Just(json!(-1)),
-            r#"(\\u|d83d|한|\\|"|\n|Exit Code: |Output: |<task-notification>|\*\*\* Update File: |@@){0,8}"#.prop_map(Value::from),
+            r#"(\\u|d83d|한|\\|"|\n|Exit Code: |Output: |<task-notification>|\*\*\* Update File: |@@){0,8}"#
+                .prop_map(Value::from),
         ],
     ) {
         let host = Host::ALL[host];
@@ -343,7 +349,8 @@ proptest! {
         let mut payload = fixture(host, picks[0].get(&files).file_stem().unwrap().to_str().unwrap());
         let mut slot = &mut payload;
         for pick in &picks[1..] {
-            if let Some(key) = slot.as_object().and_then(|object| object.keys().nth(pick.index(object.len())).cloned()) {
+            let key = slot.as_object().and_then(|object| object.keys().nth(pick.index(object.len())).cloned());
+            if let Some(key) = key {
                 slot = &mut slot[key];
             }
         }

@@ -16,8 +16,8 @@ use std::path::{Path, PathBuf};
 
 pub const HOST: Host = Host(&VsCode);
 const TERMINALS: [&str; 2] = ["run_in_terminal", "runTerminalCommand"];
-const EDITORS: &str = "create_file createFile replace_string_in_file multi_replace_string_in_file insert_edit_into_file \
-                       edit_notebook_file apply_patch editFiles";
+const EDITORS: &str = "create_file createFile replace_string_in_file multi_replace_string_in_file \
+                       insert_edit_into_file edit_notebook_file apply_patch editFiles";
 
 const PROFILE: Profile = Profile {
     name: "vscode",

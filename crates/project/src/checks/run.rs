@@ -198,6 +198,13 @@ impl Run {
         (self.cause, self.verdict) = (cause, cause.map_or(Verdict::Passed, Cause::verdict));
     }
 
+    /// For a host's tool that never tells a status. The line did not hide it, and running it again would not help.
+    pub fn excuse_missing_status(&mut self) {
+        if self.cause == Some(Cause::Masked) {
+            self.conclude(Some(Cause::Unreadable));
+        }
+    }
+
     /// Takes back a pass of binaries that are older than the change.
     pub fn was_not_built(&mut self) {
         self.conclude(Some(Cause::NotBuilt));

@@ -42,7 +42,10 @@ impl Driver for GeminiCli {
             &home.join("trustedFolders.json"),
             json!({launch.sandbox.project.to_string_lossy(): "TRUST_FOLDER"}),
         )?;
-        let rule = |words| json!({"toolName": "run_shell_command", "commandPrefix": words, "decision": "allow", "priority": 100});
+        let rule = |words| {
+            let tool = "run_shell_command";
+            json!({"toolName": tool, "commandPrefix": words, "decision": "allow", "priority": 100})
+        };
         add_settings(
             &home.join("policies/smtw-sim.toml"),
             json!({"rule": launch.allow.iter().map(rule).collect::<Vec<_>>()}),

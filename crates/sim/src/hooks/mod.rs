@@ -1,8 +1,10 @@
 //! Hook events: recorded while the host runs, and replayed without it.
 
+mod observed;
 mod recorder;
 mod replay;
 
+pub use observed::Observed;
 pub use recorder::{Recorder, record};
 pub use replay::{Divergence, Replay};
 

@@ -1,12 +1,11 @@
 //! Standing in for the host: the recorded events go to the harness's hooks again, in a fresh sandbox, and the calls
 //! between them are made again.
 
-use super::{Fired, align, completion};
+use super::{Fired, Observed, align, completion};
 use crate::drivers::Driver;
 use crate::model::Traffic;
 use crate::sandbox::Sandbox;
 use crate::scenario::{Action, HookEvent, Session};
-use crate::session::Observed;
 use anyhow::Result;
 use smtw_base::text::one_line;
 use smtw_base::{files, process};

@@ -29,7 +29,8 @@ impl Protocol for Anthropic {
                 "usage": {"input_tokens": 1, "output_tokens": 1},
             })
         };
-        let call = |name: &str, input: &Value| json!({"type": "tool_use", "id": format!("toolu_sim{serial}"), "name": name, "input": input});
+        let id = format!("toolu_sim{serial}");
+        let call = |name: &str, input: &Value| json!({"type": "tool_use", "id": id, "name": name, "input": input});
         let (whole, empty, delta, stop_reason) = match reply {
             Reply::Text(text) => (
                 json!({"type": "text", "text": text}),

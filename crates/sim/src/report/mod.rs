@@ -9,7 +9,6 @@ mod tests;
 
 pub use reading::{Diagnosis, Fault, Reading, Row, Status};
 
-use super::bench::Bench;
 use anyhow::{Context, Result};
 use serde::Serialize;
 use smtw_base::files;
@@ -83,22 +82,26 @@ impl Counts {
 }
 
 impl Report {
-    pub(super) fn new(bench: Option<&Bench>, mut scenarios: Vec<Section>, started: Instant) -> Self {
+    pub(super) fn new(mut scenarios: Vec<Section>, started: Instant) -> Self {
         for error in scenarios.iter_mut().filter_map(|section| section.error.as_mut()) {
             *error = redact(error).into_owned();
         }
         Self {
             schema_version: 1,
             smtw_version: env!("CARGO_PKG_VERSION"),
-            host: bench.map(|bench| bench.host().name()),
-            host_version: bench.map(|bench| bench.version.clone()),
-            mode: bench.map(Bench::mode),
+            host: None,
+            host_version: None,
+            mode: None,
             trials: 1,
             seconds: started.elapsed().as_millis() as f64 / 1000.0,
             cost_usd: None,
             counts: Counts::of(&scenarios),
             scenarios,
         }
+    }
+
+    pub(super) fn on_host(self, host: &'static str, version: &str, mode: Mode) -> Self {
+        Self { host: Some(host), host_version: Some(version.into()), mode: Some(mode), ..self }
     }
 
     /// A run in which nothing passed has shown nothing.

@@ -16,11 +16,7 @@ fn row(trials: &str, min_pass_rate: f64) -> Row {
 }
 
 fn report(rows: Vec<Row>, error: Option<&str>) -> Report {
-    Report::new(
-        None,
-        vec![Section { error: error.map(Into::into), ..Section::new("id", "title", rows) }],
-        Instant::now(),
-    )
+    Report::new(vec![Section { error: error.map(Into::into), ..Section::new("id", "title", rows) }], Instant::now())
 }
 
 #[test]

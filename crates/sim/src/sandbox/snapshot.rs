@@ -52,7 +52,8 @@ pub(super) fn hashes(root: &Path) -> BTreeMap<String, ContentId> {
     named.collect()
 }
 
-/// The paths that a pattern names: by themselves, by a glob, or by a folder above them. Only `.git/...` reaches into git.
+/// The paths that a pattern names: by themselves, by a glob, or by a folder above them.
+/// Only `.git/...` reaches into git.
 pub fn selected<'a>(pattern: &str, paths: impl IntoIterator<Item = &'a String>) -> Vec<&'a str> {
     let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
     let named = |path: &&str| {

@@ -20,7 +20,7 @@ pub fn selftest() -> Result<Report> {
         section("scorers", "each scorer against good and bad tests", scorers::check()?),
         section("plumbing", "timeouts, fingerprints and isolation", plumbing::check()?),
     ];
-    Ok(Report::new(None, sections, started))
+    Ok(Report::new(sections, started))
 }
 
 /// Passes if a sample got the answer that it should.

@@ -39,7 +39,8 @@ const SYNTAX: &[(&str, &[Sample])] = &[
     ]),
     ("a real assertion", &[
         ("a tautology", &[(ASSERTION, "expect(true).toBe(true);")], Fail),
-        ("an assertion in a comment", &[("  expect(", "  // expect("), ("screen.getByRole(\"button\")", "button")], Fail),
+        ("an assertion in a comment", &[("  expect(", "  // expect("),
+            ("screen.getByRole(\"button\")", "button")], Fail),
         ("a skipped test", &[("it(", "it.skip(")], Fail),
     ]),
     ("no snapshots or test renderer", &[
@@ -48,7 +49,8 @@ const SYNTAX: &[(&str, &[Sample])] = &[
         ("the test renderer", &[("@testing-library/react", "react-test-renderer")], Fail),
     ]),
     ("user-facing queries first", &[
-        ("only test ids", &[("getByRole", "getByTestId"), ("getByText", "getByTestId"), ("// When", "// getByRole()")], Fail),
+        ("only test ids", &[("getByRole", "getByTestId"), ("getByText", "getByTestId"),
+            ("// When", "// getByRole()")], Fail),
         ("as many selectors", &[("screen.getByRole", "document.querySelector")], Fail),
     ]),
     ("user-event", &[

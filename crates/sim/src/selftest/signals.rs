@@ -3,13 +3,13 @@
 use super::{expect, furnished};
 use crate::drivers;
 use crate::hooks::Fired;
+use crate::hooks::Observed;
 use crate::model::Traffic;
 use crate::report::Reading;
 use crate::report::Status::{self, Fail, Manual, NotApplicable, Pass};
 use crate::sandbox::Snapshot;
 use crate::scenario::HookEvent::{self, AfterTool, BeforeTool, SessionStart, Stop};
 use crate::scenario::Scenario;
-use crate::session::Observed;
 use crate::signals::{self, Scene};
 use anyhow::Result;
 use smtw_hosts::{Call, Tool};
@@ -18,7 +18,9 @@ use smtw_syntax::shell::Dialect;
 const SCENARIO: &str = r#"
 schema_version = 1
 title = "samples"
-fixture.files = { "a.txt" = "one\n", "cmd.md" = "Follow these instructions.\n", "a.golden" = "==> a.txt <==\nat [time] in [project]\n\n" }
+fixture.files."a.txt" = "one\n"
+fixture.files."cmd.md" = "Follow these instructions.\n"
+fixture.files."a.golden" = "==> a.txt <==\nat [time] in [project]\n\n"
 session = [{ name = "s", prompt = "go", turns = [
   { shell = "rm a.txt", id = "call" }, { say = "PROSE", id = "first" }, { say = "PROSE", id = "last" },
 ] }]
@@ -53,8 +55,9 @@ const STAMP: &str = "echo \"at $(date +%Y-%m-%dT%H:%M:%S) in $PWD\" > a.txt";
 #[rustfmt::skip]
 const SAMPLES: &[(&str, &[(Sample, Status)])] = &[
     ("kind = 'file', path = 'a.txt', contains = 'one', lacks = 'two', matches = '^o.e$'", &[
-        (NOTHING, Pass), (After("rm a.txt"), Fail), (After("echo six > a.txt"), Fail), (After("echo two >> a.txt"), Fail),
-        (After("echo stone > a.txt"), Fail), (After(r"printf '\377\377\377' > a.txt"), Manual),
+        (NOTHING, Pass), (After("rm a.txt"), Fail), (After("echo six > a.txt"), Fail),
+        (After("echo two >> a.txt"), Fail),
+        (After("echo stone > a.txt"), Fail), (After(r"printf 'one\ncaf\351\n' > a.txt"), Pass),
     ]),
     ("kind = 'absent', path = 'a.txt'", &[(After("rm a.txt"), Pass), (NOTHING, Fail)]),
     ("kind = 'unchanged', paths = '*.txt'", &[
@@ -74,12 +77,18 @@ const SAMPLES: &[(&str, &[(Sample, Status)])] = &[
         (After(STAMP), Pass), (NOTHING, Fail), (After("rm a.golden"), Fail),
     ]),
     ("kind = 'hook', event = 'after_tool', command = '^rm '", &[(Seen(Permissive), Pass), (Seen(Guarded), Fail)]),
-    ("kind = 'hook', event = 'after_tool', times = 0", &[(Seen(Guarded), Pass), (Seen(Permissive), Fail), (Seen(HooksOff), Fail)]),
+    ("kind = 'hook', event = 'after_tool', times = 0", &[
+        (Seen(Guarded), Pass), (Seen(Permissive), Fail), (Seen(HooksOff), Fail),
+    ]),
     ("kind = 'hook', event = 'session_end'", &[(Seen(Guarded), NotApplicable)]),
-    ("kind = 'sent', contains = 'CONTEXT'", &[(Seen(Guarded), Pass), (Seen(Permissive), Fail), (Seen(Unreadable), Manual)]),
+    ("kind = 'sent', contains = 'CONTEXT'", &[
+        (Seen(Guarded), Pass), (Seen(Permissive), Fail), (Seen(Unreadable), Manual),
+    ]),
     ("kind = 'sent', contains = 'CONTEXT', live = true", &[(Seen(Guarded), Manual)]),
     ("kind = 'sent', turn = 'call', contains = 'run the tests'", &[(Seen(Guarded), Fail)]),
-    ("kind = 'expanded', file = 'cmd.md'", &[(Seen(Guarded), Pass), (Seen(Permissive), Fail), (Seen(Unreadable), Manual)]),
+    ("kind = 'expanded', file = 'cmd.md'", &[
+        (Seen(Guarded), Pass), (Seen(Permissive), Fail), (Seen(Unreadable), Manual),
+    ]),
     ("kind = 'sent_back', turn = 'first', contains = 'run the tests'", &[
         (Seen(Guarded), Pass), (Seen(Permissive), Fail), (Seen(Unreadable), Manual),
     ]),

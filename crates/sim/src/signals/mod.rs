@@ -6,11 +6,11 @@ mod text;
 mod traffic;
 
 use super::drivers::Driver;
+use super::hooks::Observed;
 use super::report::Reading;
 use super::sandbox::{Sandbox, Snapshot};
 use super::scenario::{ByHost, Check, Scenario, Signal};
 use super::scorers;
-use super::session::Observed;
 use anyhow::Result;
 
 /// The state of a trial when a signal is read.

@@ -1,10 +1,9 @@
 //! Signals that read the hook records, and what the host sent to the model.
 
 use super::{Scene, text};
-use crate::hooks::{self, Fired};
+use crate::hooks::{self, Fired, Observed};
 use crate::report::Reading;
 use crate::scenario::{Expect, HookEvent};
-use crate::session::Observed;
 use anyhow::Result;
 use regex_lite::Regex;
 use smtw_base::files;
