@@ -175,7 +175,7 @@ fn the_third_stop_gives_way_and_the_debt_stays_until_waived() {
 
     assert_eq!(agent.shell("smtw waive").code, 2);
     assert!(world.ok("smtw waive --reason 'a spike'").contains("a.src"));
-    agent.done().silent();
+    agent.stop("Done. The change is in.").silent();
     agent.edit("a.src", "uno", "eins");
     agent.done().blocked("a.src");
 }

@@ -228,7 +228,8 @@ fn pruning_names_the_debt_that_it_forgets() {
         entry["at"] = (entry["at"].as_i64().unwrap() - 40 * 86_400_000_000).into();
         format!("{entry}\n")
     };
-    std::fs::write(&ledger, std::fs::read_to_string(&ledger).unwrap().lines().map(backdated).collect::<String>()).unwrap();
+    std::fs::write(&ledger, std::fs::read_to_string(&ledger).unwrap().lines().map(backdated).collect::<String>())
+        .unwrap();
     world.ok("rm -rf .smtw/cache/pruned .smtw/cache/folds");
     let greeting = world.agent_unstarted().fire("SessionStart", json!({"source": "startup"}));
     assert!(greeting.notice.contains("a.src") && greeting.notice.contains("pruned"), "{greeting:?}");
@@ -252,7 +253,12 @@ fn status_shows_each_file_as_the_gate_sees_it() {
     agent.write("Dockerfile", "FROM scratch\n");
     show(&agent, "python -m pytest -q", 0, "2 passed in 0.01s");
     agent.edit("../side/label.py", "title()", "upper()");
-    show(&agent, "cd ../side && python -m pytest -q", 1, "FAILED test_shelf.py::test_title - Error\n1 failed, 1 passed in 0.01s");
+    show(
+        &agent,
+        "cd ../side && python -m pytest -q",
+        1,
+        "FAILED test_shelf.py::test_title - Error\n1 failed, 1 passed in 0.01s",
+    );
 
     let short_id: String = agent.id.chars().take(8).collect();
     let steady = |line: &str| line.split(" at 20").next().unwrap().replace(&short_id, "ID") + "\n";
@@ -263,6 +269,7 @@ fn status_shows_each_file_as_the_gate_sees_it() {
       `python -m pytest -q` covers price.py: its own tests ran
       `python -m pytest -q` covers tax.py: a test that ran reaches it
       `python -m pytest -q` covers spare.py: the run passed, but no test is known to reach it
+      whether the changed lines of price.py, spare.py, tax.py ran is not known (no coverage report)
       no check can see: Dockerfile
       owes nothing
       last run: `python -m pytest -q` passed (2 passed)
@@ -270,6 +277,7 @@ fn status_shows_each_file_as_the_gate_sees_it() {
       Claude Code (ID), still running: 1 file changed
         owes pytest for label.py: `python -m pytest -q` failed (test_shelf.py::test_title)
           run: python -m pytest -q
+        whether the changed lines of label.py ran is not known (no coverage report)
         last run: `python -m pytest -q` failed (1 passed, 1 failed)
     smtw: 1 owed, 1 unchecked, 3 verified
     ");

@@ -149,7 +149,8 @@ impl<'a> Catalogue<'a> {
             let check = (Language::of_source(path).is_none()).then(|| self.detected(path).1).flatten();
             relevance::is_same_to(check.as_ref(), path, old, new)
         };
-        testmodel::same_code(path, old, new) || self.declared(path, When::Stop).is_empty() && is_irrelevant()
+        !relevance::plainly_differ(path, old, new) && testmodel::same_code(path, old, new)
+            || self.declared(path, When::Stop).is_empty() && is_irrelevant()
     }
 
     fn declared(&self, path: &str, when: When) -> Vec<Check> {

@@ -29,6 +29,25 @@ pub(super) fn is_same_to(check: Option<&Check>, path: &str, old: &str, new: &str
     part(old).is_some_and(|old| Some(old) == part(new))
 }
 
+/// Whether the first difference between two versions of a source file is surely one of code. It spares most parses.
+pub(super) fn plainly_differ(path: &str, old: &str, new: &str) -> bool {
+    let shared = old.floor_char_boundary(old.bytes().zip(new.bytes()).take_while(|(old, new)| old == new).count());
+    let before = &old[..shared];
+    let line = before.rsplit('\n').next().unwrap_or(before);
+    let may_be_in_a_comment = line.contains(['#', '/', '"', '\''])
+        || before.rfind("/*") > before.rfind("*/")
+        || ["\"\"\"", "'''"].iter().any(|quotes| before.matches(quotes).count() % 2 == 1);
+    let next = |text: &str| {
+        let rest = text[shared..].trim_start_matches(|c: char| c.is_whitespace() || "(),;\\\u{feff}".contains(c));
+        // A quote may open a docstring, with or without a prefix.
+        let is_doubtful = rest.starts_with(['#', '/']) || rest.chars().take(3).any(|c| c == '"' || c == '\'');
+        rest.chars().next().filter(|_| !is_doubtful)
+    };
+    smtw_syntax::testmodel::Language::of(path).is_some()
+        && !may_be_in_a_comment
+        && next(old).zip(next(new)).is_some_and(|(old, new)| old != new)
+}
+
 fn kept(table: &Value, is_kept: impl Fn(&str) -> bool) -> Value {
     let entries = table.as_object().into_iter().flatten().filter(|(key, _)| is_kept(key));
     Value::Object(entries.map(|(key, value)| (key.clone(), value.clone())).collect())
@@ -50,8 +69,9 @@ fn package_json(manifest: &Value, line: &str) -> Value {
             text.split([' ', '"', '\'', ';', '&']).flat_map(|name| ["", "pre", "post"].map(|it| it.to_owned() + name));
         names.filter(|name| scripts.get(name).is_some()).collect()
     };
-    let run =
-        crate::checks::packages::closure(&called_by(&format!("test {line}")), |name| called_by(scripts[name].as_str().unwrap_or("")));
+    let run = crate::checks::packages::closure(&called_by(&format!("test {line}")), |name| {
+        called_by(scripts[name].as_str().unwrap_or(""))
+    });
     part["scripts"] = kept(scripts, |name| run.iter().any(|run| run == name));
     part
 }
@@ -147,7 +167,9 @@ fn without_comment_lines(path: &str, text: &str) -> String {
     let starts: &[&str] = match paths::extension(path) {
         "rb" | "rake" | "ex" | "exs" | "pl" | "pm" => &["# "],
         "txt" if is_listing => &["#"],
-        "c" | "h" | "cc" | "cpp" | "hpp" | "cs" | "kt" | "kts" | "scala" | "swift" | "dart" | "php" | "gradle" => &["//"],
+        "c" | "h" | "cc" | "cpp" | "hpp" | "cs" | "kt" | "kts" | "scala" | "swift" | "dart" | "php" | "gradle" => {
+            &["//"]
+        }
         _ => return text.to_owned(),
     };
     // Inside a string of several lines, such a line is text.

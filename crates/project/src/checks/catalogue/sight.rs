@@ -177,7 +177,8 @@ impl Catalogue<'_> {
         let around = self.suite_around(folder);
         if kinds::is_other_source(path) {
             // We cannot tell what a Makefile's `test` loads, so it may be any source.
-            let check = around.filter(|check| check.language().is_none() && detect::may_load(self.project, check, None));
+            let check =
+                around.filter(|check| check.language().is_none() && detect::may_load(self.project, check, None));
             return (
                 if check.is_none() && testmodel::starts_itself(&text()) { Role::Script } else { Role::Source },
                 check,
@@ -201,7 +202,9 @@ impl Catalogue<'_> {
             let namers = if is_static || is_drawing || is_settings { Vec::new() } else { self.namers(path) };
             namers.into_iter().find_map(|namer| self.detected(namer).1)
         };
-        match by_convention().or_else(|| around.filter(|check| self.is_given_to(check, path))).or_else(by_name) {
+        let is_given =
+            |check: &Check| self.is_given_to(check, path) || is_script && self.is_tested_by_a_shell(check, path);
+        match by_convention().or_else(|| around.filter(is_given)).or_else(by_name) {
             Some(check) => (Role::Data, Some(check)),
             None if is_script => (Role::Script, None),
             None => UNSEEN,
@@ -232,6 +235,16 @@ impl Catalogue<'_> {
         checks.into_iter().find(|check| check.dir == folder && check.run.split(' ').next() == Some(tool))
     }
 
+    /// Shell tests name what they source or start without quotes, which no index of ours holds.
+    fn is_tested_by_a_shell(&self, check: &Check, path: &str) -> bool {
+        let is_a_test = |file: &&&str| {
+            (kinds::is_shell(file) || paths::extension(file) == "bats")
+                && (self.is_given_to(check, file) || check.language().is_none() && kinds::test_folder(file).is_some())
+        };
+        let mut tests = self.files.iter().filter(is_a_test).filter_map(|test| self.text(test));
+        tests.any(|text| text.contains(paths::name(path)))
+    }
+
     /// Whether the check's own command line names the file.
     fn is_given_to(&self, check: &Check, path: &str) -> bool {
         let mut inputs = self.inputs.borrow_mut();
@@ -239,7 +252,8 @@ impl Catalogue<'_> {
     }
 
     pub(super) fn is_end_to_end(&self, path: &str) -> bool {
-        let mentions = |words: &[&str]| self.text(path).is_some_and(|text| words.iter().any(|word| text.contains(word)));
+        let mentions =
+            |words: &[&str]| self.text(path).is_some_and(|text| words.iter().any(|word| text.contains(word)));
         match kinds::source_language(path) {
             // A folder named `e2e` may also hold ordinary tests of a whole program.
             Some(Language::JavaScript) if kinds::is_placed_as_end_to_end(path) => {
@@ -247,7 +261,8 @@ impl Catalogue<'_> {
             }
             Some(Language::JavaScript) => is_test_file(path) && mentions(&["@playwright/test", "@wdio/"]),
             Some(Language::Python) => {
-                kinds::is_placed_as_end_to_end(path) && mentions(&["from playwright", "from selenium", "import selenium"])
+                kinds::is_placed_as_end_to_end(path)
+                    && mentions(&["from playwright", "from selenium", "import selenium"])
             }
             _ => false,
         }

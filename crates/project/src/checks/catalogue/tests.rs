@@ -27,7 +27,8 @@ fn owed(catalogue: &Catalogue, path: &str) -> String {
 #[track_caller]
 fn expect(sets: &[Files], rows: &[(&str, &str)]) {
     in_project(sets, |catalogue| {
-        let wrong = rows.iter().map(|&(path, wanted)| (path, owed(catalogue, path), wanted)).filter(|row| row.1 != row.2);
+        let wrong =
+            rows.iter().map(|&(path, wanted)| (path, owed(catalogue, path), wanted)).filter(|row| row.1 != row.2);
         assert_eq!(wrong.collect::<Vec<_>>(), []);
     });
 }
@@ -37,7 +38,10 @@ const BAKERY: Files = &[
     ("pyproject.toml", "[project]\nname = 'bakery'\n"),
     ("uv.lock", ""),
     ("bakery/__init__.py", ""),
-    ("bakery/oven.py", "RATES = open('conf/rates.yaml')\nPAGE = 'receipt.html'\nHELP = 'help.html'\n# see 'notes.json'\n"),
+    (
+        "bakery/oven.py",
+        "RATES = open('conf/rates.yaml')\nPAGE = 'receipt.html'\nHELP = 'help.html'\n# see 'notes.json'\n",
+    ),
     ("bakery/shift.py", "from .oven import RATES\n"),
     ("bakery/till.py", ""),
     ("tests/test_day.py", "from bakery import (\n    shift,  # mornings\n)\n\n\ndef test_day(): ...\n"),
@@ -77,7 +81,20 @@ fn a_script_is_a_program_that_nothing_checked_loads() {
     ];
     let scripts = ["restock.py", "guarded.py", "scripts/helper.py", "tests/smoke.sh", "plots.ipynb"];
     let modules = ["spawned.py", "imported.py", "bakery/admin.py", "prose.py"];
-    expect(&[BAKERY, &more], &[&scripts.map(|path| (path, "Script"))[..], &modules.map(|path| (path, PYTEST))].concat());
+    expect(
+        &[BAKERY, &more],
+        &[&scripts.map(|path| (path, "Script"))[..], &modules.map(|path| (path, PYTEST))].concat(),
+    );
+}
+
+#[test]
+fn a_shell_suite_sees_the_scripts_that_it_names() {
+    let files =
+        [("Makefile", "test:\n\tsh run.sh\n"), ("run.sh", ". ./lib.sh\ngreet\n"), ("lib.sh", ""), ("ship.sh", "")];
+    expect(
+        &[&files],
+        &[("lib.sh", "make test"), ("run.sh", "make test"), ("Makefile", "make test"), ("ship.sh", "Script")],
+    );
 }
 
 #[test]
@@ -180,6 +197,22 @@ fn only_what_a_check_reads_of_a_file_is_a_change_to_it() {
 }
 
 #[test]
+fn the_short_cut_past_the_parser_never_takes_a_comment_for_code() {
+    let python = "def rest(hours):\n    \"\"\"Proof\n    slowly.\"\"\"\n    # twice\n    return add(hours, 2)\n";
+    let script = "/*\n * slowly\n */\nconst rest = add(hours, 2); // twice\n";
+    for (path, old) in [("dough.py", python), ("dough.js", script)] {
+        for (from, to, differs) in [
+            ("slowly", "gently", false),
+            ("twice", "once", false),
+            ("hours, 2", "\n        hours,\n        2,\n    ", false),
+            ("2)", "3)", true),
+        ] {
+            assert_eq!(relevance::plainly_differ(path, old, &old.replace(from, to)), differs, "{from} in {path}");
+        }
+    }
+}
+
+#[test]
 fn imports_tell_own_tests_from_those_that_only_reach_a_file() {
     in_project(&[BAKERY], |catalogue| {
         assert_eq!(catalogue.own_tests("bakery/shift.py"), ["tests/test_day.py"]);
@@ -210,7 +243,10 @@ fn a_removed_export_leads_to_the_packages_that_use_it() {
     ];
     let go = "package tax\n\nconst (\n\tRate = 1\n\tName = 2\n)\n";
     in_project(&[&files], |catalogue| {
-        assert_eq!(catalogue.users_of_removed("srv/tax/tax.go", go, &go.replace("Rate", "Share")), ["srv/till/till.go"]);
+        assert_eq!(
+            catalogue.users_of_removed("srv/tax/tax.go", go, &go.replace("Rate", "Share")),
+            ["srv/till/till.go"]
+        );
         assert!(catalogue.users_of_removed("srv/tax/tax.go", go, &go.replace('1', "3")).is_empty());
         let users = catalogue.users_of_removed("crates/tax/src/lib.rs", "pub fn rate() {}\n", "fn rate() {}\n");
         assert_eq!(users, ["crates/till/src/lib.rs"]);
