@@ -151,8 +151,11 @@ fn nothing_but_a_whole_pass_settles_and_what_cannot_get_better_is_not_retried() 
 #[test]
 fn a_verdict_on_only_some_criteria_leaves_the_rest_unverified() {
     let (url, _) = serve(vec![message(PASS, "end_turn")]);
-    let ran =
-        settle(&consulting("anthropic", &url, &format!("{GREETS}\n### AC-2: it exists\ncheck: test -f greet.sh\n")));
+    let ran = settle(&consulting(
+        "anthropic",
+        &url,
+        &format!("{GREETS}\n### AC-2: it exists\ncheck: test -f greet.sh\nkeeps: true\n"),
+    ));
     assert!(ran.code == 1 && ran.output.contains("AC-2: unverified") && !ran.output.contains("AC-1"), "{ran:?}");
 }
 

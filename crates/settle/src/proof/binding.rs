@@ -85,11 +85,13 @@ struct Tags<'a> {
     ours: Option<Vec<String>>,
     /// Those that the others settled on, if they all have.
     theirs: Option<Vec<String>>,
+    /// Cadence takes a tag from anywhere in a test, such as an assertion's message.
+    count_anywhere: bool,
 }
 
 impl<'a> Tags<'a> {
     fn of(project: &Project, phase: &'a Phase, draft: &'a Draft) -> Self {
-        let mut tags = Self::default();
+        let mut tags = Self { count_anywhere: draft.id.is_some() || phase.cadence_id().is_some(), ..Self::default() };
         let mut others = Vec::new();
         for tag in phase.tags(draft.id.as_deref()) {
             let sharing = phase.others_tagged(project, tag);
@@ -157,8 +159,9 @@ fn bind_one(
     }
     let tokens = |tags: &[&str]| tags.iter().map(|tag| format!("{tag}/{}", criterion.id)).collect::<Vec<_>>();
     let tagged = |tokens: &[String]| {
-        let has_token = |text: &String| tokens.iter().any(|token| holds_token(text, token));
-        select(None, &|_, test| test.suites.iter().chain([&test.text]).any(has_token)).unwrap_or_default()
+        let has_token = |text: &str| tokens.iter().any(|token| holds_token(text, token));
+        let is_tagged = |test: &Test| tags.count_anywhere && has_token(&test.text) || labels(test).any(has_token);
+        select(None, &|_, test| is_tagged(test)).unwrap_or_default()
     };
     binding.tokens = tokens(&tags.own);
     binding.number_is_shared = !tags.shared.is_empty();
@@ -167,6 +170,18 @@ fn bind_one(
     let mut seen = BTreeSet::new();
     binding.tests.retain(|it| seen.insert((it.id(), it.test.line)));
     binding
+}
+
+/// What is written about a test, as against the data that it works on: its titles, marks, comments and docstring.
+fn labels(test: &Test) -> impl Iterator<Item = &str> {
+    let is_title =
+        |line: &str| line.trim_start().starts_with('@') || line.contains(".Run(") || line.contains("subTest(");
+    let lines = test.text.lines().zip(test.first_line..);
+    let heading = lines.filter(move |&(line, number)| number < test.line || is_title(line)).map(|(line, _)| line);
+    let docstring = test.text.split_once("\"\"\"").filter(|(before, _)| before.trim_end().ends_with(':'));
+    let docstring = docstring.and_then(|(_, rest)| rest.split("\"\"\"").next());
+    let names = test.suites.iter().chain([&test.name]).chain(test.comments.iter().map(|comment| &comment.text));
+    names.map(String::as_str).chain(heading).chain(docstring)
 }
 
 /// A bare name can fit tests in several files. The phase means those that it wrote or changed or, if there are none,

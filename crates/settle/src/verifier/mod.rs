@@ -123,7 +123,7 @@ pub fn consult(settings: &VerifierSettings, brief: &Brief) -> (Vec<Opinion>, Con
         Reply { cut_off: Some(why), ..Reply::default() }
     });
     let tokens = reply.usage.input_tokens;
-    if was_cut_short(&brief.text, tokens) {
+    if reply.cut_off.is_none() && was_cut_short(&brief.text, tokens) {
         let why =
             format!("the model read only {tokens} tokens of {} bytes, so its context is too small", brief.text.len());
         reply.cut_off = Some(NoVerdict::new(Remedy::LessInput, why));
