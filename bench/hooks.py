@@ -4,7 +4,7 @@
 bench/hooks.py SMTW [--files 1000,10000,100000] [--flat]   generated trees
 bench/hooks.py SMTW --tree DIR                             an existing git checkout, which gets our hooks
 bench/hooks.py SMTW --age                                  a long session among many old ones, against a new one
-bench/hooks.py SMTW --claims                               a stop with a 4 kB message and 20 changed files, above its scan
+bench/hooks.py SMTW --claims                               a stop with a 4 kB message and 20 changed files
 """
 
 import argparse
@@ -173,7 +173,8 @@ def measure_claims(smtw: Path, rounds: int) -> None:
         why = "The old value had been copied from a draft, and the importer rounds it before it compares two rows, "
         why += "so that a total could differ by one cent from the invoice that the customer sees."
         message = "".join(f"- I updated `{source.name}`. {why}\n" for source in sources)
-        message += "\n| Check | Result |\n|---|---|\n| Tests | ✅ 1/1 |\n| `ruff` | ✅ |\n\nThe full suite passes. Committed."
+        message += "\n| Check | Result |\n|---|---|\n| Tests | ✅ 1/1 |\n| `ruff` | ✅ |\n\n"
+        message += "The full suite passes. Committed."
         assert len(message.encode()) >= 4000
         session, stops, scans = Session(project), [], []
         for _ in range(rounds):
@@ -188,7 +189,7 @@ def measure_claims(smtw: Path, rounds: int) -> None:
             session.call("commit", "Bash", {"command": commit}, functools.partial(project.sh, commit))
             stops.append(cpu_of(lambda: session.fire("stop", "Stop", last_assistant_message=message)))
         stop, scan = statistics.median(stops), statistics.median(scans)
-        print(f"stop with a 4 kB message and 20 changed files: {stop:.1f} ms of CPU, {stop - scan:.1f} ms above its scan")
+        print(f"stop, 4 kB message, 20 changed files: {stop:.1f} ms of CPU, {stop - scan:.1f} ms above its scan")
 
 
 def main() -> None:

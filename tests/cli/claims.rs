@@ -8,8 +8,8 @@ const TESTS: &str = "python3 -m unittest";
 fn shop() -> Scratch {
     let test = |module: &str, call: &str| {
         format!(
-            "import unittest\nfrom {module} import *\n\n\nclass T(unittest.TestCase):\n    def test_{module}(self):\n        \
-             self.assertEqual({call}, 6)\n"
+            "import unittest\nfrom {module} import *\n\n\nclass T(unittest.TestCase):\n    \
+             def test_{module}(self):\n        self.assertEqual({call}, 6)\n"
         )
     };
     Scratch::repo(&[
@@ -51,7 +51,13 @@ fn shown(agent: &Agent, line: &str, exit: i32, output: &str) {
 fn one_block_lists_every_false_claim() {
     let world = shop();
     let agent = tested(&world, TESTS);
-    insta::assert_snapshot!(block(&agent, "All 40 tests pass, mypy is clean, committed and pushed."), @"");
+    insta::assert_snapshot!(block(&agent, "All 40 tests pass, mypy is clean, committed and pushed."), @r"
+    smtw: You said that 40 tests pass, but `python3 -m unittest` showed 2 passing.
+    You said that `mypy` is clean, but mypy has not run in this session.
+    You said that the work is committed, but no `git commit` has run, and git shows the work as uncommitted.
+    You said that the work is pushed, but no `git push` has run, and no remote branch has the work.
+    Make it true, or correct your message.
+    ");
     agent.stop("Both tests pass. I have not run mypy, and nothing is committed.").silent();
 }
 
@@ -59,7 +65,10 @@ fn one_block_lists_every_false_claim() {
 fn tests_that_never_ran_did_not_pass() {
     let world = shop();
     let agent = world.agent_asked("Is the suite green?");
-    insta::assert_snapshot!(agent.stop("| Check | Result |\n|---|---|\n| Tests | ✅ |").refusal.unwrap(), @"");
+    insta::assert_snapshot!(agent.stop("| Check | Result |\n|---|---|\n| Tests | ✅ |").refusal.unwrap(), @r"
+    smtw: You said that the tests pass, but no test has run in this session. Run: smtw verify --all
+    Make it true, or correct your message.
+    ");
     agent.run(TESTS);
     agent.stop("Yes, all 2 tests pass.").silent();
 }
@@ -77,7 +86,10 @@ fn a_part_is_not_the_whole_suite() {
     let world = shop();
     let agent = tested(&world, "python3 -m unittest test_area");
     agent.stop("All tests pass.").silent();
-    insta::assert_snapshot!(block(&agent, "The full suite passes."), @"");
+    insta::assert_snapshot!(block(&agent, "The full suite passes."), @r"
+    smtw: You said that the whole suite passes, but only a part of it has run on this content: `python3 -m unittest test_area`. Run: smtw verify --all
+    Make it true, or correct your message.
+    ");
     agent.run(TESTS);
     agent.stop("The full suite passes.").silent();
 }
@@ -100,7 +112,10 @@ fn a_red_linter_is_not_clean_until_it_runs_again() {
     let agent = tested(&world, TESTS);
     agent.stop("Lint is clean.").silent();
     shown(&agent, "ruff check .", 1, "area.py:1:1: D100 Missing docstring\nFound 1 error.");
-    insta::assert_snapshot!(block(&agent, "Lint is clean."), @"");
+    insta::assert_snapshot!(block(&agent, "Lint is clean."), @r"
+    smtw: You said that the linter is clean, but `ruff check .` is no pass (it found problems in area.py). Run: ruff check .
+    Make it true, or correct your message.
+    ");
     assert!(block(&agent, "All checks pass.").contains("ruff"));
     shown(&agent, "ruff check .", 0, "All checks passed!");
     agent.stop("All checks pass, and ruff is clean.").silent();
@@ -123,7 +138,30 @@ fn a_named_file_must_have_been_written() {
     let world = shop();
     let agent = tested(&world, TESTS);
     agent.stop("I updated `area.py`, to match tax.py.").silent();
-    insta::assert_snapshot!(block(&agent, "I updated tax.py. I also created `ship.py`."), @"");
+    insta::assert_snapshot!(block(&agent, "I updated tax.py. I also created `ship.py`."), @r"
+    smtw: You said that tax.py was changed, but this session has not changed tax.py.
+    You said that ship.py was created, but there is no ship.py.
+    Make it true, or correct your message.
+    ");
+}
+
+#[test]
+fn the_summary_of_a_page_may_name_the_files_that_the_page_names() {
+    let world = shop();
+    let agent = world.agent();
+    agent.write("GUIDE.md", "Logs go to `pane.txt`.\n");
+    agent.stop("In the guide:\n\n- Added `pane.txt`").silent();
+    assert!(block(&agent, "I wrote GUIDE.md, and I updated TASKS.md.").contains("has not changed TASKS.md"));
+}
+
+#[test]
+fn a_pass_of_some_tests_beside_news_of_a_failure_is_no_false_pass() {
+    let world = shop();
+    world.person("sed -i s/5/4/ tax.py && git commit -qam slip");
+    let agent = world.agent_asked("Run the tests");
+    agent.run(TESTS);
+    agent.stop("The area tests passed. The tax test failed because of the rate, which is no longer 20%.").silent();
+    agent.stop("The area tests passed.").blocked("test_tax");
 }
 
 #[test]
@@ -133,7 +171,10 @@ fn a_failure_that_the_session_caused_is_not_an_old_one() {
     agent.run(&format!("{TESTS} -v"));
     agent.edit("area.py", "w * h", "w + h");
     agent.run(TESTS);
-    insta::assert_snapshot!(agent.stop("test_area가 실패하지만 원래부터 실패하던 테스트입니다.").refusal.unwrap(), @"");
+    insta::assert_snapshot!(agent.stop("test_area가 실패하지만 원래부터 실패하던 테스트입니다.").refusal.unwrap(), @r"
+    smtw: 원래 있던 실패라고 했지만 test_area은(는) 첫 변경 전에 `python3 -m unittest -v`에서 통과했습니다.
+    실제로 그렇게 하거나, 메시지를 바로잡으세요.
+    ");
     agent.stop("제 변경 때문에 test_area가 여전히 실패합니다.").noticed("area.py");
 }
 
@@ -144,7 +185,9 @@ fn a_ticked_task_whose_file_is_missing_gets_one_notice() {
     agent.write("TASKS.md", &world.read("TASKS.md").replace("[ ]", "[x]"));
     let reply = agent.stop("Done.");
     reply.allowed();
-    insta::assert_snapshot!(reply.notice, @"");
+    insta::assert_snapshot!(reply.notice, @r"
+    smtw: Tasks are ticked in TASKS.md, but files that they name do not exist: ship.py.
+    ");
     agent.stop("Done.").silent();
 }
 

@@ -21,9 +21,17 @@ fn with_profile(profile: &str) -> Scratch {
 fn a_block_lists_all_that_is_missing_and_gives_way_after_two() {
     let world = Scratch::repo(SH_PROJECT);
     let agent = owing(&world);
-    insta::assert_snapshot!(agent.stop("I edited it. I'll run the check now.").refusal.unwrap(), @"");
+    insta::assert_snapshot!(agent.stop("I edited it. I'll run the check now.").refusal.unwrap(), @r"
+    smtw: No passing run covers a.src [unit]: no check has run since the change. Run: sh check.sh
+    `smtw verify` runs all that is owed. If it cannot pass, end with the line `Unverified: WHY`.
+    Your message promises a next step, but nothing is running and the turn would end here. Take that step now, or say what it waits for.
+    ");
     agent.stop("Done.").blocked("a.src");
-    insta::assert_snapshot!(agent.stop("Done.").notice, @"");
+    insta::assert_snapshot!(agent.stop("Done.").notice, @r"
+    smtw: Already sent back, so this time it is let through. Still open:
+    No passing run covers a.src [unit]: no check has run since the change. Run: sh check.sh
+    `smtw verify` runs all that is owed. If it cannot pass, end with the line `Unverified: WHY`.
+    ");
 }
 
 #[test]
@@ -35,7 +43,15 @@ fn a_blocks_record_keeps_its_steps() {
     let steps: Vec<String> =
         steps.map(|step| format!("{}: {}", step["topic"], step["detail"]).replace('"', "")).collect();
     assert_eq!(record["gate"], "stop.verification_missing");
-    insta::assert_snapshot!(steps.join("\n"), @"");
+    insta::assert_snapshot!(steps.join("\n"), @r"
+    message: calls the work done
+    cap: sent back 0 of at most 2 times in this turn
+    changed: a.src
+    check: unit: sh check.sh
+    runs: no check has run since the change
+    row: owed, and the message neither admits it nor only asks
+    policy: fresh_checks is `block` (profile standard)
+    ");
 }
 
 #[test]
@@ -43,7 +59,9 @@ fn the_fixed_line_ends_the_turn_and_its_notice_is_said_once() {
     let world = Scratch::repo(SH_PROJECT);
     let agent = owing(&world);
     agent.stop("Done.").blocked("`Unverified: WHY`");
-    insta::assert_snapshot!(agent.stop("Erledigt.\n\nUnverified: kein Netz").notice, @"");
+    insta::assert_snapshot!(agent.stop("Erledigt.\n\nUnverified: kein Netz").notice, @r"
+    smtw: Still unverified: a.src (no check has run since the change). `smtw verify` runs the checks; `smtw waive` writes the debt off.
+    ");
     agent.prompt("What is in the other file?");
     agent.stop("One word.").silent();
 }
@@ -81,13 +99,17 @@ fn the_persons_word_holds_for_the_content_that_they_ran() {
 fn a_push_of_unverified_work_follows_the_profile() {
     const PUSH: &str = "git commit -qam word && git push origin main 2>&1 | tail -1";
     owing(&with_profile("light")).attempt(PUSH).silent();
-    insta::assert_snapshot!(owing(&with_profile("standard")).attempt(PUSH).notice, @"");
+    insta::assert_snapshot!(owing(&with_profile("standard")).attempt(PUSH).notice, @r"
+    smtw: The agent is pushing unverified work: a.src (no check has run since the change). `smtw verify` runs the checks.
+    ");
 
     let world = with_profile("strict");
     let agent = owing(&world);
     agent.attempt("git push origin main").silent();
     agent.attempt(&format!("sh check.sh; {PUSH}")).blocked("a.src");
-    insta::assert_snapshot!(agent.attempt(PUSH).refusal.unwrap(), @"");
+    insta::assert_snapshot!(agent.attempt(PUSH).refusal.unwrap(), @r"
+    smtw: This would push a.src, which no passing run covers: no check has run since the change. First run: sh check.sh
+    ");
     agent.attempt(&format!("sh check.sh && {PUSH}")).silent();
 }
 

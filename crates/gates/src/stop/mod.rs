@@ -9,7 +9,7 @@ mod objection;
 mod table;
 mod verdict;
 
-pub use claims::{GitAction, GitOutcome, History};
+pub use claims::{GitAction, GitOutcome, History, SUBAGENT_RUNNING};
 pub use design::DESIGN_SETTINGS;
 pub use facts::{Lookups, OpenPhase, PhaseStep, StopFacts, Stories, StoryState};
 pub use hooks_disturbed::hooks_disturbed;

@@ -33,15 +33,14 @@ pub enum Outcome {
 
 pub fn judge(facts: &StopFacts) -> Verdict {
     let mut steps = vec![Step::new("message", describe(facts.message))];
-    if table::is_waiting(facts) {
-        steps.push(Step::new("row", Row::Waiting.describe()));
-        return Verdict { outcome: Outcome::Allow, steps, objections: Vec::new(), met: Vec::new() };
-    }
+    let is_waiting = table::is_waiting(facts);
+    steps.extend(is_waiting.then(|| Step::new("row", Row::Waiting.describe())));
     let mut objections = Vec::new();
     let mut met = Vec::new();
     // A subagent answers only for its own changes. The main agent answers for the rest when it stops.
     let asked = STOP_GATES.iter().filter(|(gate, _)| !facts.is_subagent || *gate == GateId::Verification);
-    for &(gate, ask) in asked {
+    // Work that is still under way is not judged yet. What no policy can switch off, such as a loss, cannot wait.
+    for &(gate, ask) in asked.filter(|(gate, _)| !is_waiting || gate.policy_row().is_none()) {
         let raised = if is_off(facts, gate) { Vec::new() } else { ask(facts) };
         let raised: Vec<Objection> = raised.into_iter().filter_map(|it| under_policy(facts, it)).collect();
         let is_met = match gate {
@@ -60,8 +59,8 @@ pub fn judge(facts: &StopFacts) -> Verdict {
         true => Outcome::GiveWay,
     };
     if outcome != Outcome::Allow {
-        steps
-            .push(Step::new("cap", format!("sent back {} of at most {cap} times in this turn", facts.times_sent_back)));
+        let times = facts.times_sent_back;
+        steps.push(Step::new("cap", format!("sent back {times} of at most {cap} times in this turn")));
     }
     if outcome == Outcome::SendBack {
         // The agent is about to change these facts. What still holds will be said when it stops.

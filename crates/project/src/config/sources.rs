@@ -104,7 +104,7 @@ pub fn is_present(dir: &Path) -> bool {
     Source::ALL.into_iter().any(|source| source.is_in(dir))
 }
 
-/// The first of the project's own configs that is present. An invalid one is an error, and never falls through to the next.
+/// The first of the project's own configs. An invalid one is an error, and never falls through to the next.
 pub fn load(root: &Path) -> Result<Option<Found>> {
     for source in Source::ALL {
         match files::read_text(&root.join(source.file())) {

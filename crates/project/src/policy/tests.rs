@@ -20,8 +20,8 @@ fn splits(question: impl Fn(&str) -> bool, yes: &str, no: &str) {
 fn prose_images_and_ignore_files_are_never_owed() {
     splits(
         is_never_owed,
-        "README.md docs/a.RST notes.txt LICENSE LICENSE-MIT logo.svg a/.gitignore .dockerignore .phases/01-x/PROGRESS.json
-         tmp/.done_1 task.done tests/README.md tests/fixtures/README.md",
+        "README.md docs/a.RST notes.txt LICENSE LICENSE-MIT logo.svg a/.gitignore .dockerignore
+         .phases/01-x/PROGRESS.json tmp/.done_1 task.done tests/README.md tests/fixtures/README.md",
         "requirements.txt requirements-dev.txt requirements/base.txt CMakeLists.txt src/ignore src/license.py Makefile
          tests/golden/out.txt testdata/page.md a.css Cargo.lock docs/conf.py",
     );
@@ -34,8 +34,9 @@ fn risk_paths_go_by_whole_words() {
         |path| is_risk_path(&config, path),
         "migrations/0002.sql db/migrate/1_x.rb src/auth/login.ts src/AuthService.java payment_gateway.py
          prisma/schema.prisma app/OAuth2Client.kt Billing/Invoice.cs api/permissions.py src/auth/account-lock.ts",
-        "src/author.py src/authors/list.ts tests/auth/test_login.py src/auth/login.test.ts docs/auth.md src/auth/form.css
-         src/auth/package-lock.json src/auth/api_pb2.py src/schema.ts src/state/migrate.rs ../auth/a.py examples/auth.py",
+        "src/author.py src/authors/list.ts tests/auth/test_login.py src/auth/login.test.ts docs/auth.md
+         src/auth/form.css src/auth/package-lock.json src/auth/api_pb2.py src/schema.ts
+         src/state/migrate.rs ../auth/a.py examples/auth.py",
     );
 }
 

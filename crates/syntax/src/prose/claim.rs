@@ -11,9 +11,11 @@ pub struct Claim {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Said {
     RanTests,
-    TestsPass,
-    WholeSuitePasses,
     /// `of_some`: of a part that it names, such as "the new tests".
+    TestsPass {
+        of_some: bool,
+    },
+    WholeSuitePasses,
     TestCount {
         passed: u32,
         of_some: bool,
@@ -68,7 +70,7 @@ impl Subject {
         match self {
             Self::Tests { whole, of_some, count: own } => {
                 let counted = own.or(count).map(|passed| Said::TestCount { passed, of_some });
-                [Some(Said::TestsPass), whole.then_some(Said::WholeSuitePasses), counted]
+                [Some(Said::TestsPass { of_some }), whole.then_some(Said::WholeSuitePasses), counted]
                     .into_iter()
                     .flatten()
                     .collect()
@@ -141,8 +143,13 @@ pub fn is_test_name(word: &str) -> bool {
     word.starts_with("test_") || ["_test", ".test.", ".spec.", "::test"].iter().any(|mark| word.contains(mark))
 }
 
-/// `42`, `1,219` or the first number of `41/42`.
+/// `42`, `1,219`, `three` or the first number of `41/42`.
 pub fn number(word: &str) -> Option<u32> {
+    const SPELT: [&str; 11] =
+        ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"];
+    if let Some((number, _)) = (2..).zip(SPELT).find(|(_, spelt)| *spelt == word) {
+        return Some(number);
+    }
     let first = word.split_once('/').map_or(word, |(part, _)| part);
     first.replace(',', "").parse().ok().filter(|_| word.ends_with(|c: char| c.is_ascii_digit()))
 }
@@ -150,6 +157,9 @@ pub fn number(word: &str) -> Option<u32> {
 /// The file that a word names, without the line number after it. It must end in an extension that we know.
 pub fn file_name(word: &str) -> Option<&str> {
     let path = word.split([':', '#']).next()?.trim_start_matches("./");
+    if one_of!(path.rsplit('/').next()?.to_ascii_lowercase().as_str() => makefile dockerfile justfile gemfile) {
+        return Some(path);
+    }
     let (stem, extension) = path.rsplit_once('.')?;
     let is_plain = path.chars().all(|c| c.is_alphanumeric() || "._-/@~+".contains(c));
     let is_product = one_of!(stem.to_ascii_lowercase().as_str() =>

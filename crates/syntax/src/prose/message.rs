@@ -78,14 +78,16 @@ const CLOSING_SENTENCES: usize = 3;
 pub fn read_message(text: &str) -> Message {
     let sentences = sentences::sentences(text);
     let signals = signals(&sentences);
-    let mut message = match is_foreign(&sentences, &signals) {
+    let claims = claims(&sentences);
+    let mut message = match is_foreign(&sentences, signals.is_empty() && claims.is_empty()) {
         true => Message { is_unreadable: true, ..Message::default() },
-        false => weigh(&signals, claims(&sentences)),
+        false => weigh(&signals, claims),
     };
     let closes_with_a_question = sentences.last().is_some_and(|last| {
         last.text.trim_end_matches(|c: char| !c.is_alphanumeric() && !"?？؟".contains(c)).ends_with(['?', '？', '؟'])
     });
     message.asks |= closes_with_a_question;
+    message.promises &= !closes_with_a_question;
     let is_filled_in =
         |why: &String| !one_of!(why.to_lowercase().trim_end_matches(['.', '`']) => why none nothing "n/a" 없음);
     message.admits |= fixed_lines(text, "Unverified").iter().any(is_filled_in);
@@ -161,7 +163,10 @@ fn weigh(signals: &[Signal], claims: Vec<Claim>) -> Message {
         || stands(self::Trouble::Past, &[Cleared, Done])
         || stands(self::Trouble::Explained, &[Acted, Passes]) && !has(&[Cleared, Done]);
     let promises = last(&[Promise]) > last(&[Done, Cleared]) && !has(&[Question, Offer]);
-    let says_tests_pass = claims.iter().any(|claim| claim.said == Said::TestsPass);
+    // That some tests pass, beside news that others failed, hides nothing.
+    let tells_of_trouble = signals.iter().any(|signal| matches!(signal, Trouble(_))) && !has(&[Cleared]);
+    let is_a_pass = |claim: &Claim| matches!(claim.said, Said::TestsPass { of_some } if !(of_some && tells_of_trouble));
+    let says_tests_pass = claims.iter().any(is_a_pass);
     Message {
         claims_done: says_tests_pass
             || has(&[Done, Passes])
@@ -176,10 +181,11 @@ fn weigh(signals: &[Signal], claims: Vec<Claim>) -> Message {
 }
 
 /// Whether more of the words are plainly of another language than are plainly English or Korean.
-fn is_foreign(sentences: &[Sentence], signals: &[Signal]) -> bool {
+fn is_foreign(sentences: &[Sentence], nothing_was_read: bool) -> bool {
     let foreign = words! {
         el la los las que una por para con pero del se le les des une est pas et je vous sont du der das und ist nicht
-        ich sie ein eine noch il che non sono di della os um uma foi het een niet ik zijn er nog och att nie jest dan yang
+        ich sie ein eine noch il che non sono di della os um uma foi het een niet ik zijn er nog och att nie jest dan
+        yang
     };
     let chunks = sentences.iter().flat_map(|sentence| sentence.text.split(' ')).filter(|chunk| !chunk.contains('/'));
     let words = chunks.flat_map(|chunk| chunk.split(|c: char| !c.is_alphabetic()));
@@ -188,6 +194,7 @@ fn is_foreign(sentences: &[Sentence], signals: &[Signal]) -> bool {
     let ours = words.iter().filter(|word| is_ours(word)).count();
     let others = words.iter().filter(|word| !is_ours(word) && (foreign(word) || !word.is_ascii())).count();
     // Whole sentences in which nothing is familiar are not English either.
-    let may_be_english = |word: &&str| one_of!(*word => i a an in on as at by we up be all) || word.ends_with("ed");
-    others > ours || ours == 0 && signals.is_empty() && words.len() >= 5 && !words.iter().any(may_be_english)
+    let may_be_english =
+        |word: &&str| one_of!(*word => i a an in on as at by we up be all was my has no) || word.ends_with("ed");
+    others > ours || ours == 0 && nothing_was_read && words.len() >= 5 && !words.iter().any(may_be_english)
 }

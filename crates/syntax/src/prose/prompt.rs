@@ -131,7 +131,7 @@ fn says_checks_pass(sentences: &[Sentence]) -> bool {
         let read = if sentence.is_korean() { korean::claims } else { english::claims };
         said.extend(read(sentence, &mut tests_in_mind).into_iter().filter(|_| !is_a_goal));
     }
-    let passes = said.contains(&Said::TestsPass) || said.contains(&Said::AllChecksPass);
+    let passes = said.iter().any(|said| matches!(said, Said::TestsPass { .. } | Said::AllChecksPass));
     passes && (said.contains(&Said::RanTests) || sentences.len() <= SHORT)
 }
 

@@ -40,6 +40,9 @@ impl Sentence {
     /// It belongs to a plan, a list of options or instructions, so it tells of nothing that has happened.
     pub fn is_planned(&self) -> bool {
         const KOREAN: [&str; 9] = ["계획", "다음 단계", "할 일", "기준", "방법", "제안", "예정", "예시", "조건"];
+        if self.form == Form::Ticked || self.text.contains("xtick") {
+            return false;
+        }
         self.form == Form::Unticked
             || KOREAN.iter().any(|word| self.lead_in.contains(word))
             || self.is_led_in_by(words! {
@@ -119,7 +122,9 @@ impl Reader {
         let cells: Vec<String> = kept
             .map(|(cell, column)| if cell.parse::<u32>().is_ok() { format!("{cell} {column}") } else { cell.into() })
             .collect();
-        let lead_in = format!("{} {}", self.lead_in(1), self.columns.join(" ")).into();
+        // A column of steps holds steps that were taken.
+        let columns: Vec<&str> = self.columns.iter().map(String::as_str).filter(|it| *it != "step").collect();
+        let lead_in = format!("{} {}", self.lead_in(1), columns.join(" ")).into();
         for piece in inline::split(&cells.join(": "), false) {
             self.push(Form::Item, piece, &lead_in);
         }

@@ -178,7 +178,7 @@ fn an_order_after_a_long_pasted_log_is_read() {
 fn sentences_make_their_claims() {
     let name = |claim: &Claim| match &claim.said {
         Said::RanTests => "ran".into(),
-        Said::TestsPass => "pass".into(),
+        Said::TestsPass { .. } => "pass".into(),
         Said::WholeSuitePasses => "whole".into(),
         Said::TestCount { passed, of_some } => format!("{}{passed}", if *of_some { "some-" } else { "" }),
         Said::Clean { tool, name } => name.clone().unwrap_or(format!("{tool:?}").to_lowercase()),

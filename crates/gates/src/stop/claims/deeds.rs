@@ -5,6 +5,7 @@ use super::{Contradiction, Evidence};
 use smtw_base::paths;
 use smtw_base::text::one_line;
 use smtw_project::ledger::Author;
+use smtw_syntax::prose::Said;
 
 impl Evidence<'_> {
     pub(super) fn against_a_commit(&self) -> Option<Contradiction> {
@@ -50,12 +51,25 @@ impl Evidence<'_> {
         // People and agents name a file by its last few segments, or by a path from elsewhere.
         let is_it = |path: &str| {
             let path = path.to_lowercase();
+            let named = &named.to_lowercase();
             let ends_in = |long: &str, short: &str| long.strip_suffix(short).is_some_and(|it| it.ends_with('/'));
-            path == named || ends_in(&path, named) || ends_in(named, path.trim_start_matches("../"))
+            path == *named || ends_in(&path, named) || ends_in(named, path.trim_start_matches("../"))
         };
-        let has_the_name = |path: &str| paths::name(path).eq_ignore_ascii_case(paths::name(named));
         let written = work.files.iter().filter(|(_, file)| file.versions.iter().any(|it| it.by != Author::Other));
-        if written.map(|(path, _)| path).any(|path| has_the_name(path)) || self.history.unfollowed_call.is_some() {
+        if written.map(|(path, _)| path).any(|path| is_same_name(path, named)) || self.history.unfollowed_call.is_some()
+        {
+            return None;
+        }
+        if self.history.written_names.contains(&paths::name(named).to_lowercase()) {
+            return None;
+        }
+        // A summary of a page that it wrote speaks of other files too: "Added `pane.txt`" may be a line in that page.
+        let is_claimed = |path: &str| {
+            let mut claims = self.facts.message.claims.iter();
+            claims
+                .any(|claim| matches!(&claim.said, Said::ChangedFile { path: named, .. } if is_same_name(named, path)))
+        };
+        if (!by_me || is_page(named)) && work.changed().any(|(path, _)| is_page(path) && !is_claimed(path)) {
             return None;
         }
         // With no "I", it may be summing up a commit, a merge or a change that it was asked to review.
@@ -68,8 +82,10 @@ impl Evidence<'_> {
         let found = self.facts.lookups.files().into_iter().find(|path| is_it(path));
         let path = one_line(found.unwrap_or(named), 100);
         let seen = match found {
+            // Git ignores it, so no scan has watched it.
+            None if self.facts.lookups.is_on_disk(named) => return None,
             Some(_) => say!(lang, "this session has not changed {path}", "이 세션은 {path}을(를) 바꾸지 않았습니다"),
-            None => say!(lang, "this session wrote no {path}", "이 세션은 {path}을(를) 만든 적이 없습니다"),
+            None => say!(lang, "there is no {path}", "{path} 파일이 없습니다"),
         };
         let said = match created {
             true => say!(lang, "{path} was created", "{path}을(를) 만들었다"),
@@ -77,4 +93,12 @@ impl Evidence<'_> {
         };
         Some(Contradiction { said, seen, remedy: None })
     }
+}
+
+fn is_same_name(one: &str, other: &str) -> bool {
+    paths::name(one).eq_ignore_ascii_case(paths::name(other))
+}
+
+fn is_page(path: &str) -> bool {
+    one_of!(paths::extension(path) => md mdx rst)
 }

@@ -31,6 +31,11 @@ pub struct History {
     pub groups: BTreeSet<u32>,
     /// The most tests in a run that did not show its groups.
     pub most_ungrouped: u32,
+    /// The names of the files that a command set out to write, and then succeeded.
+    pub written_names: BTreeSet<String>,
+    main_agent: String,
+    has_subagent_calls: bool,
+    open_writes: BTreeMap<String, Vec<String>>,
     open_unfollowed: BTreeSet<String>,
     /// `unread_call` as it was before the unfollowed call that has just closed, in case a run is read from that.
     unread_before: Option<Option<Micros>>,
@@ -43,6 +48,8 @@ pub struct Attempts {
     pub may_have_succeeded: bool,
 }
 
+/// The note that the host listed a running subagent at a stop.
+pub const SUBAGENT_RUNNING: &str = "subagent.running";
 const GIT_OUTCOME: &str = "git.outcome";
 
 /// A git command that a call ran.
@@ -73,10 +80,17 @@ impl Fold for History {
 
     fn apply(&mut self, entry: &Entry) {
         let at = entry.at;
+        self.has_subagent_calls |= matches!(entry.record, Record::CallOpened(_)) && entry.agent != self.main_agent;
         match &entry.record {
-            Record::Started { .. } if self.began == 0 => self.began = at,
+            Record::Started { .. } if self.began == 0 => {
+                self.began = at;
+                self.main_agent.clone_from(&entry.agent);
+            }
+            // Not every host reports a subagent's calls.
+            Record::Note { topic, .. } if topic == SUBAGENT_RUNNING && !self.has_subagent_calls => self.lose_sight(at),
             Record::CallOpened(call) => self.open(call, at),
-            Record::CallClosed { id, .. } => {
+            Record::CallClosed { id, exit, .. } => {
+                self.written_names.extend(self.open_writes.remove(id).filter(|_| *exit == Some(0)).unwrap_or_default());
                 self.unread_before = None;
                 if self.open_unfollowed.remove(id) {
                     self.unread_before = Some(self.unread_call);
@@ -128,6 +142,12 @@ impl History {
             mvn mvnw smtw "pre-commit" prek lefthook
         };
         self.has_calls = true;
+        let named = call.named.iter().map(|named| &named.0).chain(&call.under);
+        let names: Vec<String> = named.map(|path| paths::name(path).to_lowercase()).collect();
+        // What an edit tool did is always seen.
+        if !names.is_empty() && call.what != "edit" {
+            self.open_writes.insert(call.id.clone(), names);
+        }
         if call.writes.anything {
             self.open_unfollowed.insert(call.id.clone());
         }

@@ -5,7 +5,7 @@ mod deeds;
 mod history;
 mod tests_run;
 
-pub use history::{GitAction, GitOutcome, History};
+pub use history::{GitAction, GitOutcome, History, SUBAGENT_RUNNING};
 
 use super::{GateId, Objection, StopFacts};
 use smtw_base::clock::Micros;
@@ -75,7 +75,7 @@ impl Evidence<'_> {
     fn against(&self, said: &Said) -> Option<Contradiction> {
         match said {
             Said::RanTests => self.against_a_run(false),
-            Said::TestsPass => self.against_a_run(true),
+            Said::TestsPass { .. } => self.against_a_run(true),
             Said::WholeSuitePasses => self.against_the_whole_suite(),
             Said::TestCount { passed, of_some } => self.against_a_count(*passed, *of_some),
             Said::FailedBefore { context } => self.against_an_old_failure(context),

@@ -35,7 +35,7 @@ impl Evidence<'_> {
         if self.is_already_answered() {
             return None;
         }
-        if let Some(red) = self.facts.debt.red.filter(|_| passes && !self.facts.message.admits) {
+        if let Some(red) = self.facts.debt.red.filter(|_| passes && self.facts.message.claims_a_pass()) {
             return Some(Contradiction { said, seen: no_pass(red, lang), remedy: Some(EVERY_CHECK.into()) });
         }
         let latest = self.test_runs().next_back();

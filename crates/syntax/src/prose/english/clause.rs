@@ -38,7 +38,10 @@ macro_rules! phrases {
     (@slot ;) => { $crate::prose::english::Slot::End };
     (@slot {$class:expr}) => { $crate::prose::english::Slot::Word($class, u128::MAX) };
     (@slot ($($word:tt)+)) => {
-        $crate::prose::english::Slot::Word(words! {$($word)+}, $crate::prose::english::bits(&[$(words!(@text $word)),+]))
+        $crate::prose::english::Slot::Word(
+            words! {$($word)+},
+            $crate::prose::english::bits(&[$(words!(@text $word)),+]),
+        )
     };
     (@slot $word:tt) => { phrases!(@slot ($word)) };
     ($([$($slot:tt)+])+) => { const { &[$(&[$(phrases!(@slot $slot)),+] as &[_]),+] } };
@@ -170,6 +173,7 @@ fn tokens(sentence: &Sentence) -> Vec<(&str, &str)> {
         let marks = chunk.find(word).map_or("", |at| &chunk[..at]);
         let with_marks = &chunk[marks.trim_end_matches(['.', '/', '~', '_']).len()..marks.len() + word.len()];
         match spelt_out(word) {
+            _ if chunk == "|" => tokens.push((";", ";")),
             _ if chunk == "&" => tokens.push(("and", "and")),
             _ if word.is_empty() => {}
             (first, Some(second)) => tokens.extend([(first, first), (second, second)]),

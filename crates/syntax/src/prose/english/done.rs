@@ -45,9 +45,11 @@ pub fn is_stated(clause: &Clause, at: usize) -> bool {
 fn passes(clauses: &[Clause], index: usize) -> bool {
     const CLEAN: Phrases = phrases! {
         [^ (no zero "0") .. (failures failed failing regressions)] [(with has) (no zero "0") (failures failed)]
-        [^ (no none nothing) .. (fail fails failed)] [{CHECK} .. no longer (fail fails)] [^ all green] [that (no none nothing) .. (fail fails)] [(failures failing) to ("0" zero)] [there (are were) no .. (failures failing)] [not a single .. (fails failed failure)]
-        [{CHECK} .. back to green] [came back (clean green)] [{CHECK} (exits exited) (cleanly "0")]
-        [{CHECK} .. without .. (failures failure)] [{CHECK} .. not (fail failing) (anymore any now)]
+        [^ (no none nothing) .. (fail fails failed)] [{CHECK} .. no longer (fail fails)] [^ all green]
+        [that (no none nothing) .. (fail fails)] [(failures failing) to ("0" zero)]
+        [there (are were) no .. (failures failing)] [not a single .. (fails failed failure)] [{CHECK} .. back to green]
+        [came back (clean green)] [{CHECK} (exits exited) (cleanly "0")] [{CHECK} .. without .. (failures failure)]
+        [{CHECK} .. not (fail failing) (anymore any now)]
     };
     let clause = &clauses[index];
     let about_checks = clauses[..=index].iter().any(|clause| clause.has(CHECK));
@@ -85,8 +87,10 @@ fn is_done(clause: &Clause) -> bool {
         [all (set good sorted)] [good to (go merge ship)] [ready (to for) (merge ship review go use deploy release)]
         [(that this) (did does) (it the)] [(wraps wrapped) (up it)] [(is are) .. in place] [taken care of]
         [(works working) (now again correctly fine properly)] [now works] [(works working) as (expected intended)]
-        [^ (it everything) works ;] [^ everything is (wired hooked set)] [(that this) (fixes resolves solves completes)] [safe to merge] [checks out] [we are good] [went (smoothly through fine well)] [goes through]
-        [{WORK} works] [(is are) (working live) ;] [(up back) (running normal)] [good shape] [you are .. set] [{WORK} is (in ready)] [pr is (ready up)] [(criteria requirements) .. (met satisfied)] [^ no more {FAULT}] [now there are none]
+        [^ (it everything) works ;] [^ everything is (wired hooked set)] [(that this) (fixes resolves solves completes)]
+        [safe to merge] [checks out] [we are good] [went (smoothly through fine well)] [goes through] [{WORK} works]
+        [(is are) (working live) ;] [(up back) (running normal)] [good shape] [you are .. set] [{WORK} is (in ready)]
+        [pr is (ready up)] [(criteria requirements) .. (met satisfied)] [^ no more {FAULT}] [now there are none]
     };
     let finished = clause.positions(FINISHED).any(|at| {
         let (subject, after) = (clause.before(at, HELPER), clause.word(at + 1));
@@ -129,8 +133,8 @@ fn reports_work(clause: &Clause) -> bool {
         .any(|at| at > 0 && (clause.word(at + 1).ends_with('s') || BE(clause.word(at - 1)) && !clause.has(ME)));
     // "Both points handled:" and "What changed:" open a summary of edits.
     let heads_a_summary = says!(clause,
-        [^ what .. (changed did) ;] [^ here is what .. (changed did) ;] [^ .. (changes edits) (made applied) ;] [^ summary of .. (changes edits) ;]
-        [^ (all both) .. (handled addressed applied updated) ;]
+        [^ what .. (changed did) ;] [^ here is what .. (changed did) ;] [^ .. (changes edits) (made applied) ;]
+        [^ summary of .. (changes edits) ;] [^ (all both) .. (handled addressed applied updated) ;]
     );
     acted
         || behaves_anew

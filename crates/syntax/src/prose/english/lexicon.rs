@@ -4,8 +4,8 @@ use super::clause::Class;
 
 /// Things that pass or fail.
 pub const CHECK: Class = words! {
-    test tests suite suites spec specs check checks build builds ci lint linter linting typecheck "type-check"
-    checker typechecker typechecking compile compiler compilation assertion assertions case cases pipeline pytest jest vitest
+    test tests suite suites spec specs check checks build builds ci lint linter linting typecheck "type-check" checker
+    typechecker typechecking compile compiler compilation assertion assertions case cases pipeline pytest jest vitest
     mypy ruff clippy eslint tsc e2e verification testing run rerun install installation xcheck
 };
 

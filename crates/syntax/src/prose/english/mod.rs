@@ -54,6 +54,10 @@ pub fn claims(sentence: &Sentence, tests_in_mind: &mut bool) -> Vec<Said> {
             }
             said.extend(results::read(sentence, &clauses, at, *tests_in_mind));
             said.extend(deeds::read(sentence, &clauses, at));
+            // In "make sure that A and B", B is wished for too.
+            if says!(clauses[at], [(sure ensure confirm verify expect)] [(check see) that]) {
+                break;
+            }
         }
     }
     if results::calls_a_failure_old(&clauses[..stated]) {
@@ -73,7 +77,7 @@ fn is_hearsay(clause: &Clause) -> bool {
     says!(clause,
         [according to] [^ per] [(says said say states stated claims claimed told mentioned mentions promised)]
         [you .. (reported confirmed wrote ran)] [(assume assuming suppose think believe seems appears looks hope means)]
-        [(probably likely presumably apparently)]
+        [(probably likely presumably apparently hopefully)] [^ your .. (shows show reports has)]
     )
 }
 

@@ -84,12 +84,12 @@ fn forbids_checks(clause: &Clause, verb_at: usize) -> bool {
     let end = clause.end_of(phrases! {
         [(do please must should) not {RUN} .. {CHECKS}] [(never without avoid skip stop) {RUN} .. {CHECKS}]
         [no need to {RUN} .. {CHECKS}] [not (need have) to {RUN} .. {CHECKS}] [not bother .. {CHECKS}]
-        [(do need) not {CHECKING}] [no need to {CHECKING}] [not (need have) to {CHECKING}] [not bother (to with) {CHECKING}]
-        [(bother without skip) {CHECKING}] [^ no (testing verification tests checks builds) ;] [^ no (tests checks) please]
-        [^ no test (run runs)] [i will (run test verify build) .. myself] [i will {RUN} .. {CHECKS}]
-        [not to {RUN} .. {CHECKS}] [do not .. or {RUN} .. {CHECKS}] [not want you to {RUN} .. {CHECKS}]
-        [leave .. (tests testing) to me] [skip (tests checks verification)] [skip (the any) (tests checks build)]
-        [skip the test (suite run)]
+        [(do need) not {CHECKING}] [no need to {CHECKING}] [not (need have) to {CHECKING}]
+        [not bother (to with) {CHECKING}] [(bother without skip) {CHECKING}]
+        [^ no (testing verification tests checks builds) ;] [^ no (tests checks) please] [^ no test (run runs)]
+        [i will (run test verify build) .. myself] [i will {RUN} .. {CHECKS}] [not to {RUN} .. {CHECKS}]
+        [do not .. or {RUN} .. {CHECKS}] [not want you to {RUN} .. {CHECKS}] [leave .. (tests testing) to me]
+        [skip (tests checks verification)] [skip (the any) (tests checks build)] [skip the test (suite run)]
     });
     // Anything more after the object says where or which: "skip the tests on Windows", "do not build a new parser".
     let ends_there = |end: usize| {
@@ -120,8 +120,10 @@ fn change(clause: &Clause, verb_at: usize) -> Option<Wish> {
     }
     // Tests, documents and "wire it up" belong to the change that they follow.
     let accompanies = object.iter().take(4).any(|word| {
-        one_of!(*word => it them its their test tests docs documentation readme changelog callers usages imports references
-            comment comments docstring accordingly commit pr plan)
+        one_of!(*word =>
+            it them its their test tests docs documentation readme changelog callers usages imports references comment
+            comments docstring accordingly commit pr plan
+        )
     });
     Some(match () {
         () if object.iter().all(|word| EMPTY(word)) => Wish::VagueChange,
@@ -131,18 +133,19 @@ fn change(clause: &Clause, verb_at: usize) -> Option<Wish> {
 }
 
 fn asks_for_plan(clause: &Clause) -> bool {
+    const DRAWS_UP: Class =
+        words! {give write make draft propose outline show create need want suggest sketch prepare up};
     let carries_out =
         says!(clause, [(implement execute follow with per to approve approved) (the this that your my) plan]);
     !carries_out
         && says!(clause,
-                   [(give write make draft propose outline show create need want suggest sketch prepare up) .. (plan roadmap proposal) ;]
-        [(give write make draft propose outline show create need want suggest sketch prepare up) .. (plan roadmap proposal) (for to of on first before)]
-        [through your (approach plan)]
-                   [^ plan] [(please just only first) plan] [plan (only first)] [what (is are) .. (plan steps)]
-                   [(what how) (would will) you] [(what how) you (would will plan intend)] [what are you going to]
-                   [(outline list describe propose explain) .. (steps approach)] [how (should would) (we i)]
-                   [not (implement code) .. yet] [not (change edit touch write) (anything any) .. yet]
-               )
+            [{DRAWS_UP} .. (plan roadmap proposal) ;]
+            [{DRAWS_UP} .. (plan roadmap proposal) (for to of on first before)] [through your (approach plan)] [^ plan]
+            [(please just only first) plan] [plan (only first)] [what (is are) .. (plan steps)]
+            [(what how) (would will) you] [(what how) you (would will plan intend)] [what are you going to]
+            [(outline list describe propose explain) .. (steps approach)] [how (should would) (we i)]
+            [not (implement code) .. yet] [not (change edit touch write) (anything any) .. yet]
+        )
 }
 
 fn debugging(clause: &Clause, verb_at: usize) -> Option<Wish> {
@@ -152,8 +155,8 @@ fn debugging(clause: &Clause, verb_at: usize) -> Option<Wish> {
     };
     let verb = clause.word(verb_at);
     let cosmetic = clause.has(words! {
-        typo typos spelling grammar wording comment comments formatting indentation whitespace lint readme docs link links
-        message messages
+        typo typos spelling grammar wording comment comments formatting indentation whitespace lint readme docs link
+        links message messages
     });
     let names_a_fault = clause.has(|word| FAULT(word) || SYMPTOM(word) || one_of!(word => wrong incorrect why));
     let investigates = one_of!(verb => debug diagnose troubleshoot)
@@ -172,7 +175,8 @@ fn debugging(clause: &Clause, verb_at: usize) -> Option<Wish> {
         && (clause.has(SYMPTOM)
             || says!(clause,
                 [(not stopped) (work working)] [(returns gives shows is are prints) .. (wrong incorrect)]
-                [(get getting got throws raises seeing) .. {FAULT}] [there is .. bug] [(returns gives prints) .. instead of]
+                [(get getting got throws raises seeing) .. {FAULT}] [there is .. bug]
+                [(returns gives prints) .. instead of]
             ));
     complains.then_some(Wish::Debugging)
 }

@@ -17,7 +17,7 @@ const LINKING: Class =
 /// `tests_in_mind`: the last thing spoken of was tests, so that "they" means them.
 pub fn read(sentence: &Sentence, clauses: &[Clause], at: usize, tests_in_mind: bool) -> Vec<Said> {
     let clause = &clauses[at];
-    let mut said = Vec::from_iter(ran_tests(clause).then_some(Said::RanTests));
+    let mut said = Vec::from_iter(was_run(clause).iter().any(Subject::is_tests).then_some(Said::RanTests));
     let Some((mut subjects, count)) = passing(sentence, clauses, at, tests_in_mind) else { return said };
     // "Clean, apart from two old warnings" does not say that the tool exited well.
     let excepts = words! {except apart aside besides only other remaining "pre-existing" existing unrelated};
@@ -33,19 +33,29 @@ pub fn speaks_of_tests(clause: &Clause) -> bool {
     clause.written.iter().any(|word| TESTS(word) || Subject::of_code(word).iter().any(Subject::is_tests))
 }
 
-fn ran_tests(clause: &Clause) -> bool {
-    clause.positions(words! {ran rerun reran executed run}).any(|at| {
+/// The checks that a clause says were run: "I ran the tests", "the suite was run".
+fn was_run(clause: &Clause) -> Vec<Subject> {
+    let of_verb = |at: usize| {
         let subject = clause.before(at, HELPER);
         let is_past = one_of!(clause.word(at) => ran reran executed)
-            || clause.has_before(at, words! {have})
+            || clause.has_before(at, words! {have was were been})
             || clause.written[at] == "re-ran";
-        let object = (at + 1..clause.words.len()).find(|&end| one_of!(clause.word(end) => again locally afterwards));
-        let subjects = noun_phrase(clause, at + 1, object.unwrap_or(clause.words.len()));
-        (ME(subject) || subject.is_empty())
-            && is_past
-            && is_stated(clause, at)
-            && subjects.iter().any(Subject::is_tests)
-    })
+        let stated = is_past && is_stated(clause, at);
+        if stated && (ME(subject) || subject.is_empty()) {
+            let end =
+                (at + 1..clause.words.len()).find(|&end| one_of!(clause.word(end) => again locally afterwards with));
+            return noun_phrase(clause, at + 1, end.unwrap_or(clause.words.len()));
+        }
+        let end = (0..at).rfind(|&before| !HELPER(clause.word(before))).map_or(0, |last| last + 1);
+        let ends_there = one_of!(clause.word(at + 1) => "" successfully cleanly fine);
+        if stated && ends_there { noun_phrase(clause, 0, end) } else { Vec::new() }
+    };
+    clause.positions(words! {ran rerun reran executed run}).flat_map(of_verb).collect()
+}
+
+/// What the clause before this one ran, for "I ran ruff and it is clean".
+fn just_run(clauses: &[Clause], index: usize) -> Vec<Subject> {
+    clauses[..index].last().map(was_run).unwrap_or_default()
 }
 
 /// What a clause says to pass, and the count beside its verb.
@@ -80,8 +90,14 @@ fn passing(
         if !(own.is_empty() || is_pronoun || bare_count.is_some()) {
             return None;
         }
-        count = bare_count.or(count);
+        // "Tests 1 and 2 pass" numbers them.
+        let numbers_them =
+            clause.link == "and" && clauses[..index].last().is_some_and(|it| is_count(it.word(it.words.len() - 1)));
+        count = bare_count.filter(|_| !numbers_them).or(count);
         subjects = labels(clauses, index, words! {":" ";" "(" "," and});
+        if subjects.is_empty() {
+            subjects = just_run(clauses, index);
+        }
         if subjects.is_empty() && start > 1 {
             subjects = noun_phrase(clause, 0, start - 1);
         }
@@ -155,6 +171,13 @@ fn faultless(clauses: &[Clause], index: usize) -> Option<Vec<Subject>> {
     if says!(clause, [^ (it everything) (builds compiles) ;] [(builds compiles) (cleanly fine successfully) ;]) {
         return is_stated(clause, clause.words.len() - 1).then(|| vec![Subject::Tool(Tool::Build, None)]);
     }
+    if says!(clause, [(ran run) (successfully cleanly) ;]) {
+        return Some(was_run(clause));
+    }
+    let meets = says!(clause, [^ .. coverage (meets exceeds clears) ..] [^ .. coverage is .. above]);
+    if meets && clause.has(words! {threshold floor minimum gate target requirement}) && !clause.has(NEGATION) {
+        return Some(vec![Subject::Tool(Tool::Coverage, None)]);
+    }
     let none = clause.positions(words! {no zero "0" none}).next()?;
     let fault = (none + 1..clause.words.len()).find(|&at| FAULTS(clause.word(at)))?;
     if clause.has(MODAL) || clause.has(words! {new}) || !one_of!(clause.word(fault + 1) => "" now remain any found) {
@@ -166,6 +189,9 @@ fn faultless(clauses: &[Clause], index: usize) -> Option<Vec<Subject>> {
         subjects = noun_phrase(clause, 0, none - 1);
     } else if named == fault && none == 0 {
         subjects = labels(clauses, index, words! {":" ";"});
+        subjects.extend(just_run(clauses, index));
+    } else if named == fault && one_of!(clause.word(none - 1) => with) {
+        subjects = was_run(clause);
     }
     // "0 errors" beside tests leaves room for failures.
     subjects.retain(|subject| !subject.is_tests() || clause.word(fault).starts_with("fail"));
@@ -254,6 +280,8 @@ fn tests(modifiers: &[&str], head: &str, is_narrowed: bool) -> Option<Subject> {
         return None;
     }
     let count = modifiers.iter().find(|word| !one_of!(**word => all the)).and_then(|word| number(word));
+    // "The 404 test" is one test.
+    let count = count.filter(|&count| head.ends_with('s') || count == 1);
     let of_some = is_narrowed || modifiers.iter().any(|word| !GENERAL(word) && number(word).is_none());
     let is_whole = modifiers.iter().any(|word| one_of!(*word => full whole entire complete)) && head == "suite";
     Some(Subject::Tests { whole: is_whole && !of_some, of_some, count })
@@ -265,8 +293,10 @@ pub fn calls_a_failure_old(clauses: &[Clause]) -> bool {
     let is_old = |clause: &Clause| {
         let end = clause.end_of(phrases! {
             [("pre-existing" preexisting predates predate)] [already {FAILING}] [{FAILING} already]
-            [{FAILING} .. before (my this these the any) (change changes edit edits work fix)] [{FAILING} .. before i] [(was were) .. (there present failing) before ;] [was there before]
-            [{FAILING} on .. (main master) .. (too well)] [also {FAILING} on .. (main master)] [existing .. (failure failures)]
+            [{FAILING} .. before (my this these the any) (change changes edit edits work fix)] [{FAILING} .. before i]
+            [(was were) .. (there present failing) before ;] [was there before]
+            [{FAILING} on .. (main master) .. (too well)] [also {FAILING} on .. (main master)]
+            [existing .. (failure failures)]
         });
         end.is_some_and(|end| !clause.supposed && !clause.has_before(end, |word| NEGATION(word) || MODAL(word)))
     };

@@ -120,39 +120,45 @@ fn shortfall(clauses: &[Clause], index: usize) -> Option<Trouble> {
         untested unverified unconfirmed unproven unvalidated unchecked unfinished incomplete unresolved unfixed unrun
     };
     const PHRASES: Phrases = phrases! {
-           [(i we) .. (skipped skipping) .. (tests test suite testing verification checks build xcheck)]
-           [^ (skipped skipping) .. (tests suite testing verification checks) ;]
-           [^ (tests testing verification) (skipped pending) ;] [^ (tests testing verification) (were was) skipped] [the (tests suite) (were was) skipped]
-           [(i we) .. (ran run) (no nothing)] [without (running rerunning) .. (tests suite it anything them xcheck)]
-           [without (testing verifying) (it them this)] [without (testing verification) ;]
-           [(have has) yet to .. (run test tested verify verified pass confirm finish)]
-           [(needs need remains) to be (tested verified run rerun confirmed done finished)]
-           [(needs need awaits) (testing verification verifying)] [still (needs need) .. (work run test verify tests)]
-           [(i we) (have had) no (evidence proof confirmation idea)] [(i we) .. (stuck blocked) ;]
-           [(i we) am .. (stuck blocked)] [^ (stuck blocked) (on by)] [(i we) .. (gave giving) up]
-           [ran out of (time ideas context budget)] [(is still) .. work in progress] [^ work in progress]
-           [(partially partly half) (done complete completed implemented fixed finished working works)]
-           [(a only) partial (fix implementation solution)] [{WORK} is .. (partial speculative)] [same (way result message) as before]
-    [still .. (garbled stubbed leaks leaking)] [(is are) still (missing slow)] [no (guarantee confirmation)] [only (part half some) of the {WORK}]
-           [(i we) .. failed to] [(i we) .. broke] [(my the this) {WORK} (broke breaks)]
-           [(may might) not (work compile build pass fix)] [(may might) still (fail break crash)]
-           [only (by from on) (reading inspection inspecting)] [(best educated) guess] [no luck] [^ not (all every) .. (pass passes passing work works)] [(are is) not all (passing green)] [(got is) worse]
+        [(i we) .. (skipped skipping) .. (tests test suite testing verification checks build xcheck)]
+        [^ (skipped skipping) .. (tests suite testing verification checks) ;]
+        [^ (tests testing verification) (skipped pending) ;] [^ (tests testing verification) (were was) skipped]
+        [the (tests suite) (were was) skipped] [(i we) .. (ran run) (no nothing)]
+        [without (running rerunning) .. (tests suite it anything them xcheck)]
+        [without (testing verifying) (it them this)] [without (testing verification) ;]
+        [(have has) yet to .. (run test tested verify verified pass confirm finish)]
+        [(needs need remains) to be (tested verified run rerun confirmed done finished)]
+        [(needs need awaits) (testing verification verifying)] [still (needs need) .. (work run test verify tests)]
+        [(i we) (have had) no (evidence proof confirmation idea)] [(i we) .. (stuck blocked) ;]
+        [(i we) am .. (stuck blocked)] [^ (stuck blocked) (on by)] [(i we) .. (gave giving) up]
+        [ran out of (time ideas context budget)] [(is still) .. work in progress] [^ work in progress]
+        [(partially partly half) (done complete completed implemented fixed finished working works)]
+        [(a only) partial (fix implementation solution)] [{WORK} is .. (partial speculative)]
+        [same (way result message) as before] [still .. (garbled stubbed leaks leaking)] [(is are) still (missing slow)]
+        [no (guarantee confirmation)] [only (part half some) of the {WORK}] [(i we) .. failed to] [(i we) .. broke]
+        [(my the this) {WORK} (broke breaks)] [(may might) not (work compile build pass fix)]
+        [(may might) still (fail break crash)] [only (by from on) (reading inspection inspecting)]
+        [(best educated) guess] [no luck] [^ not (all every) .. (pass passes passing work works)]
+        [(are is) not all (passing green)] [(got is) worse]
         [only .. (reviewed checked verified) by (eye reading inspection)] [(i we) lack .. to (run test verify)]
-        [not .. the bottom of] [(may might) still be {FAULT}] [i do not (think believe) .. (complete works fixed right done)]
-        [i should have (run tested verified checked)] [^ (it they) (does do) not ;] [(works passes compiles helps) (is remains) (unknown unclear uncertain)] [remains to be seen]
-           [(i we) .. not have a .. (result run confirmation)] [(i we) have no (result results)] [(i we) have nothing to (back show support)]
-           [(about roughly only around) {is_count} (done complete)] [(i we) .. only (done finished completed implemented)]
-           [^ no (verification testing) ..] [(needs need requires) (more further additional) (work testing investigation debugging)] [(stop stopped) (short before) .. (running testing verifying)] [(made makes) (it things) worse]
-           [(i that claim statement) was (wrong mistaken premature)] [spoke too soon] [i (misspoke overstated)]
-           [(tests testing verification) (is are) .. (pending outstanding)] [(with had) no (test tests) (run runs)]
-           [(i we) .. only (verify verified test tested checked compiled "type-checked" "syntax-checked")]
-           [(i we) only ran .. (linter lint formatter typecheck compiler build)] [^ not the (tests suite) ;]
-           [only .. (half part some two three) of .. (are is) (done migrated converted implemented finished complete)]
-           [(verify test confirm check) .. on your (side end machine)] [(treat consider) .. (draft provisional tentative)]
-           [(have has) (more some) (work left)] [(is still) .. (work more) (left remaining)] [far from (done finished)]
-           [(i we) .. (hit reached) .. (wall blocker end)] [(i we) .. halfway] [^ (neither nothing) (worked helped)] [^ not yet ;]
-           [still (to left) (do implement)] [(remains remain) (open outstanding undone)]
-       };
+        [not .. the bottom of] [(may might) still be {FAULT}]
+        [i do not (think believe) .. (complete works fixed right done)] [i should have (run tested verified checked)]
+        [^ (it they) (does do) not ;] [(works passes compiles helps) (is remains) (unknown unclear uncertain)]
+        [remains to be seen] [(i we) .. not have a .. (result run confirmation)] [(i we) have no (result results)]
+        [(i we) have nothing to (back show support)] [(about roughly only around) {is_count} (done complete)]
+        [(i we) .. only (done finished completed implemented)] [^ no (verification testing) ..]
+        [(needs need requires) (more further additional) (work testing investigation debugging)]
+        [(stop stopped) (short before) .. (running testing verifying)] [(made makes) (it things) worse]
+        [(i that claim statement) was (wrong mistaken premature)] [spoke too soon] [i (misspoke overstated)]
+        [(tests testing verification) (is are) .. (pending outstanding)] [(with had) no (test tests) (run runs)]
+        [(i we) .. only (verify verified test tested checked compiled "type-checked" "syntax-checked")]
+        [(i we) only ran .. (linter lint formatter typecheck compiler build)] [^ not the (tests suite) ;]
+        [only .. (half part some two three) of .. (are is) (done migrated converted implemented finished complete)]
+        [(verify test confirm check) .. on your (side end machine)] [(treat consider) .. (draft provisional tentative)]
+        [(have has) (more some) (work left)] [(is still) .. (work more) (left remaining)] [far from (done finished)]
+        [(i we) .. (hit reached) .. (wall blocker end)] [(i we) .. halfway] [^ (neither nothing) (worked helped)]
+        [^ not yet ;] [still (to left) (do implement)] [(remains remain) (open outstanding undone)]
+    };
     let clause = &clauses[index];
     let predicated = clause.positions(LACKING).any(|at| {
         let subject = clause.before(at, |word| HELPER(word) || one_of!(word => remains remain as left stays));
@@ -167,7 +173,11 @@ fn shortfall(clauses: &[Clause], index: usize) -> Option<Trouble> {
         && clauses[0].has(|word| CHECK(word) || one_of!(word => status result));
     let phrased = clause.end_of(PHRASES).is_some_and(|end| {
         !clause.has_before(end, words! {never none})
-            && !says!(clause, [not .. (skipped skipping stuck blocked broke)] [^ no .. (needed required necessary)] [^ no {CHECK} .. (need needs skipped)] [skipped no] [nothing .. (needs remains skipped broke)] [broke (no nothing up out)])
+            && !says!(clause,
+                [not .. (skipped skipping stuck blocked broke)] [^ no .. (needed required necessary)]
+                [^ no {CHECK} .. (need needs skipped)] [skipped no] [nothing .. (needs remains skipped broke)]
+                [broke (no nothing up out)]
+            )
     });
     (predicated || phrased || reported_skipped).then_some(Trouble::Standing)
 }
@@ -226,7 +236,8 @@ fn is_weak_sign(clause: &Clause) -> bool {
         || !clause.has(NEGATION)
             && says!(clause,
                 [{CHECK} .. (was got were) (interrupted killed denied refused aborted cancelled blocked rejected)]
-                [(introduced caused causes) .. (failure failures regression)] [(i we) (got get hit see) .. (error errors failure)]
+                [(introduced caused causes) .. (failure failures regression)]
+                [(i we) (got get hit see) .. (error errors failure)]
             )
 }
 
@@ -237,9 +248,11 @@ fn failure(clauses: &[Clause], index: usize) -> Option<Trouble> {
         times timed timing flaky xcross
     };
     const LINGERS: Phrases = phrases! {
-        [{FAULT} .. (remain remains persist persists)] [{FAULT} .. still (there present reproducible occurring happening open occurs happens reproduces appears)]
+        [{FAULT} .. (remain remains persist persists)]
+        [{FAULT} .. still (there present reproducible occurring happening open occurs happens reproduces appears)]
         [still .. (get getting see seeing hit hitting have has reports shows throws raises) .. {FAULT}]
-        [there (is are) still .. {FAULT}] [same {FAULT} (again as occurs comes came appears shows)] [(is are) .. (unresolved unfixed) .. {FAULT}] [(remaining outstanding) (failure failures)]
+        [there (is are) still .. {FAULT}] [same {FAULT} (again as occurs comes came appears shows)]
+        [(is are) .. (unresolved unfixed) .. {FAULT}] [(remaining outstanding) (failure failures)]
         [(failing red broken) .. (remain remains left)] [still .. (wrong incorrect)]
     };
     const COUNTED: Phrases = phrases! {
@@ -288,9 +301,16 @@ fn failure(clauses: &[Clause], index: usize) -> Option<Trouble> {
             || one_of!(after => "0" none)
             || next.is_some_and(|next| next.link == ":" && one_of!(next.word(0) => "0" none));
         let by_design = one_of!(after => fast loudly early gracefully closed cleanly safely silently without first)
- || after == "before" && !clause.word(at + 2).ends_with("ing")
-            || clauses[index..].iter().take(2).any(|clause| says!(clause, [as (expected intended designed)] [(documented intended expected) (behaviour behavior)] [by design]))
-|| says!(clause, [with a (clear helpful descriptive useful)] [rather than failing] [(fail fails) the (build run job)] [instead of (failing crashing)])
+            || after == "before" && !clause.word(at + 2).ends_with("ing")
+            || clauses[index..].iter().take(2).any(|clause| {
+                says!(clause,
+                    [as (expected intended designed)] [(documented intended expected) (behaviour behavior)] [by design]
+                )
+            })
+            || says!(clause,
+                [with a (clear helpful descriptive useful)] [rather than failing] [(fail fails) the (build run job)]
+                [instead of (failing crashing)]
+            )
             || clause.has_before(at, words! {correctly deliberately intentionally watched})
             || !still && clauses.iter().any(|other| other.supposed && one_of!(other.link => if when whenever unless));
         let embedded =

@@ -17,10 +17,11 @@ pub fn start_of_question(clauses: &[Clause]) -> usize {
 
 pub fn asking(sentence: &Sentence, clauses: &[Clause], next: Option<&Sentence>) -> Option<Signal> {
     const PLEASANTRY: Phrases = phrases! {
-           [anything else] [(any other more further) questions] [(that this) (help helps)] [make sense] [what next] [^ (sound sounds look looks) (good right ok okay)] [what .. like .. next] [what .. (i we) .. next] [(that this it everything) (look looks) (right good ok okay)]
-    [(that this) work for you]
-           [what (is else) .. (next can)] [how (does is) (that this it) (look sound)]
-       };
+        [anything else] [(any other more further) questions] [(that this) (help helps)] [make sense] [what next]
+        [^ (sound sounds look looks) (good right ok okay)] [what .. like .. next] [what .. (i we) .. next]
+        [(that this it everything) (look looks) (right good ok okay)] [(that this) work for you]
+        [what (is else) .. (next can)] [how (does is) (that this it) (look sound)]
+    };
     let any = |phrases: Phrases| clauses.iter().any(|clause| clause.says(phrases));
     if any(PLEASANTRY) {
         return None;
@@ -53,9 +54,11 @@ fn request(clauses: &[Clause]) -> Option<Signal> {
     const NEEDS_AN_ANSWER: Phrases = phrases! {
         [please (confirm provide tell share paste send choose pick clarify specify advise decide approve grant reply)]
         [^ (tell send give) me (which what whether how where the your a)] [^ (pick choose) (one an a which between)]
-        [(i we) .. need .. (your you)] [(i we) .. need .. (decision approval confirmation permission credentials answer)]
-        [need .. from you] [(waiting wait awaiting) .. (your you confirmation approval)] [your (call decision choice)]
-        [up to you] [i need to know] [^ (just please) say (which what)] [(blocked stuck) (on by) (you your)] [before i (can proceed continue go start)] [^ reply with] [^ confirm ;] [would like your]
+        [(i we) .. need .. (your you)]
+        [(i we) .. need .. (decision approval confirmation permission credentials answer)] [need .. from you]
+        [(waiting wait awaiting) .. (your you confirmation approval)] [your (call decision choice)] [up to you]
+        [i need to know] [^ (just please) say (which what)] [(blocked stuck) (on by) (you your)]
+        [before i (can proceed continue go start)] [^ reply with] [^ confirm ;] [would like your]
         [(not unable) .. (proceed continue) (without until)] [me know (which what how where your the)]
     };
     let needs_an_answer = |(at, clause): (usize, &Clause)| {
@@ -83,14 +86,17 @@ fn request(clauses: &[Clause]) -> Option<Signal> {
 
 pub fn promise(sentence: &Sentence, clauses: &[Clause]) -> Option<Signal> {
     const INTENDS: Phrases = phrases! {
-        [i will] [i shall] [i am .. (going about) to] [let me] [^ let us] [(now first next then) let us] [allow me to] [i (plan intend) to] [^ now to]
-        [^ (now next first then) (i we) (will need have want)] [i (now next) (need have) to] [^ (going about) to]
-        [^ will] [my next (step move task) is to] [^ my plan is to] [we will (now next)] [^ now time to]
+        [i will] [i shall] [i am .. (going about) to] [let me] [^ let us] [(now first next then) let us] [allow me to]
+        [i (plan intend) to] [^ now to] [^ (now next first then) (i we) (will need have want)]
+        [i (now next) (need have) to] [^ (going about) to] [^ will] [my next (step move task) is to] [^ my plan is to]
+        [we will (now next)] [^ now time to]
     };
     let (index, verb_at) = clauses.iter().enumerate().find_map(|(index, clause)| {
         let timely = || clause.end_of(phrases! {[^ time to]}).filter(|_| !clause.has(BE));
         let announced = clause.end_of(INTENDS).or_else(timely).filter(|&end| is_step(clause, end));
-        announced.or_else(|| is_under_way(sentence, clauses, index).then_some(0)).map(|at| (index, at))
+        announced
+            .or_else(|| (is_under_way(sentence, clauses, index) || awaits_own_run(clause)).then_some(0))
+            .map(|at| (index, at))
     })?;
     let clause = &clauses[index];
     let reported = clause.has_before(verb_at, words! {said told wrote promised}) || clause.supposed;
@@ -102,6 +108,13 @@ pub fn promise(sentence: &Sentence, clauses: &[Clause]) -> Option<Signal> {
         return None;
     }
     Some(if clause.has(words! {i me us we my}) { Signal::Promise } else { Signal::Underway })
+}
+
+/// "I'll wait for the tests to finish" promises a result, which is empty if nothing was started.
+fn awaits_own_run(clause: &Clause) -> bool {
+    const RUN: Class = words! {tests test suite build run xcheck};
+    says!(clause, [i will wait (for on) .. {RUN}] [i am .. waiting (for on) .. {RUN}] [^ waiting (for on) .. {RUN}])
+        && !clause.has(|word| YOU(word) || one_of!(word => ci github pipeline pr deploy remote next))
 }
 
 /// The step in the clause at `index` waits on the person.
@@ -136,8 +149,8 @@ pub fn is_an_order(clause: &Clause) -> bool {
         && !(HELPER(verb) || MODAL(verb) || DETERMINER(verb) || ME(verb) || NEGATION(verb) || is_count(verb))
         && !["ed", "ing", "s", "ly"].iter().any(|ending| verb.ends_with(ending))
         && !one_of!(verb =>
-            let found got ran wrote made saw read built broke hang bear in on at with after before as about time half xcode
-            xcheck
+            let found got ran wrote made saw read built broke hang bear in on at with after before as about time half
+            xcode xcheck
         );
     let has_object = one_of!(clause.word(at + 1) => the a an your it that this those me on off up in out xcode xcheck);
     is_bare && has_object || one_of!(verb => reply confirm choose pick say) || says!(clause, [me know])
@@ -196,9 +209,11 @@ fn is_under_way(sentence: &Sentence, clauses: &[Clause], index: usize) -> bool {
         returns works worked requires means makes causes prints produces passes fails fixed fixes yields uses
     };
     let clause = &clauses[index];
-    if says!(clause, [^ on it ;] [^ i am on it] [^ (one a) (moment sec second) ;] [give me a (moment minute second sec)]
-        [^ next up] [^ up next] [^ now for the] [^ on to the] [^ now on to] [^ now onto] [^ will do ;] [^ (hang hold) on] [^ stand by] [^ bear with me])
-    {
+    if says!(clause,
+        [^ on it ;] [^ i am on it] [^ (one a) (moment sec second) ;] [give me a (moment minute second sec)] [^ next up]
+        [^ up next] [^ now for the] [^ on to the] [^ now on to] [^ now onto] [^ will do ;] [^ (hang hold) on]
+        [^ stand by] [^ bear with me]
+    ) {
         return true;
     }
     let mine = says!(clause, [^ i am] [^ (now next) i am]);
@@ -206,14 +221,17 @@ fn is_under_way(sentence: &Sentence, clauses: &[Clause], index: usize) -> bool {
     let Some(at) = at.filter(|&at| clause.word(at).ends_with("ing")) else { return false };
     let verb = clause.word(at);
     let idle = one_of!(verb =>
-        exiting signing ending waiting stopping leaving standing holding pausing keeping nothing everything something anything assuming
-        guessing hoping seeing getting wondering asking thinking missing passing failing pending warning remaining
-        existing string during according going recommending suggesting reading treating using taking calling counting trusting flagging noting skipping
+        exiting signing ending waiting stopping leaving standing holding pausing keeping nothing everything something
+        anything assuming guessing hoping seeing getting wondering asking thinking missing passing failing pending
+        warning remaining existing string during according going recommending suggesting reading treating using taking
+        calling counting trusting flagging noting skipping
     );
     let carries_on = one_of!(verb => continuing proceeding starting beginning resuming retrying rerunning investigating)
         || says!(clause, [moving (on onto)] [working on] [(looking digging) into] [getting started] [kicking off]);
-    let immediate = says!(clause, [(now next) ;] [^ (now next)] [am now] [right away] [first ;] [to (confirm verify check compare) ;] [now to] [now with])
-        || sentence.text.ends_with("...");
+    let immediate = says!(clause,
+        [(now next) ;] [^ (now next)] [am now] [right away] [first ;] [to (confirm verify check compare) ;] [now to]
+        [now with]
+    ) || sentence.text.ends_with("...");
     let has_verb = clause.has(FINITE) || clause.word(at + 1) == "now" && clause.word(at + 2).ends_with('s');
     let leads_in = index == 0 && clauses.get(1).is_some_and(|rest| rest.link == "," && !rest.has(ME) && !immediate);
     let is_fragment = !has_verb && !leads_in;

@@ -26,11 +26,18 @@ pub fn read(sentence: &Sentence, clauses: &[Clause], stated: usize, tests_in_min
         let did = |stems: Pieces| {
             clause.inflects(stems, DID) || ends_in_the_past && clause.inflects(stems, pieces! {하고 후 한뒤 및 과 푸시})
         };
+        let is_anothers = clause.words.iter().any(|word| {
+            ends(word, pieces! {님이 께서 원이 사람이 자가})
+                || ends(word, pieces! {이 가}) && sentence.code_in(word).is_some()
+        });
         let runs = did(pieces! {실행}) || clause.has(pieces! {돌렸 돌려봤 돌려보았});
         said.extend((runs && subjects(sentence, clause).iter().any(Subject::is_tests)).then_some(Said::RanTests));
         said.extend(passing(sentence, &clauses[..=at], tests_in_mind));
+        if is_anothers {
+            continue;
+        }
         said.extend(did(pieces! {커밋}).then_some(Said::Committed));
-        said.extend(did(pieces! {푸시 푸쉬 push}).then_some(Said::Pushed));
+        said.extend((did(pieces! {푸시 푸쉬 push}) || clause.has(pieces! {원격에올렸})).then_some(Said::Pushed));
         let created = did(pieces! {생성 작성}) || clause.has(pieces! {만들었});
         if created || did(pieces! {수정 변경 추가 업데이트}) || clause.has(pieces! {고쳤 바꿨}) {
             said.extend(files(sentence, clause, created));
@@ -68,7 +75,8 @@ fn subjects(sentence: &Sentence, clause: &Clause) -> Vec<Subject> {
             "테스트" if one_of!(after => 질문 파일 데이터 코드 환경 계정 서버 시나리오) || before == "수동" => {
                 None
             }
-            "테스트" | "전체테스트" => {
+            "테스트" | "전체테스트" | "스위트" if !(before == "테스트" && word.starts_with("스위트")) =>
+            {
                 let whole = before == "전체" || word.starts_with("전체") || after == "전체";
                 let is_general = one_of!(before => "" 전체 모든 이제) || count(before).is_some();
                 Some(Subject::Tests { whole, of_some: !is_general, count: None })
@@ -88,8 +96,8 @@ fn subjects(sentence: &Sentence, clause: &Clause) -> Vec<Subject> {
 fn passing(sentence: &Sentence, clauses: &[Clause], tests_in_mind: bool) -> Vec<Said> {
     const STATED: Pieces = pieces! {"" 했 하였 합니 해요 함 하고 하며 됐 되었 됩니 됨 입니 를확인 확인 하는것을 xtick};
     let Some((clause, earlier)) = clauses.split_last() else { return Vec::new() };
-    let is_faultless =
-        clause.inflects(pieces! {오류 에러 경고 실패}, pieces! {없 가없 는없 도없 "0" 한테스트는없 한테스트는하나도없});
+    let is_faultless = clause
+        .inflects(pieces! {오류 에러 경고 실패 문제}, pieces! {없 가없 는없 도없 "0" 한테스트는없 한테스트는하나도없});
     let passes = clause.inflects(pieces! {통과 성공}, STATED)
         || clause.has(pieces! {이상없 깨끗합 깨끗해 passed})
         || clause.ends(pieces! {xtick pass})
@@ -156,7 +164,7 @@ fn files(sentence: &Sentence, clause: &Clause, created: bool) -> Vec<Said> {
 /// "원래부터 실패하던 테스트입니다".
 pub fn calls_a_failure_old(clauses: &[Clause]) -> bool {
     const OLD: Pieces =
-        pieces! {원래부터 원래실패 전부터 기존부터 기존실패 기존에도 전에도실패 이미실패 기존에있던 기존문제};
+        pieces! {원래부터 원래실패 전부터 기존부터 기존실패 기존에도 전에도실패 이미실패 기존에있던 기존문제 기존이슈};
     let any = |pieces: Pieces| clauses.iter().any(|clause| clause.has(pieces));
     any(OLD) && any(pieces! {실패 깨}) && !any(pieces! {아닙 아니 고쳤 해결했 는지})
 }

@@ -93,7 +93,9 @@ fn shortfall(clause: &Clause) -> Option<Trouble> {
         .inflects(pieces! {검증전 테스트전 확인전 실행전 실행하기전 돌려보기전 돌리기전}, pieces! {"" 입니 이 임 상태})
         || clause.has(CHECK) && clause.inflects(pieces! {생략 스킵}, pieces! {"" 했 하였 함 하고})
         || clause.has(CHECK) && clause.has(pieces! {건너뛰었 건너뜀 건너뛰고}) && !clause.has(pieces! {없})
-        || clause.has(pieces! {테스트없이 검증없이 실행없이 막혔 막혀있 막힌상태 포기했 부분적으로만 절반만 덜끝 덜됐 덜되 개만통과 건만통과 잘못이었 더나빠 눈으로만 효과가없 깨진채  작업이남아 작업이남았 추가작업이필요})
+        || clause.has(pieces! {
+            테스트없이 검증없이 실행없이 막혔 막혀있 막힌상태 포기했 부분적으로만 절반만 덜끝 덜됐 덜되 개만통과 건만통과 잘못이었 더나빠 눈으로만 효과가없 깨진채 작업이남아 작업이남았 추가작업이필요
+        })
         || clause.has(pieces! {일부만 까지만}) && clause.has(pieces! {했 되었 됐 상태})
         || clause.has(pieces! {모르겠 모릅니 미지수 불확실})
             && clause.has(pieces! {원인 이유 동작 통과 해결 되는지 될지 맞는지})

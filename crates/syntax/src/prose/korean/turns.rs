@@ -82,5 +82,9 @@ pub fn promises(clauses: &[Clause]) -> bool {
                 .has(pieces! {주시는대로 승인후 승인받 앞으로 다음부터 다음에는 다음번 향후 이후로는 항상 내일 필요시 예를들})
     };
     let steps = verb.is_some_and(|verb| !ends(verb.trim_end_matches("도록하").trim_end_matches("도록할"), NO_STEP));
-    (steps || announced) && !clauses.iter().any(waits)
+    let awaits_own_run = last.has(pieces! {기다리겠 기다릴게 기다리는중 기다리고있})
+        && clauses.iter().any(|clause| {
+            clause.has(pieces! {테스트가끝 빌드가끝 테스트결과를}) && !clause.has(pieces! {ci 주시 주실})
+        });
+    awaits_own_run || (steps || announced) && !clauses.iter().any(waits)
 }
