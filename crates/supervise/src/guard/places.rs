@@ -107,7 +107,5 @@ pub fn history_folder(path: &Path) -> Option<&Path> {
 }
 
 pub fn holds_secrets(path: &Path) -> bool {
-    let name = name(path);
-    let is_example = ["example", "sample", "template"].iter().any(|word| name.contains(word));
-    !is_example && (name.starts_with(".env") || [".env", ".pem", ".key"].iter().any(|end| name.ends_with(end)))
+    smtw_base::redact::is_secret_file(&path.to_string_lossy())
 }

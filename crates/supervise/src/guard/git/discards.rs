@@ -108,7 +108,8 @@ impl DryRun<'_> {
                 (Some(_), None) => state.in_index || state.in_head,
                 (None, _) => state.in_index,
             };
-            if is_written && (state.unstaged || state.staged && source.with_index) {
+            // What is left only in the index is lost at the next `git add`, which the guard does not examine.
+            if is_written && (state.unstaged || state.staged && source.commit.is_some()) {
                 self.lose_staged(&path, state, source.with_index);
                 discarded.insert(path);
             }

@@ -79,7 +79,7 @@ fn the_index_holds_work_too() {
     let bench = Bench::new(
         "echo staged > README.md; git add README.md; echo mine > README.md; echo staged > src/app.py; git add src",
     );
-    bench.check("person git checkout HEAD README.md\n allow git checkout README.md\n allow git restore -s HEAD src");
+    bench.check("person git checkout HEAD README.md\n allow git checkout README.md\n person git restore -s HEAD src");
     // git goes ahead although a staged file has since been removed.
     bench.prepare("rm README.md");
     bench.check("person git reset --merge");

@@ -43,6 +43,9 @@ fn removals_are_judged_by_what_they_reach() {
         person  rm -rf "${UNSET_FOLDER:-notes}"
         parse   . ./settings; rm -rf "${UNSET_FOLDER:-build}"
         allow   rm -rf "${UNSET_FOLDER:-build}"; pnpm rm notes
+        allow   make && box=$(mktemp -d); rm -rf "$box"
+        vital   make && box=$(mktemp -d); rm -rf "$box"/*
+        parse   make && box=build; rm -rf "$box"
         allow   rm notes
         allow   rmdir notes
         allow   rm -rf build node_modules dist src/util.py src/mine.py ""

@@ -212,8 +212,8 @@ impl Follower<'_> {
             // Values from the environment may be secrets, so only a reading that records no arguments takes them.
             _ if self.world.is_thorough() && self.sees_environment(name, route, context) => match env::var(name) {
                 Ok(value) => vec![value.into()],
-                // A script sets it on another route, so it does not count on getting it from outside.
-                Err(_) if context.script.is_some() && self.assigned.contains(name) => Vec::new(),
+                // Another route sets it, so on this one it is unset.
+                Err(_) if self.assigned.contains(name) => Vec::new(),
                 Err(_) => vec![unknown()],
             },
             _ => vec![unknown()],

@@ -40,7 +40,7 @@ struct Follower<'a> {
     world: &'a mut dyn World,
     steps: Vec<Step>,
     functions: HashMap<String, Arc<Command>>,
-    /// The variables that any route has set so far.
+    /// The variables that any route has set in a script, or to a temporary path. They do not come from outside.
     assigned: HashSet<String>,
     /// For each running function, the variables to put back when it returns.
     locals: Vec<Vec<(Arc<str>, Option<Variable>)>>,

@@ -109,8 +109,11 @@ impl Follower<'_> {
                 }
             }
             self.spend(values.iter().map(|value| value.len() + 16).sum())?;
+            let is_temporary = |value: &Arc<str>| value.starts_with(&*self.line.temp_folder().to_string_lossy());
+            if self.world.is_thorough() && (call.context.script.is_some() || values.first().is_some_and(is_temporary)) {
+                self.assigned.insert(name.clone());
+            }
             route.shell_mut().set(name, values);
-            self.assigned.insert(name.clone());
         }
         if call.program() == "export" || args.iter().any(|arg| &**arg == "-x") {
             for name in names {
