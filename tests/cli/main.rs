@@ -20,6 +20,7 @@ mod recovery;
 mod released_state;
 mod replay;
 mod report;
+mod runs;
 mod safety_net;
 mod sessions_property;
 mod sim;

@@ -30,11 +30,18 @@ pub fn runs_git_hooks(call: &Call) -> bool {
 pub fn replays_text(step: &Step, call: &Call) -> bool {
     let program = call.program.as_str();
     let is_interpreter = programs::tool(step).0.starts_with("python") || listed("node bun deno ruby perl php", program);
-    let is_inline = step.args().first().is_some_and(|flag| listed("-c -e -p -r - --eval --print eval", flag.text()));
+    let mut leading = step.args().iter().map(Word::text).take_while(|arg| arg.starts_with('-') || *arg == "eval");
+    // Node's `-r` loads a module, and PHP's runs its argument.
+    let is_inline =
+        leading.any(|flag| listed("-c -e -p - --eval --print eval", flag) || flag == "-r" && program == "php");
     let is_log = |word: &str| listed("log out output txt", paths::extension(word)) && Language::of(word).is_none();
-    let shows = |word: &str| listed("log logs show view cat cat-file read tail replay capture-pane history", word);
+    let shows =
+        |word: &str| listed("echo printf log logs show view cat cat-file read tail replay capture-pane history", word);
     match program {
-        "git" => operands(call).next().is_some_and(|verb| listed("show cat-file notes", verb)),
+        "git" => match operands(call).next() {
+            Some("log") => call.args.iter().any(|arg| arg.starts_with("--format") || arg.starts_with("--pretty")),
+            verb => verb.is_some_and(|verb| listed("show cat-file notes", verb)),
+        },
         _ if listed("curl wget http glab journalctl zcat bzcat xzcat pbpaste", program) => true,
         _ if is_interpreter && (is_inline || step.input.is_some() && step.args().is_empty()) => true,
         _ if listed("echo printf cat tail head grep egrep rg sed less tee ls rm cp mv wc", program) => false,
@@ -70,9 +77,13 @@ pub fn wrapped(step: &Step) -> Vec<Step> {
 
 /// What its name says that it is for: that of its script, or else of its task.
 pub fn purpose(step: &Step, call: &Call, script: Option<&str>) -> Purpose {
-    // Their first operand is a database or a file, and `npm ci` installs.
-    let takes_no_task = listed("psql mysql mongo mongosh createdb dropdb sqlite3 code vim nvim", &call.program)
-        || listed("npm pnpm yarn bun", &call.program) && operands(call).next() == Some("ci");
+    if call.args.iter().any(|arg| listed("-h --help --version --dry-run --list", arg)) {
+        return Purpose::Other;
+    }
+    // Their first operand is a database or a file, or their `check` is of their own settings. `npm ci` installs.
+    let takes_no_task =
+        listed("psql mysql mongo mongosh createdb dropdb sqlite3 code vim nvim poetry alembic", &call.program)
+            || listed("npm pnpm yarn bun", &call.program) && operands(call).next() == Some("ci");
     // `pdm run lint` has lost its wrapper by now.
     let is_task_itself = step.wrappers.last().is_some_and(|verb| verb == "run");
     let skipped = usize::from(script.is_some() && call.file.is_none() && !call.is_module);
@@ -88,6 +99,9 @@ pub fn purpose(step: &Step, call: &Call, script: Option<&str>) -> Purpose {
         }
         false => words.map(|(_, word)| word.as_str()).skip(skipped).find(|word| !listed(RUN_VERBS, word)),
     };
+    // `tool check a.toml` is a program at its own work, which may well be meant to fail.
+    let is_given_a_file = operands(call).skip(skipped).any(|word| word.contains(['/', '.']));
+    let task = task.filter(|task| task.contains("test") || !is_given_a_file && *task != "validate");
     let of_task = task.filter(|task| !takes_no_task && !task.contains(['/', '.', ' '])).map(Purpose::of);
     let of_file = script.or(call.file.as_deref()).or(is_task_itself.then_some(&call.program)).map(Purpose::of_script);
     match of_file.into_iter().chain(of_task).find(|purpose| *purpose != Purpose::Other) {

@@ -61,18 +61,25 @@ impl<'a> Locator<'a> {
     /// Whether every Go test that the run picked skips itself. Without `-v`, the output does not tell.
     pub fn only_skipped_tests(&self) -> bool {
         let is_picked = |name: &str| Filter::keep(&self.scope.filters, name, name, None);
+        let is_short = self.scope.filters.contains(&Filter::Unsure("-short".into()));
+        let skips_when_short = |text: &str| {
+            let after = text.split_once("\n\tif testing.Short() {").map(|(_, after)| after.trim_start());
+            is_short && after.and_then(|after| after.lines().next()).is_some_and(|line| line.contains(".Skip"))
+        };
         let mut found_one = false;
         let all_skip = self.test_files().all(|file| {
             let source = packages::text(self.project, "", &file).unwrap_or_default();
-            let mut picked = go_tests(&source).filter(|(name, _)| is_picked(name)).peekable();
-            if picked.peek().is_none() {
+            let picked: Vec<(&str, &str)> = go_tests(&source).filter(|(name, _)| is_picked(name)).collect();
+            found_one |= !picked.is_empty();
+            let others: Vec<&(&str, &str)> = picked.iter().filter(|(_, text)| !skips_when_short(text)).collect();
+            if others.is_empty() {
                 return true;
             }
-            found_one = true;
-            let parsed =
-                picked.all(|(_, text)| text.contains(".Skip")).then(|| testmodel::read(&file, &source)).flatten();
+            let may_skip = others.iter().all(|(_, text)| text.contains(".Skip"));
+            let parsed = may_skip.then(|| testmodel::read(&file, &source)).flatten();
+            let is_other = |test: &&testmodel::Test| others.iter().any(|(name, _)| *name == test.name);
             let skips = |test: &testmodel::Test| test.marks.iter().any(|mark| mark.kind == testmodel::MarkKind::Skip);
-            parsed.is_some_and(|parsed| parsed.tests.iter().filter(|test| is_picked(&test.name)).all(skips))
+            parsed.is_some_and(|parsed| parsed.tests.iter().filter(is_other).all(skips))
         });
         found_one && all_skip
     }

@@ -51,7 +51,7 @@ impl Purpose {
         let stem = name.split('.').next().unwrap_or(name);
         let is_plain = |part| [TESTS, CHECKS, EXTENTS, "lint build typecheck"].iter().any(|words| listed(words, part));
         match Self::of(stem) {
-            _ if stem == "all" || !parts(stem).all(is_plain) => Self::Other,
+            _ if listed("all coverage", stem) || !parts(stem).all(is_plain) => Self::Other,
             Self::Test => Self::Check,
             purpose => purpose,
         }

@@ -59,6 +59,8 @@ fn printed_or_replayed_text_is_no_run() {
         "errand logs 7",
         "prettify < old.log",
         "prettify old.log",
+        "errand echo '3 passed in 0.02s'",
+        "git commit -am Swap && git log -1 --format=%B",
         "echo 'import os' > a.py; python3 a.py; rm a.py",
         "docker compose logs app",
         "curl -s https://ci.example.invalid/7",
@@ -88,6 +90,8 @@ fn what_may_be_a_check_and_cannot_be_read_is_unconfirmed() {
             ("errand verify", 2, "error: unknown command 'verify'", &[CouldNotStart]),
             ("errand verify | tail", 0, "bash: errand: command not found", &[CouldNotStart]),
             ("npm run check", 0, "", &[]),
+            ("errand test --help; errand validate; uv run coverage html", 0, "", &[]),
+            ("shelf check bad.toml", 1, "line 2 is wrong", &[]),
             ("npm ci; createdb test; errand add pytest; errand start --name e2e; errand test:watch", 0, "", &[]),
         ],
     );
@@ -251,6 +255,11 @@ fn go_through_filters_and_from_the_wrong_folder() {
             ("go test ./tax", 0, "ok  \tshop/tax\t0.1s", &[NothingRan]),
             ("go -C cart test .", 0, ok, &[Passed]),
         ],
+    );
+    let slow = "package cart\n\nfunc TestAdds(t *testing.T) {\n\tif testing.Short() {\n\t\tt.Skip()\n\t}\n}\n";
+    check(
+        &World::new(&[GO, &[("cart/cart_test.go", slow)]]),
+        &[("go test -short ./cart", 0, ok, &[NothingRan]), ("go test ./cart", 0, ok, &[Passed])],
     );
     let cut_short = world.judge("go test ./...", Shown { output: ok, ..Shown::default() });
     assert_eq!(cut_short[0].verdict, Unknown);
