@@ -1,8 +1,9 @@
 //! What a call is about to do, from the shell model and the table of programs.
 
 use super::session::stored;
+use smtw_base::clock::{self, Micros};
+use smtw_base::files;
 use smtw_base::paths;
-use smtw_base::{clock, files};
 use smtw_hosts::{Change, Tool};
 use smtw_project::Project;
 use smtw_project::checks::{self, Invocation};
@@ -15,6 +16,9 @@ use std::path::{Path, PathBuf};
 
 /// The scan knows a larger file by its stamp, so it is left to the scan.
 const LARGEST_HASHED: u64 = 256 << 20;
+
+/// Within one line, step `n` is dated `n` microseconds after the call opened. Writes that no step names come after all.
+pub const LAST_STEP: Micros = 400;
 
 pub struct Line {
     pub steps: Result<Vec<Step>, Unreadable>,

@@ -3,7 +3,7 @@
 mod git_hooks;
 mod git_outcomes;
 
-use super::activity::{Activity, Line, both_names};
+use super::activity::{Activity, LAST_STEP, Line, both_names};
 use super::{Session, evidence, merges, working_rules};
 use anyhow::Result;
 use smtw_base::clock::{self, Micros};
@@ -16,9 +16,6 @@ use smtw_project::tree::{self, ContentId, copies};
 use smtw_syntax::programs::{Git, Reach};
 use smtw_syntax::shell::Dialect;
 use std::collections::{HashMap, HashSet};
-
-/// Within one line, step `n` is dated `n` microseconds after the call opened. Writes that no step names come after all.
-pub const LAST_STEP: Micros = 400;
 
 pub fn observe(session: &mut Session, call: &Call, result: &CallResult) -> Result<()> {
     if matches!(call.tool, Tool::Harmless) {

@@ -1,7 +1,7 @@
 //! Noticing that the session has joined two lines of its own work, which no run has seen together.
 
+use super::activity::LAST_STEP;
 use super::activity::Line;
-use super::after_tool::LAST_STEP;
 use super::{Session, place, survey};
 use anyhow::Result;
 use smtw_base::clock::{Micros, SECOND};

@@ -1,6 +1,6 @@
 //! Scanning the tree, and putting each change down to the sessions that can have made it.
 
-use super::after_tool::LAST_STEP;
+use super::activity::LAST_STEP;
 use anyhow::{Context, Result, ensure};
 use smtw_base::clock::{self, DAY, Micros};
 use smtw_base::files;

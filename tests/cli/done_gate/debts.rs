@@ -71,6 +71,10 @@ fn joining_two_of_its_own_branches_is_owed() {
         agent.run(line);
         let reply = agent.stop(PLAIN);
         assert_eq!(reply.refusal.is_some(), is_owed, "`{line}`: {reply:?}");
+        if line.ends_with("--no-edit first") {
+            agent.run("git reset -q --hard HEAD^");
+            agent.stop(PLAIN).allowed();
+        }
     }
 }
 

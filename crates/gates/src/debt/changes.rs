@@ -56,9 +56,11 @@ impl<'a, 'k> Judge<'a, 'k> {
             dealt_with: vec![OnceCell::new(); runs],
             is_as_wide: RefCell::default(),
         };
+        let undone = undone_merges(work);
         for (path, history) in &work.files {
             let is_still_there = |merge: &&Merge| {
-                merge.content == history.now() || history.owed().any(|version| version.position > merge.position)
+                let is_edited_since = history.owed().any(|version| version.position > merge.position);
+                !undone.contains(&merge.position) && (merge.content == history.now() || is_edited_since)
             };
             let closed = history.waived.max(history.finished.through);
             let merge = history.merged.as_ref().filter(|merge| merge.position > closed).filter(is_still_there);
@@ -153,7 +155,7 @@ impl<'a, 'k> Judge<'a, 'k> {
         let seen = history.seen_count(run);
         let raced =
             history.versions.get(seen).is_some_and(|next| next.by == Author::Other && next.position < run.position);
-        let is_merged_since = history.merged.as_ref().is_some_and(|merge| {
+        let is_merged_since = file.merge.is_some_and(|merge| {
             (merge.position > run.position || merge.when > run.ran.as_of) && merge.content == history.now()
         });
         history.seen_by(run, file.path) == ContentId::UNKNOWN
@@ -190,7 +192,8 @@ impl<'a, 'k> Judge<'a, 'k> {
     /// Some of those, to name in a message. One that was put back is named only if nothing else is to blame.
     pub fn to_blame(&self, index: usize, file: &Changed<'a>) -> Vec<&'a str> {
         let stale = self.stale(index);
-        let is_open = |path: &&str| self.files.binary_search_by_key(path, |it| it.path).is_ok_and(|at| self.files[at].is_open);
+        let is_open =
+            |path: &&str| self.files.binary_search_by_key(path, |it| it.path).is_ok_and(|at| self.files[at].is_open);
         let open: Vec<&str> = stale.iter().copied().filter(is_open).take(MOST_BLAMED).collect();
         let lists = [open, stale.iter().copied().take(MOST_BLAMED).collect(), vec![file.path]];
         lists.into_iter().find(|list| !list.is_empty()).unwrap_or_default()
@@ -209,10 +212,11 @@ impl<'a, 'k> Judge<'a, 'k> {
 
     /// It ran before any of the unfinished work.
     pub fn is_from_before(&self, run: &Evidence) -> bool {
-        run.ran.stashed || self.open().all(|file| {
-            let seen = file.history.seen_by(run, file.path);
-            seen == file.start() || seen == file.history.baseline() || !self.sees(run, file)
-        })
+        run.ran.stashed
+            || self.open().all(|file| {
+                let seen = file.history.seen_by(run, file.path);
+                seen == file.start() || seen == file.history.baseline() || !self.sees(run, file)
+            })
     }
 
     /// What others have changed since a pass, of the files that it could see.
@@ -227,8 +231,21 @@ impl<'a, 'k> Judge<'a, 'k> {
         let known = self.work.files.iter().filter(|(path, file)| by_others(path, file)).map(|(path, _)| path.clone());
         let others = self.knowledge.changed_since(pass.ran.as_of).into_iter();
         let is_seen = |path: &String| {
-            !self.knowledge.is_exempt(path) && self.knowledge.sees(&pass.ran.run, path, &self.knowledge.sight(path, ContentId::ABSENT))
+            !self.knowledge.is_exempt(path)
+                && self.knowledge.sees(&pass.ran.run, path, &self.knowledge.sight(path, ContentId::ABSENT))
         };
         known.chain(others.filter(|path| !self.work.files.contains_key(path))).filter(is_seen).collect()
     }
+}
+
+/// The positions of the merges whose every change has been taken back.
+fn undone_merges(work: &Work) -> HashSet<u64> {
+    let mut is_undone: HashMap<u64, bool> = HashMap::new();
+    for (history, merge) in work.files.values().filter_map(|history| Some((history, history.merged.as_ref()?))) {
+        let brought = history.versions.iter().position(|it| it.when > merge.when && it.position < merge.position);
+        if let Some(brought) = brought {
+            *is_undone.entry(merge.position).or_insert(true) &= history.before(brought) == history.now();
+        }
+    }
+    is_undone.into_iter().filter(|(_, is_undone)| *is_undone).map(|(position, _)| position).collect()
 }

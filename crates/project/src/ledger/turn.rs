@@ -1,4 +1,4 @@
-//! What a tool hook needs to know of its session. Its size does not grow with the session's length.
+//! What a tool hook needs to know of its session. It grows only by a few bytes for each notice.
 
 use super::record::{Call, Entry, Record};
 use super::{Fold, Identity};
@@ -14,7 +14,6 @@ use std::collections::{BTreeMap, BTreeSet};
 /// Calls that were refused get no answer, and pile up. Background calls and checks are kept past this.
 const OPEN_CALLS: usize = 64;
 const PAST_TURNS: usize = 16;
-const NOTICES: usize = 32;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Turn {
@@ -109,7 +108,7 @@ impl Fold for Turn {
                 self.unmet.insert(gate.clone());
             }
             Record::Recovered { gate } => drop(self.unmet.remove(gate)),
-            Record::Noticed { facts, .. } => push_bounded(&mut self.noticed, facts.clone(), NOTICES),
+            Record::Noticed { facts, .. } => self.noticed.push(facts.clone()),
             Record::Stopped { refusal, heard, .. } => {
                 self.open_calls.retain(|open| open.detached || open.agent != *agent);
                 *self.stops_refused.entry(agent.clone()).or_default() += u32::from(refusal.is_some());

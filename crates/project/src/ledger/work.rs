@@ -1,5 +1,7 @@
 //! What a session has changed and run. Only hooks that scan, and commands, read it.
 
+mod packed_runs;
+
 use super::Fold;
 use super::record::{Author, Change, Entry, Ran, Record, Writes};
 use super::versions::{FileHistory, Finished, Merge, Version};
@@ -26,6 +28,7 @@ pub struct Work {
     pub turn_began: u64,
     pub files: BTreeMap<String, FileHistory>,
     /// Oldest first.
+    #[serde(with = "packed_runs")]
     pub runs: Vec<Evidence>,
     pub windows: Vec<Window>,
     /// The windows that have not ended, or whose grace has not, start at this index or later.

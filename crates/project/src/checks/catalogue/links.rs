@@ -125,13 +125,21 @@ impl<'a> Catalogue<'a> {
 
     /// The files that import, by its name, the package that holds this file.
     fn package_importers(&self, path: &str, tests: bool) -> Vec<&'a str> {
-        let Some(language @ (Language::JavaScript | Language::Rust)) = Language::of_source(path) else {
-            return Vec::new();
+        let Some(language) = Language::of_source(path).filter(|_| !is_test_file(path)) else { return Vec::new() };
+        let home_of = |file| self.index().home(parent(file), language);
+        let home = home_of(path);
+        let name = match language {
+            Language::Python => {
+                let inside = path[home.len()..].trim_start_matches('/').trim_start_matches("src/");
+                inside.split(['/', '.']).next().filter(|_| !home.is_empty()).map(String::from)
+            }
+            Language::JavaScript | Language::Rust => self.package_name(home, language),
+            _ => None,
         };
-        let name = self.package_name(self.index().home(parent(path), language), language);
-        let Some(name) = name.filter(|_| !is_test_file(path)) else { return Vec::new() };
+        let Some(name) = name else { return Vec::new() };
         let imports = self.imports(language, tests);
-        imports.by_key.get(&name).into_iter().flatten().map(|&(number, _)| imports.files[number].0).collect()
+        let importers = imports.by_key.get(&name).into_iter().flatten().map(|&(number, _)| imports.files[number].0);
+        importers.filter(|file| language != Language::Python || home_of(file) != home).collect()
     }
 
     pub(super) fn importers(&self, path: &str) -> Vec<&'a str> {
@@ -292,13 +300,20 @@ impl<'a> Catalogue<'a> {
             _ => self.index().home(parent(file), language).to_owned(),
         };
         let own = package(path);
-        // A name that moved to a file beside it is still there for those who import the package.
-        for sibling in self.files.iter().filter(|file| parent(file) == parent(path) && **file != path) {
-            let text = Language::of_source(sibling).and_then(|_| packages::text(self.project, "", sibling));
-            let kept = testmodel::exports(sibling, text.as_deref().unwrap_or_default());
-            removed.retain(|name| language != Language::Go || !kept.contains(name));
+        // A name that moved to a file beside it is still in its Go package.
+        let siblings = self.imports(language, false).by_package.get(parent(path)).cloned().unwrap_or_default();
+        for sibling in siblings.into_iter().filter(|file| language == Language::Go && *file != path) {
+            let text = packages::text(self.project, "", sibling).unwrap_or_default();
+            let kept = testmodel::exports(sibling, &text);
+            removed.retain(|name| !kept.contains(name));
         }
         let by_name = [true, false].into_iter().flat_map(|tests| self.package_importers(path, tests));
+        // Rust can spell a path out, with no `use`.
+        let prefix = self.package_name(&own, language).filter(|_| language == Language::Rust).map(|name| name + "::");
+        let spelt_out = prefix.map_or_else(Vec::new, |prefix| {
+            self.read_all(|file| paths::extension(file) == "rs", |_, text| text.contains(&prefix))
+        });
+        let by_name = by_name.chain(spelt_out.into_iter().filter(|(_, does)| *does).map(|(file, _)| file));
         let mut packages = HashSet::from([own]);
         let mut users = Vec::new();
         for file in self.importers(path).into_iter().chain(by_name) {

@@ -43,7 +43,7 @@ pub(super) fn plainly_differ(path: &str, old: &str, new: &str) -> bool {
         let is_doubtful = rest.starts_with(['#', '/']) || rest.chars().take(3).any(|c| c == '"' || c == '\'');
         rest.chars().next().filter(|_| !is_doubtful)
     };
-    smtw_syntax::testmodel::Language::of(path).is_some()
+    smtw_syntax::testmodel::language_of(path).is_some()
         && !may_be_in_a_comment
         && next(old).zip(next(new)).is_some_and(|(old, new)| old != new)
 }

@@ -29,7 +29,7 @@ impl Run {
             (Kind::Build(_), Strength::Build) if self.kind() == RunKind::Lint => {
                 language.is_some_and(is_compiled) && self.reaches(path)
             }
-            (_, Strength::Build) => self.reaches(path),
+            (_, Strength::Build) => self.reaches(path) && !self.builds_only_assets(),
             _ => true,
         };
         // A file that only borrows the nearest check can borrow any other in the same folder.
@@ -93,6 +93,13 @@ impl Run {
                     self.reaches(path) && self.scope.language.is_none_or(|own| Language::of(path) == Some(own))
                 }
             }
+    }
+
+    /// One step of a build, such as `build:css`, that takes in no source.
+    fn builds_only_assets(&self) -> bool {
+        let steps =
+            self.as_typed().1.split(' ').filter_map(|word| word.strip_prefix("build")?.strip_prefix([':', '-']));
+        steps.into_iter().any(words! {css sass scss styles style tailwind docs html images icons fonts assets sitemap})
     }
 
     fn names(&self, path: &str) -> bool {

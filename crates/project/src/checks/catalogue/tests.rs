@@ -239,7 +239,10 @@ fn a_removed_export_leads_to_the_packages_that_use_it() {
         ("srv/menu/menu.go", "package menu\n\nimport \"example.test/srv/tax\"\n\nvar a = tax.Name\n"),
         ("crates/tax/Cargo.toml", "[package]\nname = 'shop-tax'\n"),
         ("crates/till/Cargo.toml", "[package]\nname = 'till'\n"),
-        ("crates/till/src/lib.rs", "use shop_tax::{\n    rate,\n};\n"),
+        ("crates/till/src/lib.rs", "fn due() { shop_tax::rate() }\n"),
+        ("py/tax/pyproject.toml", ""),
+        ("py/till/pyproject.toml", ""),
+        ("py/till/due.py", "from levy import rate\n"),
     ];
     let go = "package tax\n\nconst (\n\tRate = 1\n\tName = 2\n)\n";
     in_project(&[&files], |catalogue| {
@@ -250,5 +253,6 @@ fn a_removed_export_leads_to_the_packages_that_use_it() {
         assert!(catalogue.users_of_removed("srv/tax/tax.go", go, &go.replace('1', "3")).is_empty());
         let users = catalogue.users_of_removed("crates/tax/src/lib.rs", "pub fn rate() {}\n", "fn rate() {}\n");
         assert_eq!(users, ["crates/till/src/lib.rs"]);
+        assert_eq!(catalogue.users_of_removed("py/tax/levy/__init__.py", "def rate(): ...", ""), ["py/till/due.py"]);
     });
 }

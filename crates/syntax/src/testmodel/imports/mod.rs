@@ -127,7 +127,8 @@ impl Import {
                 let base =
                     if dots == 0 { base } else { joined(paths::parent(from), &("../".repeat(dots - 1) + &base)) };
                 let members = self.names.iter().map(|name| paths::join(&base, name));
-                members.chain([base.clone()]).collect()
+                let package = module.split('.').next().filter(|_| dots == 0).map(String::from);
+                members.chain([base.clone()]).chain(package).collect()
             }
             Some(Language::JavaScript) if module.starts_with('.') => {
                 vec![bare(&joined(paths::parent(from), module)).into()]
