@@ -73,6 +73,9 @@ pub fn print_what_is_left_out(changes: &TurnChanges) {
         outln!("Left out, because a checkout, pull or merge changed them: {}", few(changes.changed_by_git(), 5));
     }
     for worktree in changes.other_worktrees() {
-        outln!("The session also worked in {}. Add `--root` with that folder for its changes.", one_line(&worktree, 200));
+        outln!(
+            "The session also worked in {}. Add `--root` with that folder for its changes.",
+            one_line(&worktree, 200)
+        );
     }
 }

@@ -6,9 +6,9 @@ use serde_json::json;
 use smtw_base::clock;
 use smtw_base::text::{few, one_line};
 use smtw_project::Project;
-use smtw_supervise::turns::TurnChanges;
 use smtw_project::ledger::Identity;
 use smtw_project::stores::undo::{self, Entry, Restored};
+use smtw_supervise::turns::TurnChanges;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -129,7 +129,8 @@ fn print_outcome(outcome: &Restored, failed: &str) {
     for failure in &outcome.failed {
         outln!("{failed}: {} ({})", one_line(&failure.path, 200), one_line(&failure.reason, 300));
     }
-    if let Some(id) = outcome.replaced_saved_as.as_ref().filter(|_| outcome.restored.len() + outcome.removed.len() > 0) {
+    if let Some(id) = outcome.replaced_saved_as.as_ref().filter(|_| outcome.restored.len() + outcome.removed.len() > 0)
+    {
         outln!("What this replaced is saved too: `smtw undo {id}` brings it back.");
     }
 }

@@ -111,6 +111,14 @@ fn check_machine(root: &Path, state: &Path, findings: &mut Findings) {
     }
     if git::text(root, ["--version"]).is_err() {
         findings.warnings.push("git is not on PATH, so committed work cannot be told from uncommitted.".into());
+    } else if git::text(root, ["rev-parse", "--git-dir"])
+        .is_err_and(|error| error.to_string().contains("safe.directory"))
+    {
+        findings.actions.push(format!(
+            "git refuses to read this repository, which another user owns, so nothing counts as committed. If you \
+             trust it, run: git config --global --add safe.directory {}",
+            smtw_base::text::quote(&root.to_string_lossy())
+        ));
     }
 }
 

@@ -61,7 +61,7 @@ fn a_ledger_that_cannot_be_written() {
 
 #[test]
 fn a_damaged_or_lost_ledger_is_reported() {
-    for (damage, says) in [("echo '{\"v\": 1, \"a' >", "damaged"), ("rm", "Nothing of this session")] {
+    for (damage, says) in [("echo '{\"v\": 1, \"a' >", "damaged"), ("rm", "was deleted")] {
         let world = Scratch::repo(SH_PROJECT);
         let agent = edited(&world);
         world.person(&format!("{damage} {}", ledger(&agent)));
@@ -69,6 +69,70 @@ fn a_damaged_or_lost_ledger_is_reported() {
         agent.edit("a.src", "uno", "eins");
         agent.done().blocked("a.src");
     }
+}
+
+#[test]
+fn a_ledger_that_goes_with_the_config_or_is_cut_short_is_still_reported() {
+    for damage in ["rm -r .smtw .smtw.toml", "sed -i '3,$d' .smtw/sessions/*"] {
+        let world = Scratch::repo(SH_PROJECT);
+        let agent = edited(&world);
+        agent.stop("Is this what you meant?");
+        world.person(damage);
+        agent.done().noticed("was deleted");
+    }
+}
+
+#[test]
+fn an_event_that_could_not_be_written_is_reported_at_the_next_stop() {
+    let world = Scratch::repo(SH_PROJECT);
+    let agent = world.agent();
+    world.ok(&format!("mv {0} $TMPDIR/ledger && mkdir {0}", ledger(&agent)));
+    agent.edit("a.src", "one", "uno");
+    world.ok(&format!("rmdir {0} && mv $TMPDIR/ledger {0}", ledger(&agent)));
+    agent.stop("I translated it.").noticed("could not be written");
+}
+
+#[test]
+fn a_prompt_whose_hook_was_killed_still_begins_a_turn() {
+    let world = Scratch::repo(SH_PROJECT);
+    let agent = edited(&world);
+    (0..2).for_each(|_| agent.done().blocked("a.src"));
+    agent.done().allowed();
+    agent.turn.set(agent.turn.get() + 1);
+    agent.edit("b.src", "two", "dos");
+    agent.done().blocked("b.src");
+}
+
+#[test]
+fn a_fork_carries_the_debt_on() {
+    let world = Scratch::repo(SH_PROJECT);
+    edited(&world).end();
+    let fork = world.agent_unstarted();
+    fork.fire("SessionStart", json!({"source": "fork"}));
+    fork.prompt("Is it finished?");
+    fork.done().blocked("a.src");
+}
+
+#[test]
+fn a_failed_git_query_is_no_passed_lint() {
+    let world = Scratch::repo(SH_PROJECT);
+    world.ok("smtw check --design && echo broken > .git/index");
+    assert!(world.exits(2, "smtw check --design").contains("git"));
+}
+
+#[test]
+fn a_secret_in_a_check_or_a_story_is_used_whole_and_stored_nowhere_in_the_checkout() {
+    let world = Scratch::repo(SH_PROJECT);
+    let line = "API_TOKEN=madeUp77x sh check.sh";
+    world.put("check.sh", "test ${#API_TOKEN} = 9\n");
+    world.person(&format!("sed -i 's/sh check.sh/{line}/' .smtw.toml && git commit -qam Token"));
+    let agent = edited(&world);
+    agent.done().blocked(line);
+    world.person("smtw report && rm .smtw.toml");
+    agent.done().blocked(line);
+    agent.run(&format!("smtw goals plan --goal 'Use {line}' --story one --verify-cmd '{line}'"));
+    assert_eq!(agent.run("smtw goals verify").code, 0);
+    assert_eq!(world.sh("grep -rl madeUp77x .smtw").output, "");
 }
 
 #[test]
@@ -201,7 +265,7 @@ fn records_are_private() {
 fn old_sessions_are_pruned_at_a_start_and_never_by_a_tool_hook() {
     let world = Scratch::repo(SH_PROJECT);
     let (old, agent) = (edited(&world), world.agent());
-    world.ok(&format!("touch -t 202001010000 {} .smtw/cache/pruned", ledger(&old)));
+    world.ok(&format!("sed -i 's/\"at\":[0-9]*/\"at\":1/' {} && rm .smtw/cache/pruned", ledger(&old)));
     agent.run("ls");
     assert!(world.root.join(ledger(&old)).exists());
     world.agent();
@@ -286,9 +350,8 @@ fn output_that_cannot_be_written_is_an_error() {
 fn absurdly_deep_paths_are_unknown_targets() {
     let world = Scratch::repo(SH_PROJECT);
     let agent = world.agent();
-    for line in [format!("rm {}", "*/".repeat(9_000)), format!("echo x > {}b", "a/".repeat(400_000))] {
-        agent.attempt(&line).blocked("cannot be worked out");
-    }
+    agent.attempt(&format!("rm {}", "*/".repeat(9_000))).blocked("cannot be worked out");
+    agent.attempt(&format!("echo x > {}b", "a/".repeat(400_000))).allowed();
     let made_and_removed = |depth| format!("mkdir -p {0} && rm -r {0}", "a/".repeat(depth));
     agent.attempt(&made_and_removed(1_500)).blocked("cannot be worked out");
     agent.attempt(&made_and_removed(60)).allowed();

@@ -2,6 +2,7 @@
 
 use crate::agent::{Agent, SH_PROJECT};
 use crate::support::Scratch;
+use serde_json::json;
 
 const CHORE: &str = "I ran the task.";
 
@@ -68,6 +69,45 @@ fn the_persons_own_deletion_is_no_loss_and_no_bare_undo_brings_it_back() {
 }
 
 #[test]
+fn a_file_that_the_person_saves_beside_it_does_not_hide_a_loss() {
+    let world = project();
+    world.person("echo mine > idea.md");
+    let agent = world.agent();
+    task(&agent, "rm idea.md");
+    world.person("sed -i s/sample/example/ README.md");
+    agent.stop(CHORE).blocked("idea.md");
+}
+
+#[test]
+fn a_loss_is_still_told_seventy_calls_later() {
+    let world = project();
+    world.person("echo KEY=a-long-value > .env");
+    let agent = world.agent();
+    task(&agent, "echo KEY= > .env");
+    (0..70).for_each(|number| _ = agent.write("notes.md", &number.to_string()));
+    agent.run("sh check.sh");
+    agent.stop(CHORE).blocked(".env");
+}
+
+#[test]
+fn what_the_person_discards_between_turns_or_beside_a_server_is_no_loss() {
+    let world = project();
+    world.person("echo mine | tee idea.md plan.md >> README.md");
+    let agent = world.agent();
+    task(&agent, "true");
+    agent.stop(CHORE).silent();
+    world.person("rm idea.md && git checkout -q README.md");
+    agent.prompt("Start the server").silent();
+    let line = "python3 -m http.server";
+    let (mut call, _) = agent.begin("Bash", json!({"command": line, "run_in_background": true}));
+    call["tool_response"] = json!({"stdout": "", "backgroundTaskId": "server"});
+    agent.fire("PostToolUse", call);
+    world.person("rm plan.md");
+    let running = json!([{"id": "server", "type": "shell", "status": "running", "command": line}]);
+    agent.fire("Stop", json!({"last_assistant_message": CHORE, "background_tasks": running})).silent();
+}
+
+#[test]
 fn the_agents_edits_before_the_loss_come_back_too() {
     let world = project();
     world.person("echo 'my line' > idea.md");
@@ -106,7 +146,7 @@ fn a_turn_that_never_stops_is_caught_up_with() {
 
     let world = project();
     Agent { id: lose(&world), ..world.agent_unstarted() }.end();
-    world.agent_unstarted().fire("SessionStart", serde_json::json!({"source": "startup"})).noticed("idea.md");
+    world.agent_unstarted().fire("SessionStart", json!({"source": "startup"})).noticed("idea.md");
 }
 
 #[cfg(unix)]
@@ -127,8 +167,8 @@ fn what_is_too_large_is_named_once_and_its_loss_is_no_success() {
     let world = project();
     world.person("truncate -s 40M film.bin && echo mine > idea.md");
     let agent = world.agent_unstarted();
-    agent.fire("SessionStart", serde_json::json!({"source": "startup"})).noticed("film.bin");
-    world.agent_unstarted().fire("SessionStart", serde_json::json!({"source": "startup"})).silent();
+    agent.fire("SessionStart", json!({"source": "startup"})).noticed("film.bin");
+    world.agent_unstarted().fire("SessionStart", json!({"source": "startup"})).silent();
     agent.prompt("Tidy up").silent();
     task(&agent, "rm film.bin idea.md");
     agent.stop(CHORE).blocked("film.bin");

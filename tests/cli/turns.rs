@@ -10,9 +10,9 @@ fn a_turn_is_shown_and_taken_back_around_the_persons_lines() {
     agent.edit("README.md", "sample", "example");
     agent.prompt("Now the list");
     agent.edit("list.txt", "1\n", "one\n");
-    world.person("true");
-    task(&agent, "rm run.sh && mkdir new && echo made > new/file.md");
+    task(&agent, "true");
     world.person("sed -i s/5/five/ list.txt");
+    task(&agent, "rm run.sh && mkdir new && echo made > new/file.md");
     agent.edit("list.txt", "9\n", "nine\n");
     agent.stop("Is that what you meant?");
 

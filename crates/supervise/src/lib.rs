@@ -19,6 +19,7 @@ mod left_behind;
 mod lifecycle;
 mod merges;
 mod net;
+mod opening;
 mod overview;
 mod owners;
 pub mod pause;
@@ -45,10 +46,11 @@ pub use session::Session;
 pub use survey::survey;
 
 use anyhow::Result;
+use opening::Opened;
 use smtw_hosts::{Answer, Event, Kind};
 use smtw_project::config::{self, Mode};
+use smtw_project::config_folder;
 use smtw_project::ledger::Record;
-use smtw_project::{Project, config_folder};
 
 /// An error means that the event could not be judged.
 pub fn handle(event: &Event) -> Result<Answer> {
@@ -57,15 +59,15 @@ pub fn handle(event: &Event) -> Result<Answer> {
     let answer = match place::worktree_of_call(event, &home) {
         Some(worktree) => {
             place::note_visit(event, &home, &worktree)?;
-            handle_in(event, &worktree, None)?.0
+            handle_in(event, &worktree)?.0
         }
         None => {
-            let (mut answer, worktrees) = handle_in(event, &home, None)?;
+            let (mut answer, worktrees) = handle_in(event, &home)?;
             // What concerns the whole session concerns each worktree that it has worked in.
             for worktree in
                 worktrees.iter().filter(|_| matches!(event.kind, Kind::Prompt(_) | Kind::Stop(_) | Kind::SessionEnd))
             {
-                let (there, _) = handle_in(event, &smtw_base::files::resolve(&home.join(worktree)), None)?;
+                let (there, _) = handle_in(event, &smtw_base::files::resolve(&home.join(worktree)))?;
                 let located = |text: Option<String>| text.map(|text| format!("In {worktree}: {text}"));
                 answer.refusal = session::joined(answer.refusal, located(there.refusal));
                 answer.notice = session::joined(answer.notice, located(there.notice));
@@ -74,11 +76,6 @@ pub fn handle(event: &Event) -> Result<Answer> {
         }
     };
     Ok(signed(answer))
-}
-
-/// The same in a project that the caller chooses, such as a [`Project::scratch`]. Its config is read from its root.
-pub fn handle_for(event: &Event, project: &Project) -> Result<Answer> {
-    Ok(signed(handle_in(event, &project.root, Some(project))?.0))
 }
 
 fn signed(mut answer: Answer) -> Answer {
@@ -90,18 +87,18 @@ fn signed(mut answer: Answer) -> Answer {
 
 /// The ledger of the event's session, and the language that it is spoken to in.
 pub fn ledger_of(event: &Event) -> Option<(smtw_project::ledger::Ledger, smtw_base::lang::Lang)> {
-    let session::Opened::Supervised(session) = Session::open(event, &place::home_of(event)?, None).ok()? else {
+    let Opened::Supervised(session) = opening::open(event, &place::home_of(event)?).ok()? else {
         return None;
     };
     Some((session.ledger.clone(), session.lang()))
 }
 
 /// Also gives the other worktrees that the session has worked in.
-fn handle_in(event: &Event, root: &std::path::Path, given: Option<&Project>) -> Result<(Answer, Vec<String>)> {
-    let mut session = match Session::open(event, root, given)? {
-        session::Opened::Supervised(session) => session,
-        session::Opened::Off => return Ok(Default::default()),
-        session::Opened::Conflict(why) => {
+fn handle_in(event: &Event, root: &std::path::Path) -> Result<(Answer, Vec<String>)> {
+    let mut session = match opening::open(event, root)? {
+        Opened::Supervised(session) => session,
+        Opened::Off => return Ok(Default::default()),
+        Opened::Conflict(why) => {
             let found = config::in_force(&config_folder(root)).ok().flatten();
             let enforces = found.is_none_or(|found| found.config.mode == Mode::Enforce);
             return Ok((conflict(event, why, enforces), Vec::new()));

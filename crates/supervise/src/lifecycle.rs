@@ -35,8 +35,9 @@ fn predecessor(session: &Session, event: &Event, is_fork: bool) -> Option<(Ledge
     let is_recent = |ledger: &Ledger| ledger.written_at().is_some_and(|at| clock::now() - at < 7 * clock::DAY);
     let recent = Ledger::all(&session.project.state).into_iter().filter(|it| *it != session.ledger).filter(is_recent);
     let turns = recent.filter_map(|ledger| Some((ledger.fold::<Turn>().ok()?.state, ledger)));
-    let same_host = turns
-        .filter(|(turn, _)| (is_fork || turn.pid == event.pid) && turn.who.as_ref().is_some_and(|who| who.host == event.who.host));
+    let same_host = turns.filter(|(turn, _)| {
+        (is_fork || turn.pid == event.pid) && turn.who.as_ref().is_some_and(|who| who.host == event.who.host)
+    });
     let free = same_host.filter(|(_, ledger)| ledger.fold::<Work>().is_ok_and(|work| !work.state.succeeded));
     let just_ended = |turn: &Turn| turn.ended && clock::now() - turn.last_event < 60 * clock::SECOND;
     let (turn, ledger) = free.max_by_key(|(turn, _)| (turn.pid == event.pid, just_ended(turn), turn.last_event))?;
@@ -63,7 +64,9 @@ pub fn catch_up(session: &mut Session, event: &Event) {
         || turn.notes.get(WOKEN_AS).is_some_and(|woken| woken == id);
     match event.kind {
         _ if is_known => {}
-        Kind::Finished(_) => session.record(Record::Note { topic: WOKEN_AS.into(), value: id.as_str().into(), for_turn: true }),
+        Kind::Finished(_) => {
+            session.record(Record::Note { topic: WOKEN_AS.into(), value: id.as_str().into(), for_turn: true })
+        }
         Kind::BeforeTool(_) | Kind::Stop(_) if turn.at_rest && !turn.ended => begin_turn(session, event, ""),
         _ => {}
     }

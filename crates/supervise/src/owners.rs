@@ -6,7 +6,7 @@ use crate::guard::{FromLedgers, Owner, Question, Sessions, places};
 use smtw_base::{clock, git, paths};
 use smtw_gates::ownership::{self, Holder};
 use smtw_project::Project;
-use smtw_project::ledger::{Ledger, Turn, Work};
+use smtw_project::ledger::{Changes, Ledger, Turn, Work};
 use smtw_project::tree::ContentId;
 use smtw_project::tree::Objects;
 use smtw_project::tree::Tree;
@@ -32,8 +32,9 @@ struct Known {
 struct Peer {
     ledger: Ledger,
     turn: Turn,
+    /// Without its runs.
     work: Work,
-    unverified: OnceCell<BTreeSet<String>>,
+    unverified: OnceCell<Option<BTreeSet<String>>>,
 }
 
 impl<'a> Ledgers<'a> {
@@ -87,7 +88,7 @@ impl<'a> Ledgers<'a> {
         self.known.get_or_init(|| {
             let tree = survey(self.project, self.caller.as_slice()).ok();
             let read = |ledger: Ledger| {
-                let work = ledger.fold::<Work>().ok()?.state;
+                let Changes(work) = ledger.fold().ok()?.state;
                 let matters = !work.succeeded && (!work.files.is_empty() || Some(&ledger) == self.caller);
                 let turn = matters.then(|| ledger.fold::<Turn>().ok())??.state;
                 Some(Peer { ledger, turn, work, unverified: OnceCell::new() })
@@ -152,10 +153,11 @@ impl ownership::Knowledge for Ledgers<'_> {
         let peer = &sessions[holder];
         let unverified = || {
             // Writing a debt off does not verify the work.
-            let mut work = peer.work.clone();
+            let mut work = peer.ledger.fold::<Work>().ok()?.state;
             work.files.values_mut().for_each(|file| file.waived = 0);
-            Knowledge::new(self.project, tree, &tree.paths()).debt(&work).paths()
+            Some(Knowledge::new(self.project, tree, &tree.paths()).debt(&work).paths())
         };
-        peer.turn.has_ended() && !peer.unverified.get_or_init(unverified).contains(path)
+        peer.turn.has_ended()
+            && peer.unverified.get_or_init(unverified).as_ref().is_some_and(|paths| !paths.contains(path))
     }
 }

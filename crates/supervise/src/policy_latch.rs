@@ -6,6 +6,7 @@ use smtw_base::files;
 use smtw_gates::{GateId, Objection};
 use smtw_project::config::{self, Config, Found, Source};
 use smtw_project::ledger::{Author, Record};
+use smtw_project::stores::sealed;
 use smtw_project::tree::{self, Objects};
 use smtw_project::{Project, config_folder};
 use std::path::Path;
@@ -59,7 +60,11 @@ pub fn choose(session: &mut Session, found: Result<Option<Found>>) {
         Err(error) => {
             warn_of_invalid(session, &error);
             let Project { root, state, .. } = &session.project;
-            let last_valid = || serde_json::from_slice(&std::fs::read(state.join(LAST_VALID)).ok()?).ok();
+            let last_valid = || {
+                let mut stored = serde_json::from_slice(&std::fs::read(state.join(LAST_VALID)).ok()?).ok()?;
+                sealed::open(&session.project, &mut stored);
+                Some(stored)
+            };
             latched.or_else(|| Some(own_config(root)?.raw)).or_else(last_valid)
         }
     };
@@ -69,7 +74,9 @@ pub fn choose(session: &mut Session, found: Result<Option<Found>>) {
 fn adopt(session: &mut Session, found: Found) {
     session.project.config = found.config;
     if smtw_project::state::prepare(&session.project.state).is_ok() {
-        let _ = files::write_cache(&session.project.state.join(LAST_VALID), found.raw.to_string().as_bytes());
+        let mut stored = found.raw.clone();
+        sealed::seal(&session.project, &mut stored);
+        let _ = files::write_cache(&session.project.state.join(LAST_VALID), stored.to_string().as_bytes());
     }
     session.record(Record::Policy { config: found.raw });
     if found.source != Source::User && config::user_file().is_some_and(|file| file.exists()) {

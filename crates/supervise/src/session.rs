@@ -1,22 +1,18 @@
 //! One session, as one hook or command sees it: what is known, what is to be recorded, and the answer so far.
 
-use super::policy_latch;
-use smtw_project::stores::sealed;
 use anyhow::{Context, Result};
 use smtw_base::lang::Lang;
 use smtw_base::redact::redact;
 use smtw_base::{clock, text};
 use smtw_gates::stop::RECORD_LOST;
 use smtw_gates::{CAP, GateId, Objection};
-use smtw_hosts::{Answer, Event, Kind};
-use smtw_project::config;
+use smtw_hosts::Answer;
+use smtw_project::Project;
 use smtw_project::ledger::roster::List;
 use smtw_project::ledger::{Entry, Fold, Identity, Ledger, Record, Step, Turn, Work};
-use smtw_project::state;
 use smtw_project::stores::inventory::Inventory;
+use smtw_project::stores::sealed;
 use smtw_project::tree::ContentId;
-use smtw_project::{Project, config_folder};
-use std::path::Path;
 
 pub struct Session {
     pub project: Project,
@@ -30,12 +26,6 @@ pub struct Session {
     pub is_new: bool,
     pub answer: Answer,
     unwritten: Vec<Record>,
-}
-
-pub enum Opened {
-    Off,
-    Conflict(String),
-    Supervised(Box<Session>),
 }
 
 impl Session {
@@ -55,44 +45,6 @@ impl Session {
             answer: Answer::default(),
             unwritten: Vec::new(),
         })
-    }
-
-    /// `given` replaces the state folder and the store that the root would have.
-    pub(super) fn open(event: &Event, root: &Path, given: Option<&Project>) -> Result<Opened> {
-        let found = config::in_force(&config_folder(root));
-        let wanted = policy_latch::is_wanted(&found, root);
-        let state = match (state::folder(root), state::environment_conflict()) {
-            (Err(conflict), _) if wanted => return Ok(Opened::Conflict(format!("{conflict:#}"))),
-            (Ok(_), Some(conflict)) if wanted => return Ok(Opened::Conflict(conflict)),
-            (Err(_), _) => return Ok(Opened::Off),
-            (Ok(state), _) => state,
-        };
-        let project = given.cloned().unwrap_or_else(|| Project::at(root.to_owned(), state));
-        let mut session = Self::new(project, event.who.clone())?;
-        // Its inventory lies outside the checkout, so it outlives a `git clean` that takes the ledger and the config.
-        let was_lost = session.is_new && session.damaged == 0 && session.inventory().exists();
-        if was_lost && !wanted && matches!(event.kind, Kind::SessionStart { .. }) {
-            session.inventory().remove();
-            return Ok(Opened::Off);
-        }
-        // A session that has been supervised stays so until it ends.
-        if !wanted && !was_lost && (session.turn.who.is_none() || session.turn.ended) {
-            return Ok(Opened::Off);
-        }
-        let resumed = matches!(event.kind, Kind::SessionStart { .. } | Kind::Prompt(_))
-            && (session.turn.ended || session.turn.pid != event.pid);
-        if session.turn.who.is_none() || resumed {
-            session.record(Record::Started {
-                host: event.who.host.clone(),
-                session: event.who.session.clone(),
-                pid: event.pid,
-            });
-        }
-        if was_lost {
-            session.note_lost_record();
-        }
-        policy_latch::choose(&mut session, found);
-        Ok(Opened::Supervised(Box::new(session)))
     }
 
     pub(super) fn inventory(&self) -> Inventory {

@@ -215,6 +215,13 @@ impl Attribution<'_> {
         {
             return (Author::Other, None);
         }
+        // Just after an edit, a change is put down to a formatter hook, unless a peer was stashing or checking out.
+        let by_git =
+            |work: &Work| claim(work, difference).is_some_and(|it| matches!(it.0, Author::Stash | Author::Git));
+        let is_a_guess = author == Author::Window && !window.writes.anything;
+        if is_a_guess && self.sessions.iter().any(|(work, _)| !std::ptr::eq(work, self.work) && by_git(work)) {
+            return (Author::Other, None);
+        }
         // In a line that also ran git, what now matches the commit is git's.
         let writes = window.writes;
         let is_gits = author == Author::Window

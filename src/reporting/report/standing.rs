@@ -5,6 +5,7 @@ use super::{MOST_CARDS, words};
 use crate::reporting::history::review::Reviewed;
 use crate::reporting::history::{Period, parse_time};
 use smtw_base::lang::Lang;
+use smtw_base::redact::redact;
 use smtw_base::text::{few, one_line, printable};
 use smtw_project::Project;
 use smtw_project::ledger::Evidence;
@@ -22,8 +23,8 @@ pub fn add(page: &mut Page, reviews: &[Reviewed]) {
         owed.extend(review.owed.iter().map(|owed| Debt {
             session: session.clone(),
             files: Few::of(owed.files.iter().map(|path| one_line(path, 200)), 12),
-            why: words::sentence(&words::prose(&owed.why)) + ".",
-            command: owed.command.as_deref().map(printable),
+            why: words::sentence(&words::prose(&redact(&owed.why))) + ".",
+            command: owed.command.as_deref().map(|command| printable(&redact(command))),
         }));
         // A debt's own reason already names the red run.
         if let Some(red) = review.red.map(|index| &review.work.runs[index]).filter(|_| review.owed.is_empty()) {
@@ -69,7 +70,8 @@ fn remark(session: &str, run: &Evidence) -> Remark {
 
 /// A row for each check of each changed file, and one for a file that has none.
 fn coverage_of(review: &Reviewed, session: &str) -> Vec<Coverage> {
-    let said = |text: &str| Remark { session: session.to_owned(), text: one_line(text, 300), ..Remark::default() };
+    let said =
+        |text: &str| Remark { session: session.to_owned(), text: one_line(&redact(text), 300), ..Remark::default() };
     let mut rows: Vec<(&str, _, _, _)> = Vec::new();
     for owed in &review.owed {
         rows.extend(owed.files.iter().map(|path| (path.as_str(), "Owed", Tone::Bad, said(&owed.why))));

@@ -14,8 +14,11 @@ use smtw_syntax::shell::{self, Dialect, Step, listed};
 
 /// Whether a list of `paths` takes in this file. A later `!glob` takes files out again.
 pub(super) fn covers(globs: &[String], path: &str) -> bool {
-    let matches =
-        |glob: &str| glob::matches(glob, path) || glob.starts_with('*') && glob::matches(glob, paths::name(path));
+    // As everywhere in the config, a glob with no `/` applies at any depth.
+    let is_unanchored = |glob: &str| !glob.contains('/') && glob::fixed_part(glob) != glob;
+    let matches = |glob: &str| {
+        glob::matches(glob, path) || is_unanchored(glob) && path.split('/').any(|name| glob::matches(glob, name))
+    };
     let last_word = globs.iter().rev().find(|glob| matches(glob.trim_start_matches('!')));
     !paths::is_outside(path)
         && last_word.map_or(globs.iter().all(|glob| glob.starts_with('!')), |glob| !glob.starts_with('!'))

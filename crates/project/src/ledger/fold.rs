@@ -1,6 +1,6 @@
 //! States folded from a ledger. Each has a cache of its own, so that a reader replays only the last few lines.
 
-use super::log::{LOCK_PATIENCE, Ledger};
+use super::log::{LOCK_PATIENCE, Ledger, is_a_run};
 use super::record::{Entry, Record};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -20,6 +20,8 @@ const HANDOVER: Micros = SECOND / 10;
 pub trait Fold: Default + Serialize + DeserializeOwned {
     /// Names the cache file.
     const NAME: &'static str;
+    /// Runs are most of a ledger's bytes, so a state that ignores them is spared parsing them.
+    const READS_RUNS: bool = true;
 
     fn apply(&mut self, entry: &Entry);
 
@@ -67,12 +69,14 @@ impl Ledger {
                 reader.read_until(b'\n', &mut line)?;
                 file.unlock()?;
             }
-            match serde_json::from_slice::<Entry>(&line) {
-                Ok(entry) => {
+            let is_passed_over = !F::READS_RUNS && is_a_run(&line) && line.ends_with(b"}\n");
+            match (!is_passed_over).then(|| serde_json::from_slice::<Entry>(&line)) {
+                None => {}
+                Some(Ok(entry)) => {
                     has_inherited |= matches!(entry.record, Record::Continues { .. });
                     self.apply(&mut folded, &entry)?;
                 }
-                Err(_) => folded.damaged += u32::from(line != b"\n"),
+                Some(Err(_)) => folded.damaged += u32::from(line != b"\n"),
             }
             folded.offset += line.len() as u64;
             line.clear();

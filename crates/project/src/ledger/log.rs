@@ -93,9 +93,21 @@ impl Ledger {
         })
     }
 
+    /// The readable entries past a byte offset, other than runs.
+    pub fn events_from(&self, offset: u64) -> impl Iterator<Item = Entry> + use<> {
+        let file = File::open(self.path()).and_then(|mut file| file.seek(SeekFrom::Start(offset)).map(|_| file));
+        let lines = file.into_iter().flat_map(|file| BufReader::new(file).split(b'\n').map_while(Result::ok));
+        lines.filter(|line| !is_a_run(line)).filter_map(|line| serde_json::from_slice(&line).ok())
+    }
+
     /// Every line, in order. `None` stands for one that is damaged.
     pub fn lines(&self) -> io::Result<impl Iterator<Item = Option<Entry>> + use<>> {
         let lines = BufReader::new(File::open(self.path())?).split(b'\n').map_while(Result::ok);
         Ok(lines.map(|line| serde_json::from_slice(&line).ok()))
     }
+}
+
+/// Without parsing the line. Inside a JSON string these quotes would be escaped.
+pub(super) fn is_a_run(line: &[u8]) -> bool {
+    memchr::memmem::find(&line[..line.len().min(200)], br#","event":"ran","#).is_some()
 }

@@ -1,5 +1,6 @@
 //! The record of what each session did: one append-only JSON Lines file per session, and states folded from it.
 
+mod changes;
 mod fold;
 mod identity;
 mod log;
@@ -12,6 +13,7 @@ mod work;
 #[cfg(test)]
 mod tests;
 
+pub use changes::Changes;
 pub use fold::{Fold, Folded};
 pub use identity::Identity;
 pub use log::Ledger;

@@ -67,6 +67,7 @@ pub struct OpenCall {
 
 impl Fold for Turn {
     const NAME: &'static str = "turn";
+    const READS_RUNS: bool = false;
 
     fn apply(&mut self, entry: &Entry) {
         let agent = &entry.agent;

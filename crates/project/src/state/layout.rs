@@ -61,6 +61,8 @@ pub fn inspect(root: &Path, most_entries: usize) -> Result<Layout, String> {
     if native {
         match Marker::read(&root.join(NATIVE)) {
             Ok(None) => {}
+            // Another user's folder is no second authority. Failing to write there is reported by itself.
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied && !root.join(LEGACY).exists() => {}
             Ok(Some(marker)) if marker.is_published() => return Ok(Layout::Migrated),
             _ => {
                 return Err(format!(

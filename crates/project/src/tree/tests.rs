@@ -127,6 +127,57 @@ fn tracked_files_in_skipped_folders_belong_to_the_tree() {
 }
 
 #[test]
+fn ignore_rules_are_read_as_git_reads_them() {
+    let (_folder, top) = repository();
+    let project = Project::scratch(top.root.join("api"));
+    for path in ["a.py", "b.{py,log}", "gen/c", "local.py", "d.own", "kept"] {
+        smtw_base::files::write_project_file(&project.root.join(path), b"x").unwrap();
+    }
+    fs::write(project.root.join(".gitignore"), b"\xef\xbb\xbf*.{py,log}\r\n# caf\xe9\r\nGen/\r\n").unwrap();
+    smtw_base::files::write_project_file(&top.root.join(".git/info/exclude"), b"/api/local.py\n/kept\n").unwrap();
+    fs::write(top.root.join("own-rules"), "*.own\n").unwrap();
+    crate::state::prepare(&project.state).unwrap();
+    assert_eq!(contents(&rescan(&project).tree), oracle(&project));
+    for setting in [["core.ignorecase", "true"], ["core.excludesFile", "own-rules"]] {
+        git::bytes(&top.root, ["config", setting[0], setting[1]]).unwrap();
+        assert_eq!(contents(&rescan(&project).tree), oracle(&project));
+    }
+    assert_eq!(rescan(&project).tree.paths(), [".gitignore", "a.py", "kept"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn committed_files_are_told_from_the_rest_without_starting_a_filter() {
+    let (_folder, project) = repository();
+    let run = |args: &[&str]| git::bytes(&project.root, args).unwrap();
+    fs::write(project.root.join(".gitattributes"), "*.txt filter=upper\n").unwrap();
+    run(&["config", "filter.upper.clean", "touch .git/filtered; tr a-z A-Z"]);
+    (0..40).for_each(|n| fs::write(project.root.join(format!("{n}.txt")), "text").unwrap());
+    std::thread::sleep(Duration::from_millis(20));
+    run(&["add", "-A"]);
+    run(&[
+        "-c",
+        "user.name=a",
+        "-c",
+        "user.email=a@example.invalid",
+        "-c",
+        "commit.gpgsign=false",
+        "commit",
+        "-qm",
+        "a",
+    ]);
+    // Git compares the content of a file that is no older than its index.
+    let index = fs::File::options().write(true).open(project.root.join(".git/index")).unwrap();
+    index.set_modified(std::time::SystemTime::now() - Duration::from_secs(60)).unwrap();
+    fs::remove_file(project.root.join(".git/filtered")).unwrap();
+    let tree = rescan(&project).tree;
+    assert!(tree.is_committed(".gitattributes") && !project.root.join(".git/filtered").exists());
+
+    fs::write(project.root.join(".gitattributes"), "").unwrap();
+    assert!(!rescan(&project).tree.is_committed(".gitattributes"));
+}
+
+#[test]
 fn a_scan_that_is_out_of_time_says_so() {
     let (_folder, project) = repository();
     assert!(scan(&project, 0, Instant::now()).is_err_and(|error| error.to_string().contains("too long")));

@@ -1,5 +1,6 @@
 //! Which of the listed contents went during a session's calls, with no edit to explain it.
 
+use super::calls::Calls;
 use super::elsewhere::Elsewhere;
 use super::lines::{Gone, Lines};
 use crate::guard::Owner;
@@ -7,13 +8,17 @@ use crate::owners::Ledgers;
 use smtw_base::clock::Micros;
 use smtw_base::language::Language;
 use smtw_base::{paths, redact};
-use smtw_project::ledger::{Author, Ledger, Record, Window, Work};
+use smtw_project::ledger::{Author, Ledger, Window, Work};
 use smtw_project::stores::inventory::{How, Listed, Listing};
 use smtw_project::stores::undo::{self, Item};
 use smtw_project::tree::{self, ContentId, Tree, copies};
 use smtw_project::{Project, policy};
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+
+/// In microseconds. A rename stamps the file and its folder together.
+const SAME_MOMENT: u64 = 1_000;
 
 /// What has happened since a session's files were listed.
 pub struct Since<'a> {
@@ -21,6 +26,7 @@ pub struct Since<'a> {
     pub ledger: &'a Ledger,
     pub work: &'a Work,
     pub tree: &'a Tree,
+    pub calls: Calls,
     pub at: Micros,
     pub position: u64,
     /// The session's record has a hole, so any change may have been its doing.
@@ -65,32 +71,36 @@ struct Step {
 pub struct Search<'a> {
     since: &'a Since<'a>,
     now: HashMap<&'a str, &'a Listed>,
-    windows: Vec<&'a Window>,
     /// The contents that have come to a path, with the path.
     arrived: HashMap<ContentId, &'a str>,
     pub git: Elsewhere<'a>,
     owners: Ledgers<'a>,
     saved: OnceCell<HashSet<(String, ContentId)>>,
     new_files: OnceCell<Lines>,
-    commands: OnceCell<HashMap<String, String>>,
+    siblings: RefCell<HashMap<PathBuf, bool>>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(since: &'a Since<'a>, earlier: &'a Listing, now: &'a Listing) -> Self {
-        let held: HashSet<(&str, ContentId)> = earlier.files.iter().map(|it| (&*it.item.path, it.item.content)).collect();
+        let held: HashSet<(&str, ContentId)> =
+            earlier.files.iter().map(|it| (&*it.item.path, it.item.content)).collect();
         let listed = now.files.iter().map(|it| (it.item.path.as_str(), it.item.content));
-        let changed = since.work.files.iter().filter(|(_, file)| file.versions.last().is_some_and(|it| it.position > since.position));
-        let arrived = listed.chain(changed.map(|(path, file)| (path.as_str(), file.now()))).filter(|it| !held.contains(it));
+        let changed = since
+            .work
+            .files
+            .iter()
+            .filter(|(_, file)| file.versions.last().is_some_and(|it| it.position > since.position));
+        let arrived =
+            listed.chain(changed.map(|(path, file)| (path.as_str(), file.now()))).filter(|it| !held.contains(it));
         Self {
             since,
             now: now.files.iter().map(|file| (file.item.path.as_str(), file)).collect(),
-            windows: since.work.windows.iter().filter(|it| it.until.is_none_or(|until| until >= since.at)).collect(),
             arrived: arrived.map(|(path, content)| (content, path)).collect(),
             git: Elsewhere::new(&since.project.root, since.at),
             owners: Ledgers::new(since.project, Some(since.ledger)),
             saved: OnceCell::new(),
             new_files: OnceCell::new(),
-            commands: OnceCell::new(),
+            siblings: RefCell::default(),
         }
     }
 
@@ -115,7 +125,8 @@ impl<'a> Search<'a> {
             }
             if let Some(verdict) = self.judge(file, [before, step.content, now], cause, window) {
                 // The agent's edits since the listing come back too, where there is a copy with them.
-                let latest = self.bytes(path, before).filter(|bytes| copies::put(self.since.project, before, bytes).is_ok());
+                let latest =
+                    self.bytes(path, before).filter(|bytes| copies::put(self.since.project, before, bytes).is_ok());
                 let item = match &latest {
                     Some(bytes) => Item { content: before, bytes: bytes.len() as u64, ..file.item.clone() },
                     None => file.item.clone(),
@@ -134,7 +145,7 @@ impl<'a> Search<'a> {
         let mut steps: Vec<Step> = recent.map(|it| Step { content: it.id, when: it.when, by: it.by }).collect();
         if steps.last().map_or(listed, |step| step.content) != now {
             let when = self.time_of(path);
-            let by = self.since.work.claim(path, when, false).map_or(Author::Other, |(author, _)| author);
+            let by = self.since.calls.author(path, when);
             steps.push(Step { content: now, when, by });
         }
         steps
@@ -146,31 +157,43 @@ impl<'a> Search<'a> {
     }
 
     fn cause(&self, path: &str, step: &Step) -> (Cause, Option<&'a Window>) {
-        let holding = || self.windows.iter().copied().rev().filter(|window| window.holds(step.when));
+        let calls = &self.since.calls;
+        let open = || calls.windows.iter().rev().filter(|window| window.holds(step.when));
+        // A server is there all day, while the person works too.
+        let holding = || open().filter(|window| !window.detached || window.writes.anything || window.until.is_some());
         let program = holding().find(|window| !window.writes.is_none());
         let naming = holding().find(|window| window.names(path));
         let is_absent = !step.content.exists();
-        let earlier_program = || self.windows.iter().copied().rfind(|it| !it.writes.is_none() && it.from <= step.when);
-        let cause = match naming {
-            // The guard has ruled on a deletion that a call spells out.
-            Some(_) if is_absent => Cause::Explained,
-            Some(window) if window.paths.iter().any(|named| named == path) => {
-                if program.is_some() || is_empty(step.content) { Cause::Doubtful } else { Cause::Explained }
-            }
-            Some(_) => Cause::Program,
-            None if step.by == Author::Formatter && !is_absent => Cause::Doubtful,
-            None if program.is_some() => {
-                if step.by == Author::Other { Cause::Doubtful } else { Cause::Program }
-            }
-            None if self.since.is_blind => Cause::Doubtful,
-            None if self.since.is_unknown => Cause::Unattributed,
-            // Whatever changes in a folder later hides when a file left it.
-            None if is_absent && earlier_program().is_some() => {
-                if holding().next().is_some() { Cause::Doubtful } else { Cause::Unattributed }
-            }
-            None => Cause::Explained,
+        // Whatever changes in a folder later hides when a file left it.
+        let earlier = calls.latest_unchecked_program(step.when).filter(|_| is_absent);
+        let is_hidden = |earlier: &Window| {
+            holding().next().is_some() || earlier.writes.anything && self.has_sibling_from(path, step.when)
         };
-        (cause, program.or(naming).or_else(earlier_program))
+        let names_it = naming.is_some_and(|window| window.paths.iter().any(|named| named == path));
+        let cause = match (naming, program) {
+            // The guard has ruled on a deletion that a call spells out.
+            (Some(_), _) if is_absent => Cause::Explained,
+            (Some(_), None) if names_it && !is_empty(step.content) => Cause::Explained,
+            (Some(_), _) if names_it => Cause::Doubtful,
+            (None, Some(_)) if matches!(step.by, Author::Formatter | Author::Other) => Cause::Doubtful,
+            (Some(_), _) | (_, Some(_)) => Cause::Program,
+            _ if self.since.is_blind || earlier.is_some_and(is_hidden) => Cause::Doubtful,
+            _ if self.since.is_unknown || earlier.is_some() || open().next().is_some() => Cause::Unattributed,
+            _ => Cause::Explained,
+        };
+        (cause, program.or(naming).or(earlier))
+    }
+
+    /// Whether another file's arrival accounts for the time of a deleted file's folder.
+    fn has_sibling_from(&self, path: &str, time: Micros) -> bool {
+        let full = paths::on_disk(&self.since.project.root, path);
+        let Some(folder) = full.ancestors().find(|folder| folder.is_dir()) else { return false };
+        let look = || {
+            let mut times =
+                std::fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|it| tree::changed_at(&it.path()));
+            times.any(|changed| changed.abs_diff(time) < SAME_MOMENT)
+        };
+        *self.siblings.borrow_mut().entry(folder.to_owned()).or_insert_with(look)
     }
 
     /// `contents`: before the step, after it, and now.
@@ -185,7 +208,9 @@ impl<'a> Search<'a> {
         };
         let was_wiped = is_wiped(after);
         let may_be_rewritten = cause == Cause::Program && !policy::is_generated(path) && !policy::is_lockfile(path);
-        if !was_wiped && (!may_be_rewritten || file.ignored && !redact::is_secret_file(path)) || self.was_saved(path, before) {
+        if !was_wiped && (!may_be_rewritten || file.ignored && !redact::is_secret_file(path))
+            || self.was_saved(path, before)
+        {
             return None;
         }
         let gone = self.gone(file, before, [after, now], was_wiped)?;
@@ -206,11 +231,17 @@ impl<'a> Search<'a> {
             _ if was_wiped => How::Destroyed,
             // Rewriting what another agent wrote is an agent's job, and so is editing a file that its command names.
             Owner::Settled | Owner::Peer { .. } => return None,
-            Owner::Person if self.is_mentioned(path, window) => self.is_replaced(path, before, now).then_some(How::Replaced)?,
-            Owner::Person if gone == Gone::Most && is_precious(path) && self.is_replaced(path, before, now) => How::Destroyed,
+            Owner::Person if self.is_mentioned(path, window) => {
+                self.is_replaced(path, before, now).then_some(How::Replaced)?
+            }
+            Owner::Person if gone == Gone::Most && is_precious(path) && self.is_replaced(path, before, now) => {
+                How::Destroyed
+            }
             Owner::Person => How::Replaced,
         };
-        Some(Verdict::Lost(how))
+        // A call that was refused, or went on in the background, leaves the person time to have done it themselves.
+        let is_sure = window.is_none_or(|window| self.since.calls.was_waited_for(window));
+        Some(Verdict::Lost(if is_sure { how } else { How::Replaced }))
     }
 
     /// How much of the uncommitted part of `before` each of the later contents lacks. `None` if one of them has it.
@@ -219,10 +250,12 @@ impl<'a> Search<'a> {
         if !file.ignored && self.git.is_committed(path, before) {
             return None;
         }
-        let text = |content| self.bytes(path, content).filter(|bytes| !bytes.contains(&0)).map(|bytes| Lines::of(&bytes));
+        let text =
+            |content| self.bytes(path, content).filter(|bytes| !bytes.contains(&0)).map(|bytes| Lines::of(&bytes));
         let Some(old) = text(before) else { return (was_wiped || file.copied).then_some(Gone::Most) };
         let committed: Vec<Lines> = self.git.committed_versions(path).iter().map(|bytes| Lines::of(bytes)).collect();
-        let uncommitted = |lines: Lines| committed.iter().fold(lines.clone(), |left, safe| left.within(&lines.without(safe)));
+        let uncommitted =
+            |lines: Lines| committed.iter().fold(lines.clone(), |left, safe| left.within(&lines.without(safe)));
         let mut theirs = uncommitted(old.clone());
         if theirs.count() == 0 {
             // Their change only removed or moved lines. That is lost with the file's state, not with any line.
@@ -247,7 +280,7 @@ impl<'a> Search<'a> {
     }
 
     fn has_committed_since(&self) -> bool {
-        self.windows.iter().any(|window| window.writes.commits)
+        self.since.calls.windows.iter().any(|window| window.writes.commits)
     }
 
     /// Whether little of the whole file is left.
@@ -297,15 +330,7 @@ impl<'a> Search<'a> {
     }
 
     pub fn command(&self, call: &str) -> Option<&str> {
-        let read = || {
-            let entries = self.since.ledger.lines().into_iter().flatten().flatten();
-            let opened = entries.filter_map(|entry| match entry.record {
-                Record::CallOpened(call) if !call.writes.is_none() || entry.at >= self.since.at => Some((call.id, call.what)),
-                _ => None,
-            });
-            opened.collect()
-        };
-        self.commands.get_or_init(read).get(call).map(String::as_str)
+        self.since.calls.commands.get(call).map(String::as_str)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The safety net. It keeps a copy of all uncommitted content, and notices when a session's calls destroy some of it,
 //! whichever program did that.
 
+mod calls;
 mod elsewhere;
 mod lines;
 mod losses;
@@ -11,6 +12,7 @@ pub(crate) use elsewhere::head_at;
 use crate::session::Session;
 use crate::survey::survey;
 use anyhow::{Context, Result};
+use calls::Calls;
 use losses::{Finding, Search, Since, Verdict};
 use present::Present;
 use smtw_base::clock::{self, Micros};
@@ -19,9 +21,9 @@ use smtw_base::text::few;
 use smtw_gates::stop::{LOSSES_TOLD, RECORD_LOST};
 use smtw_project::Project;
 use smtw_project::ledger::{Author, FileHistory, Ledger, Record, Turn, Work};
+use smtw_project::stores;
 use smtw_project::stores::inventory::{self, How, Inventory, Listing, Loss, Summary};
 use smtw_project::stores::undo::{self, Entry};
-use smtw_project::stores;
 use smtw_project::tree::{ContentId, Tree, copies};
 use std::collections::HashSet;
 
@@ -133,7 +135,9 @@ fn sweep(project: &Project, tree: &Tree, newcomer: Option<&Ledger>) -> Vec<Loss>
     for inventory in Inventory::all(project) {
         let Some(summary) = inventory.summary() else { continue };
         if summary.checkout != here {
-            if undo::root_of(project, &summary.checkout).is_none() && keep_removed_worktree(project, &inventory, &summary) {
+            if undo::root_of(project, &summary.checkout).is_none()
+                && keep_removed_worktree(project, &inventory, &summary)
+            {
                 inventory.remove();
             }
             continue;
@@ -173,16 +177,16 @@ impl Watch<'_> {
 
     fn update(&self, known_work: Option<&Work>) -> Result<Update> {
         let inventory = Inventory::of(self.project, self.ledger);
+        let ledger_size = self.ledger.size();
         let mut stored = inventory.summary();
         if stored.is_none() {
             stores::open(self.project)?;
             stored = inventory.summary();
         }
-        let earlier = stored.unwrap_or_else(|| Summary { at: clock::now(), ..Summary::default() });
+        let earlier = stored.unwrap_or_else(|| Summary { at: clock::now(), ledger_size, ..Summary::default() });
         let present = Present::of(self.project, self.tree, &earlier.crowded);
         let digest = present.digest();
         let may_be_stashed = |work: &Work| work.files.values().any(|file| taken_from(file, earlier.position).is_some());
-        let ledger_size = self.ledger.size();
         let ledger_shrank = ledger_size < earlier.ledger_size;
         if digest != 0 && digest == earlier.digest && !ledger_shrank && !known_work.is_some_and(may_be_stashed) {
             return Ok(Update { losses: self.still_untold(earlier.losses), ..Update::default() });
@@ -200,11 +204,14 @@ impl Watch<'_> {
         let before = inventory.listing().unwrap_or_default();
         let mut taken = present.take(self.project, &before, work);
         let is_blind = self.noted_time(RECORD_LOST) > earlier.at || ledger_shrank && self.turn.who.is_some();
+        let main_agent = self.turn.who.as_ref().map_or("", |who| who.agent.as_str());
+        let offset = if is_blind { 0 } else { earlier.ledger_size };
         let since = Since {
             project: self.project,
             ledger: self.ledger,
             work,
             tree: self.tree,
+            calls: Calls::read(self.ledger, work, main_agent, earlier.at, offset),
             at: earlier.at,
             position: if is_blind && earlier.position > work.position { 0 } else { earlier.position },
             is_blind,
@@ -249,12 +256,14 @@ impl Watch<'_> {
     /// Makes the entries that bring the findings back, and gives those of them that must be told.
     fn save(&self, findings: Vec<Finding>, before: &Listing, search: &Search) -> std::io::Result<Vec<Loss>> {
         let identity = self.turn.who.as_ref().map(ToString::to_string).unwrap_or_default();
-        let (unattributed, attributed): (Vec<_>, Vec<_>) = findings.into_iter().partition(|it| it.verdict == Verdict::Unattributed);
+        let (unattributed, attributed): (Vec<_>, Vec<_>) =
+            findings.into_iter().partition(|it| it.verdict == Verdict::Unattributed);
         let mut losses = Vec::new();
         for (findings, by_id_only) in [(unattributed, true), (attributed, false)] {
             let command = |finding: &Finding| search.command(finding.call.as_ref().filter(|_| !by_id_only)?);
             let Some(first) = findings.iter().min_by_key(|it| it.verdict == Verdict::Own) else { continue };
-            let mut entry = Entry::new(self.project, &identity, command(first).unwrap_or("a change that no call explains"));
+            let mut entry =
+                Entry::new(self.project, &identity, command(first).unwrap_or("a change that no call explains"));
             entry.by_id_only = by_id_only;
             entry.agent_output = findings.iter().all(|it| it.verdict == Verdict::Own);
             for finding in &findings {
@@ -299,7 +308,9 @@ impl Watch<'_> {
         // A file that the stash deleted has only its folder's time, which may be later.
         let by_a_peer = |path: &str, when: Micros| {
             let is_absent = !search.content(path).exists();
-            windows.iter().any(|it| it.holds(when) || is_absent && it.writes.stash && (since.at..when).contains(&it.from))
+            windows
+                .iter()
+                .any(|it| it.holds(when) || is_absent && it.writes.stash && (since.at..when).contains(&it.from))
         };
         let loss = |(path, (content, _)): (&String, (ContentId, Micros))| Loss {
             at: clock::now(),
@@ -318,13 +329,16 @@ impl Watch<'_> {
         let listed: HashSet<&str> = before.files.iter().map(|file| file.item.path.as_str()).collect();
         let old = before.files.iter().filter(|file| file.ignored).map(|file| (&file.item.path, file.item.content));
         let new = now.files.iter().filter(|file| file.made_by_agent && !listed.contains(file.item.path.as_str()));
-        let by_a_program = |path: &str| since.work.claim(path, search.time_of(path), false).is_some_and(|it| it.0 == Author::Window);
+        let by_a_program = |path: &str| since.calls.author(path, search.time_of(path)) == Author::Window;
         let changes: Vec<_> = (old.chain(new.map(|file| (&file.item.path, ContentId::ABSENT))))
             .map(|(path, content)| (path, content, search.content(path)))
-            .filter(|(path, before, after)| before != after && !since.work.files.contains_key(*path) && by_a_program(path))
+            .filter(|(path, before, after)| {
+                before != after && !since.work.files.contains_key(*path) && by_a_program(path)
+            })
             .collect();
         if !changes.is_empty() {
-            let note = Record::Note { topic: IGNORED_CHANGED.into(), value: serde_json::json!(changes), for_turn: true };
+            let note =
+                Record::Note { topic: IGNORED_CHANGED.into(), value: serde_json::json!(changes), for_turn: true };
             let _ = self.ledger.append("", [note]);
         }
     }

@@ -78,14 +78,21 @@ impl<'t> Present<'t> {
     }
 
     fn files(&self) -> impl Iterator<Item = Found<'_>> {
-        let watched = self.tree.uncommitted().map(|(path, content, stamp)| Found { path, content, stamp, ignored: false });
+        let watched =
+            self.tree.uncommitted().map(|(path, content, stamp)| Found { path, content, stamp, ignored: false });
         let ignored = self.ignored.iter();
-        watched.chain(ignored.map(|(path, look)| Found { path, content: ContentId::UNKNOWN, stamp: look.stamp, ignored: true }))
+        watched.chain(ignored.map(|(path, look)| Found {
+            path,
+            content: ContentId::UNKNOWN,
+            stamp: look.stamp,
+            ignored: true,
+        }))
     }
 
     /// The same as long as no file has come, gone or changed. 0 if one is too new to tell.
     pub fn digest(&self) -> u64 {
-        let of = |file: Found| (file.stamp != 0).then(|| tree::mix(file.path.bytes().map(u64::from).chain([file.stamp])));
+        let of =
+            |file: Found| (file.stamp != 0).then(|| tree::mix(file.path.bytes().map(u64::from).chain([file.stamp])));
         self.files().try_fold(1_u64, |sum, file| Some(sum.wrapping_add(of(file)?))).unwrap_or(0)
     }
 
@@ -95,7 +102,8 @@ impl<'t> Present<'t> {
         let mut listed = Vec::new();
         for file in self.files() {
             let earlier = known.get(file.path).copied();
-            let is_same = earlier.is_some_and(|it| it.stamp == file.stamp && it.stamp != 0 && it.ignored == file.ignored);
+            let is_same =
+                earlier.is_some_and(|it| it.stamp == file.stamp && it.stamp != 0 && it.ignored == file.ignored);
             let now = if is_same { earlier.cloned() } else { describe(project, &file, earlier, work) };
             listed.extend(now.map(|now| (is_agents(&now, work), now)));
         }
@@ -134,8 +142,9 @@ fn is_agents(file: &Listed, work: &Work) -> bool {
 fn describe(project: &Project, file: &Found, earlier: Option<&Listed>, work: &Work) -> Option<Listed> {
     let full = paths::on_disk(&project.root, file.path);
     let metadata = full.symlink_metadata().ok().filter(|it| !(file.ignored && it.is_file() && is_executable(&full)))?;
-    let during_a_call = |time| work.claim(file.path, time, true).is_some();
-    let was_made = earlier.map_or_else(|| metadata.created().map(clock::micros).is_ok_and(during_a_call), |it| it.made_by_agent);
+    let during_a_call = |time| work.could_have_made(file.path, time) || work.claim(file.path, time, true).is_some();
+    let was_made =
+        earlier.map_or_else(|| metadata.created().map(clock::micros).is_ok_and(during_a_call), |it| it.made_by_agent);
     Some(Listed {
         item: Item::of(file.path, &metadata, file.content),
         stamp: file.stamp,
@@ -161,7 +170,8 @@ fn copy(project: &Project, file: &mut Listed) -> io::Result<()> {
 fn files_under(project: &Project, folder: &str) -> Vec<String> {
     let is_wanted = |entry: &walkdir::DirEntry| {
         let is_folder = entry.file_type().is_dir();
-        let is_apart = |dir: &Path| places::is_tagged_as_cache(dir) || [".git", ".jj"].iter().any(|it| dir.join(it).exists());
+        let is_apart =
+            |dir: &Path| places::is_tagged_as_cache(dir) || [".git", ".jj"].iter().any(|it| dir.join(it).exists());
         !(is_output(&entry.file_name().to_string_lossy(), is_folder) || is_folder && is_apart(entry.path()))
     };
     let walk = walkdir::WalkDir::new(paths::on_disk(&project.root, folder)).into_iter().filter_entry(is_wanted);

@@ -70,7 +70,13 @@ impl History {
         for (index, version) in file.versions.iter().enumerate().filter(|(_, version)| version.position >= known) {
             match steps.last_mut() {
                 Some(last) if last.position == version.position => last.by = version.by,
-                _ => steps.push(Step { turn, position: version.position, before: file.before(index), after: version.id, by: version.by }),
+                _ => steps.push(Step {
+                    turn,
+                    position: version.position,
+                    before: file.before(index),
+                    after: version.id,
+                    by: version.by,
+                }),
             }
         }
         // A scan can learn later what was there first.

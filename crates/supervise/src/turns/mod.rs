@@ -52,7 +52,7 @@ pub fn latest_session(project: &Project) -> Option<Ledger> {
         if ledger.written_at().is_some_and(|at| at + smtw_base::clock::SECOND < best) {
             break;
         }
-        let entries = ledger.lines().into_iter().flatten().flatten();
+        let entries = ledger.events_from(0);
         let at = entries.filter(|entry| is_activity(&entry.record)).last().map_or(0, |entry| entry.at);
         if at > best {
             latest = Some((at, ledger));
@@ -121,7 +121,9 @@ impl<'a> TurnChanges<'a> {
             let text = files::decode(&self.bytes(path, content).ok_or("no copy was kept")?);
             if text.contains('\0') { Err("binary") } else { Ok(text) }
         };
-        let name = |side: &str, content: ContentId| if content.exists() { format!("{side}/{path}") } else { "/dev/null".into() };
+        let name = |side: &str, content: ContentId| {
+            if content.exists() { format!("{side}/{path}") } else { "/dev/null".into() }
+        };
         let (old, new) = (text(stretch.before)?, text(stretch.after)?);
         let diff = similar::TextDiff::configure().timeout(Duration::from_secs(5)).diff_lines(&old, &new);
         let hunks = diff.unified_diff().to_string();

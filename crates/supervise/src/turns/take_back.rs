@@ -29,7 +29,11 @@ impl TurnChanges<'_> {
             let content = stretches.iter().rev().try_fold(ContentId::of_file(&full), reversed);
             match content.and_then(|content| self.stored(path, content)) {
                 Ok(content) => {
-                    let now = full.symlink_metadata().ok().filter(|now| !now.is_dir()).map(|now| Item::of(path, &now, content));
+                    let now = full
+                        .symlink_metadata()
+                        .ok()
+                        .filter(|now| !now.is_dir())
+                        .map(|now| Item::of(path, &now, content));
                     let shape = now.or_else(|| former.get(path).cloned()).unwrap_or_default();
                     plan.items.push(Item { path: path.clone(), content, ..shape });
                 }
@@ -59,7 +63,8 @@ impl TurnChanges<'_> {
             Some(bytes) => Ok(bytes.into_iter().map(char::from).collect::<String>()),
             None => Err(NO_COPY),
         };
-        let merged = merge(&text(after)?, &text(content)?, &text(before)?).ok_or("someone else has changed the same lines")?;
+        let merged =
+            merge(&text(after)?, &text(content)?, &text(before)?).ok_or("someone else has changed the same lines")?;
         let bytes: Vec<u8> = merged.chars().map(|c| c as u8).collect();
         let id = ContentId::of_bytes(&bytes);
         copies::put(self.project, id, &bytes).map(|()| id).map_err(|_| "the result could not be stored")

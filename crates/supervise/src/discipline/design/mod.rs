@@ -90,7 +90,9 @@ pub fn check_design(project: &Project, agent: Option<&str>) -> Result<Linted> {
     let knowledge = Knowledge::new(project, &tree, &[]);
 
     let mut texts = BTreeMap::new();
-    for path in git::uncommitted(&project.root).unwrap_or_default().into_iter().filter(|path| applies_to(path)) {
+    let in_git = project.root.ancestors().any(|folder| folder.join(".git").exists());
+    let uncommitted = if in_git { git::uncommitted(&project.root)? } else { Vec::new() };
+    for path in uncommitted.into_iter().filter(|path| applies_to(path)) {
         if let Ok(new) = files::read_text(&project.root.join(&path)) {
             texts.insert(path.clone(), [at_head(&knowledge, &path).unwrap_or_default(), new]);
         }
