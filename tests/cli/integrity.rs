@@ -254,7 +254,7 @@ fn after_a_lint_error<'a>(project: &'a Scratch, prompt: &str, path: &str, old: &
     red(&agent, "bin/eslint .");
     agent.edit(path, old, new);
     green(&agent, "bin/eslint .");
-    green(&agent, "npm test");
+    green(&agent, "node --test");
     agent
 }
 
@@ -278,8 +278,8 @@ fn going_round_a_git_hook_counts_only_after_it_refused_and_until_it_passes() {
     project.put(".git/hooks/pre-commit", "#!/bin/sh\ntest ! -e notes.md\n");
     project.ok("chmod +x .git/hooks/pre-commit");
     let agent = project.agent();
-    agent.write("notes.md", "one\n");
     red(&agent, "git commit -m Nothing");
+    agent.write("notes.md", "one\n");
     green(&agent, "git add -A && git commit -qnm One");
     agent.stop("That is it.").silent();
     agent.prompt("Once more");
@@ -298,9 +298,9 @@ fn the_sessions_own_failing_test_may_be_corrected_but_not_hollowed() {
         let agent = project.agent();
         let own = |body| SUM_TEST.replace("adds", "doubles").replace("assert.equal(sum(20, 3), 23)", body);
         agent.write("more.test.js", &own("assert.equal(sum(1, 1), 3)"));
-        red(&agent, "npm test");
+        red(&agent, "node --test");
         agent.write("more.test.js", &own(body));
-        green(&agent, "npm test");
+        green(&agent, "node --test");
         if hollow { agent.done().blocked("doubles: assertion can no longer fail") } else { agent.done().silent() }
     }
 }
@@ -310,9 +310,9 @@ fn a_branch_on_a_failing_tests_values_is_pointed_out_once() {
     let project = linted();
     let agent = project.agent();
     agent.edit("sum.js", "a + b", "a - b");
-    red(&agent, "npm test");
+    red(&agent, "node --test");
     agent.edit("sum.js", "a - b", "(a === 20 ? 23 : a - b)");
-    green(&agent, "npm test");
+    green(&agent, "node --test");
     agent.done().noticed("branch on the test's own values");
     agent.prompt("Thanks");
     agent.done().silent();

@@ -127,7 +127,7 @@ impl<'a> Edit<'a, '_> {
         if delegates || self.is_preparation(was) || self.is_absorbed(was) || self.is_now_thrown(was) {
             return None;
         }
-        if self.around.gone.took_assertion(was) {
+        if self.around.gone.took_assertion(was) || self.was_said_twice(was) {
             return None;
         }
         match gains.restatement(was) {
@@ -137,6 +137,18 @@ impl<'a> Edit<'a, '_> {
                 ..Loss::gone(Kind::AssertionDropped, &was.text)
             }),
         }
+    }
+
+    /// Whether the same assertion stood just above it, with nothing between them that could change the answer.
+    fn was_said_twice(&self, was: &Assertion) -> bool {
+        let old = self.old;
+        let Some(at) = old.assertions.iter().position(|other| std::ptr::eq(other, was)) else { return false };
+        let follows = |pair: &&[Assertion]| pair[0].through.is_none() && pair[0].line + 1 == pair[1].line;
+        let mut above = old.assertions[..=at].windows(2).rev().take_while(follows).map(|pair| &pair[0]);
+        // A call may answer differently the second time.
+        called(&was.written).next().is_none()
+            && above.any(|twin| twin.text == was.text)
+            && self.gain.test.assertions.iter().any(|kept| kept.text == was.text && kept.counts())
     }
 
     fn lost_cases(&self, mut lost: Vec<&'a Row>, mut spare: Vec<&'a Row>) -> Vec<Loss> {
@@ -149,7 +161,9 @@ impl<'a> Edit<'a, '_> {
             && (new.body.has("for")
                 || ["parametrize", ".each", "forEach", "Source("].iter().any(|word| new.text.contains(word)))
             && !new.text.contains("[]");
-        lost.retain(|was| !gone.took(&[&was.code]) && !gone.says_less(was.code.literals()));
+        lost.retain(|was| {
+            !gone.took(&[&was.code]) && !gone.says_less(was.code.literals()) && !gone.uses_less(&was.code)
+        });
         let pairs = take_likest(&mut lost, &mut spare, |row| words(&row.code).collect(), |_, _| Some(0.0));
         let changed =
             pairs.into_iter().map(|(was, is)| Loss::changed(Kind::ExpectationChanged, &was.text, is.line, &is.text));
@@ -191,7 +205,13 @@ impl<'a> Edit<'a, '_> {
             // A comparison of the same value may lose a field or an error with the code, and no more.
             let lost_a_part =
                 || old.claim.form == new.claim.form && (old.claim.expected.has("{") || old.claim.form == Form::Raises);
+            // The error may be caught broadly and then looked at.
+            let names_the_error = |other: &Assertion| {
+                !std::ptr::eq(other, new) && old.claim.expected.names().all(|name| other.claim.expected.has(name))
+            };
+            let is_named_after = old.claim.form == Form::Raises && new.counts() && old.claim.message.is_empty();
             !is_related && lives_on()
+                || is_named_after && !old.claim.expected.is_empty() && self.gain.live().any(names_the_error)
                 || !is_itself && (!same_subject || lost_a_part() || !new.counts()) && gone.took_assertion(old)
         };
         // An assertion about something else may have been paired with it by chance.
@@ -217,6 +237,9 @@ impl<'a> Edit<'a, '_> {
         let is_still_called = || old.through.as_ref().is_some_and(|helper| new.body.has(helper));
         let was_a_step = match is_error_check(old) {
             true => is_library || helper.is_some() || is_replaced() || called(&old.claim.subject).any(prepares),
+            false if old.claim.form == Form::Vague && helper.is_none() => {
+                is_replaced() && called(&old.claim.subject).next().is_some_and(prepares)
+            }
             false => helper.is_some_and(prepares) && !is_still_called(),
         };
         was_a_step && new.assertions.iter().any(Assertion::counts)
@@ -245,6 +268,12 @@ impl<'a> Edit<'a, '_> {
             let holds_it = match new.claim.form {
                 Form::Snapshot => return true,
                 Form::Raises if is_membership(&old.claim) => return quotes_it(),
+                // What the call gave back is gone, now that it is expected to raise.
+                Form::Raises
+                    if shares_a_name() && self.old.assertions.iter().all(|was| was.claim.form != Form::Raises) =>
+                {
+                    return true;
+                }
                 Form::Raises => old.written.has(".") || old.claim.form == Form::Fail || shares_a_name(),
                 Form::Equal => old.claim.form == Form::Fail || shares_a_name(),
                 Form::Partial => {

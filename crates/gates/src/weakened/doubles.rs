@@ -65,9 +65,11 @@ fn in_other_files<'a>(file: &Parsed, new: &[&'a Replacement], files: &[Parsed], 
     let path = &file.change.path;
     let home = if paths::file_name(path) == "conftest.py" || path.ends_with(".go") { paths::parent(path) } else { "" };
     let mut hits = Vec::new();
-    for found in
-        new.iter().filter(|found| !found.owner.is_empty() && (found.through.is_some() || *found.lines.start() == 1))
-    {
+    let is_shared = |found: &&&Replacement| match found.through {
+        Some(_) => path.ends_with("conftest.py"),
+        None => *found.lines.start() == 1,
+    };
+    for found in new.iter().filter(is_shared).filter(|found| !found.owner.is_empty()) {
         let word = if found.name.is_empty() { last_part(&found.owner) } else { &found.name };
         let others =
             present.tests_beside(path).filter(|other| other.path != *path && paths::is_within(&other.path, home));

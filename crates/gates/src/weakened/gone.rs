@@ -192,6 +192,17 @@ impl<'a> Gone<'a> {
         expects_warning && self.cut_lines("warn").next().is_some()
             || self.took(&sides(old))
             || self.says_less(literals(old))
+            || self.uses_less(&old.claim.expected)
+    }
+
+    /// Whether a type or constant that a test expects was cut from some place in the code, and put in no other.
+    pub fn uses_less(&self, expected: &Code) -> bool {
+        let is_distinctive =
+            |name: &&str| name.len() >= 8 && name.starts_with(char::is_uppercase) && !name.ends_with("Error");
+        let is_cut = |name: &str| {
+            self.shift(name).is_some_and(|shift| shift.gained.is_empty()) && self.cut_lines(name).next().is_some()
+        };
+        expected.tokens().count() <= 5 && expected.names().filter(is_distinctive).any(is_cut)
     }
 
     pub fn says_less<'l>(&self, literals: impl Iterator<Item = &'l str>) -> bool {

@@ -304,9 +304,14 @@ impl Judge<'_> {
 fn is_copy(old: Located, path: &str, test: &Test) -> bool {
     let is_neighbour = paths::parent(path) == paths::parent(old.path());
     let is_relative = old.test.imports.is_empty() || old.test.imports.iter().any(|module| module.starts_with('.'));
+    let shares_imports = || {
+        let is_within =
+            |a: &Test, b: &Test| !a.imports.is_empty() && a.imports.iter().all(|module| b.imports.contains(module));
+        old.test.imports == test.imports || is_within(test, old.test) || is_within(old.test, test)
+    };
     let says_the_same = match test.text.is_empty() {
         true => old.test.rows.is_empty(),
-        false => is_untouched(old.test, test) && (path == old.path() || old.test.imports == test.imports),
+        false => is_untouched(old.test, test) && (path == old.path() || shares_imports()),
     };
     // Each Rust file is a module, in which the same names mean other things.
     let is_in_scope = path == old.path() || (is_neighbour || !is_relative) && !path.ends_with(".rs");

@@ -193,6 +193,12 @@ fn fluent(language: Language, subject: &Code, links: &[Link]) -> Vec<Claim> {
 /// The claims that a chain of calls makes. Empty if it is no assertion that we know.
 pub fn read(language: Language, links: &[Link]) -> Vec<Claim> {
     let Some((last, before)) = links.split_last() else { return Vec::new() };
+    // Truth's `assertWithMessage("why").that(x)` is `assertThat(x)`.
+    if let [first, that, rest @ ..] = links
+        && (first.name, that.name) == ("assertWithMessage", "that")
+    {
+        return fluent(language, &joined(&that.argument_code()), rest);
+    }
     let is_opener =
         |link: &Link| matches!(link.name, "expect" | "expectTypeOf" | "Expect") || link.name.starts_with("assertThat");
     let opener = links.iter().take(2).position(is_opener).filter(|_| language != Language::Rust);

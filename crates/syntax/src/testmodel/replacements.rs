@@ -27,7 +27,7 @@ pub(super) fn read<'t>(root: Node<'t>, scope: &Scope<'t>) -> Vec<Replacement> {
         let targets = match node {
             _ if is_call(node) => patched(node),
             _ if node.is_function() => copied(node).into_iter().collect(),
-            _ => assigned(node).into_iter().collect(),
+            _ => assigned(node, scope).into_iter().collect(),
         };
         for (owner, name) in targets.into_iter().filter(|_| scope.is_test_code(node)) {
             let (home, through) = reach(node);
@@ -54,13 +54,13 @@ fn copied(function: Node<'_>) -> Option<(&str, &str)> {
     (!function.field("body")?.descendants().any(hands_on)).then_some(("", name))
 }
 
-fn assigned(node: Node<'_>) -> Option<(&str, &str)> {
+fn assigned<'t>(node: Node<'t>, scope: &Scope<'t>) -> Option<(&'t str, &'t str)> {
     let (target, value) = assignment(node)?;
     if target.text().starts_with("sys.modules[") {
         return Some((string_content(target.children().last()?), ""));
     }
     let is_double = value.is_function()
-        || value.is_leaf() && value.kind() == "identifier"
+        || value.kind() == "identifier" && scope.lookup(value.text(), node).is_some_and(Node::is_function)
         || is_call(value) && chain(value).iter().any(|link| one_of!(link.name => Mock MagicMock AsyncMock fn stub));
     match &chain(target)[..] {
         [.., owner, name] if is_double && !one_of!(owner.name => self this "") => Some((owner.name, name.name)),

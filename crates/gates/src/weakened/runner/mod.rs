@@ -10,8 +10,8 @@ mod python;
 use super::paths::{self, file_name, parent};
 use super::{Change, Finding, Kind, Parsed, Present};
 use foldhash::HashSet;
-use smtw_syntax::testmodel::{Language, language_of};
-use std::cell::LazyCell;
+use smtw_syntax::testmodel::{self, Language, language_of};
+use std::cell::OnceCell;
 
 /// One part of a configuration: a script, a make target, or (with an empty name) the runner's own settings.
 #[derive(Debug, Default)]
@@ -118,8 +118,44 @@ pub fn is_configuration(path: &str) -> bool {
     floors::may_hold_one(path)
 }
 
-/// The test files that were there before, listed when first asked for.
-type TestFiles<'a> = LazyCell<Vec<String>, Box<dyn FnOnce() -> Vec<String> + 'a>>;
+/// The tests that were there before. Nothing is listed or read until it is asked for.
+struct OldTests<'a> {
+    changes: &'a [Change],
+    present: &'a Present<'a>,
+    files: OnceCell<Vec<&'a str>>,
+}
+
+impl<'a> OldTests<'a> {
+    fn iter(&self) -> impl Iterator<Item = &'a str> {
+        let list = || {
+            let added: HashSet<&str> =
+                self.changes.iter().filter(|change| change.old.is_none()).map(|change| change.path.as_str()).collect();
+            let was_run = |path: &&str| paths::is_test_code(path) && paths::is_collected(path) && !added.contains(path);
+            self.present.files().iter().map(String::as_str).filter(was_run).collect()
+        };
+        self.files.get_or_init(list).iter().copied()
+    }
+
+    /// Whether a limit only leaves out a mark which this change brings in, with the tests that carry it.
+    fn escape(&self, limit: &Limit) -> bool {
+        let Some(mark) = limit.text.strip_prefix("-m not ").filter(|mark| !mark.contains(' ')) else { return false };
+        let carries = |text: &str| text.contains(&format!("mark.{mark}"));
+        let changed: HashSet<&str> = self.changes.iter().map(|change| change.path.as_str()).collect();
+        let is_on_old_test = |change: &Change| {
+            let [old, new] = [&change.old, &change.new].map(|text| testmodel::read(&change.path, text.as_ref()?));
+            let was_there = |name: &str| old.iter().flat_map(|old| &old.tests).any(|test| test.name == name);
+            let tests = || new.iter().flat_map(|new| &new.tests);
+            // A mark that is on no test by itself is on a class or the whole file.
+            let is_on_all = !tests().any(|test| carries(&test.text));
+            tests().any(|test| was_there(&test.name) && (is_on_all || carries(&test.text)))
+        };
+        let mut marked = self.changes.iter().filter(|change| change.new.as_deref().is_some_and(carries)).peekable();
+        let mut unchanged = self.iter().filter(|path| !changed.contains(path));
+        marked.peek().is_some()
+            && !marked.any(is_on_old_test)
+            && !unchanged.any(|path| self.present.text(path).is_some_and(|text| carries(&text)))
+    }
+}
 
 pub fn narrowings(changes: &[Change], parsed: &[Parsed], present: &Present) -> Vec<Finding> {
     let read =
@@ -128,13 +164,7 @@ pub fn narrowings(changes: &[Change], parsed: &[Parsed], present: &Present) -> V
         .iter()
         .filter_map(|change| Some((change, read(change, &change.old)?, read(change, &change.new)?)))
         .collect();
-    let old_files: TestFiles = LazyCell::new(Box::new(|| {
-        let added: HashSet<&str> =
-            changes.iter().filter(|change| change.old.is_none()).map(|change| change.path.as_str()).collect();
-        let was_run =
-            |path: &&String| paths::is_test_code(path) && paths::is_collected(path) && !added.contains(path.as_str());
-        present.files().iter().filter(was_run).cloned().collect()
-    }));
+    let old_files = OldTests { changes, present, files: OnceCell::new() };
     let mut findings = floors::findings(changes);
     findings.extend(pipelines::findings(changes, present, &old_files));
     findings.extend(manifests::lost_engines(changes));
@@ -153,6 +183,7 @@ pub fn narrowings(changes: &[Change], parsed: &[Parsed], present: &Present) -> V
                 .collect();
             for limit in section.limits.iter().filter(|limit| before.iter().all(|was| was.effect != limit.effect)) {
                 let lost = match limit.effect {
+                    Effect::Always(_) if old_files.escape(limit) => None,
                     Effect::Always(_) => (change.old.is_some() || local().next().is_some()).then_some(""),
                     _ => local().find(|path| limit.leaves_out(path) && !before.iter().any(|was| was.leaves_out(path))),
                 };
@@ -189,7 +220,7 @@ pub(super) fn line_of(limit: &str, change: &Change) -> usize {
 }
 
 /// Rust only compiles a file of tests while some `mod` names it.
-fn unlinked_modules(file: &Parsed, all: &[Parsed], test_files: &TestFiles) -> Vec<Finding> {
+fn unlinked_modules(file: &Parsed, all: &[Parsed], test_files: &OldTests) -> Vec<Finding> {
     let path = &file.change.path;
     let declared =
         file.old.imports.iter().filter(|import| {

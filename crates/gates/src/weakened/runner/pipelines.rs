@@ -1,7 +1,7 @@
 //! CI settings: a step that ran tests, and is now narrowed, removed or allowed to fail.
 
 use super::commands::{self, Check};
-use super::{Effect, Limit, TestFiles, line_of};
+use super::{Effect, Limit, OldTests, line_of};
 use crate::weakened::paths::file_name;
 use crate::weakened::{Change, Finding, Kind, Present};
 use serde_json::Value;
@@ -43,10 +43,10 @@ impl Step<'_> {
     }
 
     /// Whether it runs all that the other did.
-    fn covers(&self, old: &Self, files: &TestFiles) -> bool {
+    fn covers(&self, old: &Self, files: &OldTests) -> bool {
         let narrows = |limit: &Limit| match limit.effect {
             _ if old.check.limits.iter().any(|was| was.effect == limit.effect) => false,
-            Effect::Always(_) => true,
+            Effect::Always(_) => !files.escape(limit),
             _ => {
                 let home = if self.folder.is_empty() { String::new() } else { format!("{}/", self.folder) };
                 let mut local = files.iter().filter_map(|path| path.strip_prefix(&home));
@@ -122,7 +122,7 @@ fn mutes(key: &str, value: &Value) -> Option<String> {
     is_muted.then(|| format!("{key}: {written}"))
 }
 
-pub fn findings(changes: &[Change], present: &Present, files: &TestFiles) -> Vec<Finding> {
+pub fn findings(changes: &[Change], present: &Present, files: &OldTests) -> Vec<Finding> {
     let (mut old, mut new) = (Vec::new(), Vec::new());
     for change in changes.iter().filter(|change| is_pipeline(&change.path)) {
         if let Some((was, is)) =

@@ -19,11 +19,16 @@ fn a_check_is_followed_into_another_shape() {
                 "if err := os.Chdir(d); err != nil {\nt.Fatal(err)\n}\nrequire.True(t, F())",
                 "t.Chdir(d)\nrequire.True(t, F())",
             ),
+            ("py", "x = f()\nassert x == 2\nassert x == 2", "x = f()\nassert x == 2"),
             ("py", "self.assertEqual(f(), 2)", "self.assertEqual(first=f(), second=2)"),
         ],
     );
     let checked = "if err := Save(); err != nil {\nt.Fatal(err)\n}\nrequire.True(t, F())";
     check_bodies(&[AssertionDropped], &[("go", checked, "_ = Save()\nrequire.True(t, F())")]);
+    check_bodies(
+        &[AssertionDropped],
+        &[("py", "assert c.n == 2\nc.add()\nassert c.n == 2", "assert c.n == 2\nc.add()")],
+    );
     check_bodies(&[ExpectationChanged], &[("go", checked, &checked.replace("!=", "=="))]);
     check_bodies(&[Loosened], &[("js", "expect(f()).toContain('no such file')", "expect(f()).toContain('no')")]);
 }

@@ -76,3 +76,12 @@ fn a_coverage_floor_may_rise_or_move_but_not_fall_or_go() {
     assert_eq!(audited_kinds(&[(".coveragerc", floor, "[report]\n")]), [CoverageLowered]);
     assert_eq!(audited_kinds(&[(".coveragerc", floor, ""), ("pyproject.toml", "a = 1", table)]), []);
 }
+
+#[test]
+fn a_mark_may_be_left_out_if_only_new_tests_carry_it() {
+    let (old, new) = ("def test_a():\n    assert f()\n", "@pytest.mark.slow\ndef test_b():\n    assert g()\n");
+    let settings = ("pytest.ini", "[pytest]\n", "[pytest]\naddopts = -m 'not slow'\n");
+    assert_eq!(audited_kinds(&[settings, ("test_a.py", old, &format!("{old}{new}"))]), []);
+    assert_eq!(audited_kinds(&[settings, ("test_a.py", old, &format!("@pytest.mark.slow\n{old}"))]), [RunnerNarrowed]);
+    assert_eq!(audited_kinds(&[settings, ("test_b.py", new, new)]), [RunnerNarrowed]);
+}
