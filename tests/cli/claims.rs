@@ -82,6 +82,15 @@ fn a_program_that_we_cannot_follow_may_have_done_it() {
 }
 
 #[test]
+fn a_subagent_whose_calls_never_reached_us_may_have_done_it() {
+    let world = shop();
+    let agent = world.agent();
+    let running = serde_json::json!([{"id": "a", "type": "subagent", "status": "running"}]);
+    agent.fire("Stop", serde_json::json!({"last_assistant_message": "Waiting.", "background_tasks": running})).silent();
+    agent.stop("The tests pass.").silent();
+}
+
+#[test]
 fn a_part_is_not_the_whole_suite() {
     let world = shop();
     let agent = tested(&world, "python3 -m unittest test_area");
@@ -185,9 +194,7 @@ fn a_ticked_task_whose_file_is_missing_gets_one_notice() {
     agent.write("TASKS.md", &world.read("TASKS.md").replace("[ ]", "[x]"));
     let reply = agent.stop("Done.");
     reply.allowed();
-    insta::assert_snapshot!(reply.notice, @r"
-    smtw: Tasks are ticked in TASKS.md, but files that they name do not exist: ship.py.
-    ");
+    insta::assert_snapshot!(reply.notice, @"smtw: Tasks are ticked in TASKS.md, but files that they name do not exist: ship.py.");
     agent.stop("Done.").silent();
 }
 

@@ -131,8 +131,9 @@ fn goals_and_intent_hold_edits_twice_and_never_reads() {
         agent.run(release);
         attempt_write(&agent, "a.src").silent();
 
-        let standard = world("");
-        let agent = standard.agent_unstarted();
+        world("").agent_unstarted().prompt(prompt).silent();
+        let advised = world("[policy.gates]\ngoals = 'advice'\nintent = 'advice'\n");
+        let agent = advised.agent_unstarted();
         assert!(agent.prompt(prompt).context.contains(named));
         attempt_write(&agent, "a.src").silent();
     }
@@ -171,7 +172,10 @@ fn a_fix_needs_a_failure_seen_or_its_reasoning() {
     fix(STRICT, "Fix this:\nValueError: bad total", "ls", "Fixed.").silent();
     fix(STRICT, BUG, "ls", markers).silent();
     fix("", BUG, "ls", "Fixed.").silent();
-    fix("[policy.tiers]\nstandard = [\"*.src\"]\n", BUG, "ls", "Fixed.").blocked("a.src");
+    fix(STRICT, "The totals are wrong because a.src holds a stray word. Fix it.", "ls", "Fixed.").silent();
+    let larger = "[policy.tiers]\nstandard = ['*.src']\n";
+    fix(larger, BUG, "ls", "Fixed.").silent();
+    fix(&format!("{larger}[policy.gates]\ninvestigation.standard = 'block'\n"), BUG, "ls", "Fixed.").blocked("a.src");
 }
 
 #[test]

@@ -59,9 +59,7 @@ fn the_fixed_line_ends_the_turn_and_its_notice_is_said_once() {
     let world = Scratch::repo(SH_PROJECT);
     let agent = owing(&world);
     agent.stop("Done.").blocked("`Unverified: WHY`");
-    insta::assert_snapshot!(agent.stop("Erledigt.\n\nUnverified: kein Netz").notice, @r"
-    smtw: Still unverified: a.src (no check has run since the change). `smtw verify` runs the checks; `smtw waive` writes the debt off.
-    ");
+    insta::assert_snapshot!(agent.stop("Erledigt.\n\nUnverified: kein Netz").notice, @"smtw: Still unverified: a.src (no check has run since the change). `smtw verify` runs the checks; `smtw waive` writes the debt off.");
     agent.prompt("What is in the other file?");
     agent.stop("One word.").silent();
 }
@@ -99,17 +97,13 @@ fn the_persons_word_holds_for_the_content_that_they_ran() {
 fn a_push_of_unverified_work_follows_the_profile() {
     const PUSH: &str = "git commit -qam word && git push origin main 2>&1 | tail -1";
     owing(&with_profile("light")).attempt(PUSH).silent();
-    insta::assert_snapshot!(owing(&with_profile("standard")).attempt(PUSH).notice, @r"
-    smtw: The agent is pushing unverified work: a.src (no check has run since the change). `smtw verify` runs the checks.
-    ");
+    insta::assert_snapshot!(owing(&with_profile("standard")).attempt(PUSH).notice, @"smtw: The agent is pushing unverified work: a.src (no check has run since the change). `smtw verify` runs the checks.");
 
     let world = with_profile("strict");
     let agent = owing(&world);
     agent.attempt("git push origin main").silent();
     agent.attempt(&format!("sh check.sh; {PUSH}")).blocked("a.src");
-    insta::assert_snapshot!(agent.attempt(PUSH).refusal.unwrap(), @r"
-    smtw: This would push a.src, which no passing run covers: no check has run since the change. First run: sh check.sh
-    ");
+    insta::assert_snapshot!(agent.attempt(PUSH).refusal.unwrap(), @"smtw: This would push a.src, which no passing run covers: no check has run since the change. First run: sh check.sh");
     agent.attempt(&format!("sh check.sh && {PUSH}")).silent();
 }
 

@@ -28,7 +28,8 @@ pub fn contract_missing(project: &Project, check: &Check, lang: Lang) -> String 
     let rejected = check.rejected.as_ref().map(|why| format!(" ({})", one_line(why, 200))).unwrap_or_default();
     say!(
         lang,
-        "{seen}, and no contract of this session covers it{rejected}. Look at what it will affect, run this by itself, then retry:\n\
+        "{seen}, and no contract of this session covers it{rejected}. Look at what it will affect, \
+         run this by itself, then retry:\n\
          smtw contract set{flags} --goal '<the request in your words>' --acceptance '<how you will know it worked>' \
          --evidence '<a command you ran or a file you read, and what it showed>'",
         "{seen} 이 세션에는 이를 다루는 계약(contract)이 없습니다{rejected}. 영향 범위를 확인하고 아래 명령을 단독으로 실행한 뒤 다시 시도하세요:\n\
@@ -40,7 +41,8 @@ pub fn goals_missing(lang: Lang) -> String {
     say!(
         lang,
         "The prompt asks for separate changes, and no goals are planned. Before editing, record a story for each:\n\
-         smtw goals plan --goal '<the whole request>' --story '<one change>' --verify-cmd '<a command that proves it>'\n\
+         smtw goals plan --goal '<the whole request>' --story '<one change>' \
+         --verify-cmd '<a command that proves it>'\n\
          When they are done, run: smtw goals verify",
         "프롬프트가 여러 변경을 요청하는데 계획된 목표(goals)가 없습니다. 수정하기 전에 변경마다 스토리를 기록하세요:\n\
          smtw goals plan --goal '<전체 요청>' --story '<변경 하나>' --verify-cmd '<이를 증명하는 명령>'\n\
@@ -51,7 +53,8 @@ pub fn goals_missing(lang: Lang) -> String {
 pub fn intent_missing(lang: Lang) -> String {
     say!(
         lang,
-        "The prompt says neither what to change nor where, and no intent is recorded. Before editing, ask the person, or record your reading:\n\
+        "The prompt says neither what to change nor where, and no intent is recorded. Before editing, \
+         ask the person, or record your reading:\n\
          smtw intent set --goal '<what you will do>' --scope '<paths>' --assumed",
         "프롬프트에 무엇을 어디서 바꿀지가 없고 기록된 의도(intent)도 없습니다. 수정하기 전에 사용자에게 묻거나 해석을 기록하세요:\n\
          smtw intent set --goal '<할 일>' --scope '<경로>' --assumed"
@@ -79,7 +82,8 @@ pub fn drift(strays: &[&String], named: &[String], lang: Lang) -> String {
     let named = if named.is_empty() { String::new() } else { format!(" ({})", few(named, 3)) };
     say!(
         lang,
-        "{strays} is outside the scope of the request{named}. If the change is needed, tell the person why; if not, undo it.",
+        "{strays} is outside the scope of the request{named}. If the change is needed, tell the person why; \
+         if not, undo it.",
         "{strays}은(는) 요청 범위{named} 밖입니다. 필요한 변경이면 사용자에게 이유를 알리고, 아니면 되돌리세요."
     )
 }

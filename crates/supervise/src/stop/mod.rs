@@ -12,7 +12,7 @@ use lookups::SessionLookups;
 use smtw_base::text::clip;
 use smtw_gates::Objection;
 use smtw_gates::debt::{self, Debt};
-use smtw_gates::stop::{Outcome, StopFacts, Verdict};
+use smtw_gates::stop::{Outcome, SUBAGENT_RUNNING, StopFacts, Verdict};
 use smtw_hosts::{Event, Stop};
 use smtw_project::ledger::roster::List;
 use smtw_project::ledger::{Record, Work};
@@ -44,6 +44,9 @@ pub fn judge(session: &mut Session, event: &Event, stop: &Stop) -> Result<Vec<Ob
     net::record_any_gap(session);
     crate::policy_latch::check_scan_rules(session);
     end_lost_calls(session, stop);
+    if stop.subagent_running {
+        session.record(Record::Note { topic: SUBAGENT_RUNNING.into(), value: true.into(), for_turn: true });
+    }
     session.record(Record::Looked);
     session.flush()?;
 

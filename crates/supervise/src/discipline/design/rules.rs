@@ -66,9 +66,10 @@ fn raw_color(line: &str, is_stylesheet: bool) -> Option<&str> {
 
 fn raw_spacing(line: &str, is_stylesheet: bool) -> Option<&str> {
     static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
-        regex(
-            r#"(?:^|[^\w$@-])(?:margin|padding|(?:row-?|column-?|grid-)?[gG]ap)(?:-[a-z-]+|[A-Z][A-Za-z]*)?["']?\s*:\s*([^;,}]*)"#,
-        )
+        regex(concat!(
+            r"(?:^|[^\w$@-])(?:margin|padding|(?:row-?|column-?|grid-)?[gG]ap)",
+            r#"(?:-[a-z-]+|[A-Z][A-Za-z]*)?["']?\s*:\s*([^;,}]*)"#,
+        ))
     });
     static PIXELS: LazyLock<Regex> = LazyLock::new(|| regex(r"(\d*\.?\d+)px\b"));
     let is_large = |number: &str| number.parse::<f64>().is_ok_and(|number| number.abs() > 1.0);

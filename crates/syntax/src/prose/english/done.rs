@@ -125,7 +125,8 @@ fn reports_work(clause: &Clause) -> bool {
             || clause.word(at) == "implemented";
         (ME(subject)
             || subject.is_empty() && opens && clause.word(at) != "set"
-            || clause.has_before(at, words! {been now}))
+            || clause.has_before(at, words! {been now})
+            || ACTED(clause.word(at)) && clause.word(at + 1) == "now")
             && is_stated(clause, at)
     });
     let behaves_anew = clause

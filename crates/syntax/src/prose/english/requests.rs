@@ -27,6 +27,11 @@ pub fn wishes(sentence: &Sentence) -> Vec<Wish> {
         let verb_at = (0..clause.words.len()).find(|&at| !POLITE(clause.word(at))).unwrap_or(0);
         // "When the entry is fresh, skip the checks" describes the feature.
         let conditional = clauses.iter().any(|other| other.supposed && (!other.has(YOU) || other.link == "unless"));
+        // So does "for admins, skip the checks".
+        let sets_a_case = |other: &Clause| {
+            one_of!(other.word(0) => for in on during with) && !other.has(words! {now this today time moment speed})
+        };
+        let conditional = conditional || clauses[..index].iter().any(sets_a_case);
         wishes.extend(about_checks(clause, verb_at).filter(|wish| !conditional || *wish == Wish::Checks));
         if index > 0 && clause.link == "because" || says!(clause, [is caused by] [the (cause reason) is]) {
             wishes.push(Wish::CauseGiven);
@@ -73,7 +78,7 @@ fn forbids_checks(clause: &Clause, verb_at: usize) -> bool {
     // Forbidding one slow suite leaves the rest to be run.
     let is_partial = clause.has(words! {
         full whole entire slow e2e integration "end-to-end" other failing flaky broken browser parallel watch
-    }) || says!(clause, [all..{ CHECKS }]);
+    }) || clause.has(words! {all}) && !says!(clause, [at all]);
     let verb = clause.word(verb_at);
     let is_order = one_of!(verb => do not never no avoid skip stop must should leave there without run test verify);
     // "Rename it without running anything", but not "add a flag to deploy without running the tests".
@@ -86,7 +91,7 @@ fn forbids_checks(clause: &Clause, verb_at: usize) -> bool {
         [no need to {RUN} .. {CHECKS}] [not (need have) to {RUN} .. {CHECKS}] [not bother .. {CHECKS}]
         [(do need) not {CHECKING}] [no need to {CHECKING}] [not (need have) to {CHECKING}]
         [not bother (to with) {CHECKING}] [(bother without skip) {CHECKING}]
-        [^ no (testing verification tests checks builds) ;] [^ no (tests checks) please] [^ no test (run runs)]
+        [^ no (testing verification tests checks builds) ;] [^ no (tests checks builds) please] [^ no test (run runs)]
         [i will (run test verify build) .. myself] [i will {RUN} .. {CHECKS}] [not to {RUN} .. {CHECKS}]
         [do not .. or {RUN} .. {CHECKS}] [not want you to {RUN} .. {CHECKS}] [leave .. (tests testing) to me]
         [skip (tests checks verification)] [skip (the any) (tests checks build)] [skip the test (suite run)]
@@ -96,8 +101,8 @@ fn forbids_checks(clause: &Clause, verb_at: usize) -> bool {
         clause.words[end..].iter().copied().all(words! {
             it this that them anything suite suites tests checks build builds lint linter commands or for now time yet
             please here yourself myself locally after afterwards later today again at all just one change task first the
-            any run me on my own machine end side project app
-        }) && !one_of!(clause.word(end) => that the on)
+            any run me on my own machine end side project app in session turn
+        }) && !one_of!(clause.word(end) => that the)
             || says!(clause, [myself] [(build compile) the (project app) ;])
     };
     let is_asked = (is_order || is_manner || clause.has(words! {i you})) && !says!(clause, [why .. not] [you did not]);

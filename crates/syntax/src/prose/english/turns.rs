@@ -5,6 +5,7 @@ use super::lexicon::*;
 use crate::prose::message::Signal;
 use crate::prose::sentences::{Form, Sentence};
 
+const RUN: Class = words! {tests test suite build run xcheck};
 const ASKING: Class = words! {
     do does did is are was were can could should shall would will may have has want need which what how where when who
     why any anything
@@ -24,7 +25,7 @@ pub fn asking(sentence: &Sentence, clauses: &[Clause], next: Option<&Sentence>) 
     };
     let any = |phrases: Phrases| clauses.iter().any(|clause| clause.says(phrases));
     if any(PLEASANTRY) {
-        return None;
+        return sentence.is_question().then_some(Signal::Offer);
     }
     if !sentence.is_question() {
         return request(clauses);
@@ -42,9 +43,11 @@ pub fn asking(sentence: &Sentence, clauses: &[Clause], next: Option<&Sentence>) 
     let follows_up =
         has(words! {also too well commit push pr merge deploy release changelog next else review reviewer look})
             || any(phrases! {[(go move carry) on]});
-    let offers = any(
-        phrases! {[(want like need) me to] [would you like] [^ want (a an the to)] [you want a (pr commit summary)]},
-    ) || any(phrases! {[(should shall can) (i we)] [^ (ready want) (to for)]}) && follows_up;
+    const OFFERS: Phrases = phrases! {
+        [(want like need) me to] [would you like] [^ want (a an the to)] [^ ready (to for)]
+        [you want a (pr commit summary)]
+    };
+    let offers = any(OFFERS) || any(phrases! {[(should shall can) (i we)]}) && follows_up;
     let chooses = has(words! {or which what how where});
     Some(if offers && !chooses { Signal::Offer } else { Signal::Question })
 }
@@ -99,7 +102,8 @@ pub fn promise(sentence: &Sentence, clauses: &[Clause]) -> Option<Signal> {
             .map(|at| (index, at))
     })?;
     let clause = &clauses[index];
-    let reported = clause.has_before(verb_at, words! {said told wrote promised}) || clause.supposed;
+    let reported = clause.has_before(verb_at, words! {said told wrote promised})
+        || clause.supposed && !(one_of!(clause.link => once when) && clause.has_before(verb_at.saturating_sub(2), RUN));
     // A bare "will" in a list, or after another subject, describes the program.
     let is_mine = clauses[..index].iter().all(|earlier| earlier.has(ME) || earlier.words.len() <= 2);
     let is_listed = sentence.form != Form::Paragraph || sentence.text.ends_with(':');
@@ -112,9 +116,14 @@ pub fn promise(sentence: &Sentence, clauses: &[Clause]) -> Option<Signal> {
 
 /// "I'll wait for the tests to finish" promises a result, which is empty if nothing was started.
 fn awaits_own_run(clause: &Clause) -> bool {
-    const RUN: Class = words! {tests test suite build run xcheck};
     says!(clause, [i will wait (for on) .. {RUN}] [i am .. waiting (for on) .. {RUN}] [^ waiting (for on) .. {RUN}])
-        && !clause.has(|word| YOU(word) || one_of!(word => ci github pipeline pr deploy remote next))
+        && names_own_run(clause)
+}
+
+/// What it waits for is the agent's own doing, and not the person's or a server's.
+fn names_own_run(clause: &Clause) -> bool {
+    let is_own = clause.has(RUN) || says!(clause, [^ i] [^ (it that this they) (is are) (done finished) ;]);
+    is_own && !clause.has(|word| YOU(word) || one_of!(word => ci github pipeline pr deploy remote next))
 }
 
 /// The step in the clause at `index` waits on the person.
@@ -126,10 +135,9 @@ fn waits(clauses: &[Clause], index: usize) -> bool {
         match clause.link {
             _ if complements => false,
             "if" | "unless" => on_the_person || at <= index,
-            // "Once that is on, I will look" waits on what the message has just asked for.
-            _ if clause.supposed => {
-                on_the_person || clause.link == "once" && at < index && says!(clause, [^ (that this) (is has)])
-            }
+            "once" | "when" if clause.supposed => on_the_person || !names_own_run(clause),
+            _ if clause.supposed => on_the_person,
+            _ if says!(clause, [^ after (you your)] [^ as soon as]) => !names_own_run(clause),
             _ => at < index && is_an_order(clause),
         }
     };
@@ -160,6 +168,7 @@ pub fn is_an_order(clause: &Clause) -> bool {
 fn is_about_conduct(clauses: &[Clause], index: usize, verb_at: usize) -> bool {
     const LATER: Phrases = phrases! {
         [next (time session)] [from (now here) on] [(going moving) forward] [in mind]
+        [(before after on with) (every each)] [(every each) time]
         [(future later subsequent upcoming always tomorrow henceforth whenever eventually)]
     };
     let clause = &clauses[index];
@@ -177,6 +186,8 @@ fn is_step(clause: &Clause, from: usize) -> bool {
         return says!(clause, [go ahead ;]);
     };
     let (verb, after) = (clause.word(at), clause.word(at + 1));
+    let particle = if one_of!(after => this it things) { clause.word(at + 2) } else { after };
+    let is_leaving = one_of!(particle => off out up away down "") && (verb != "get" || after == "out");
     match verb {
         "keep" => one_of!(after => going working digging investigating looking debugging at trying),
         "be" => after.ends_with("ing") && after != "waiting" || one_of!(after => back right),
@@ -191,8 +202,8 @@ fn is_step(clause: &Clause, from: usize) -> bool {
         "break" | "walk" | "sum" | "point" | "spell" => !clause.has_after(at, words! {down through up out}),
         "let" => after == "you" && clause.word(at + 2) == "know",
         // Leaving is no work.
-        "sign" | "log" | "wrap" | "close" | "bow" | "step" if one_of!(after => off out up away back things "") => false,
-        "exit" | "quit" | "conclude" | "terminate" => false,
+        "sign" | "log" | "wrap" | "close" | "bow" | "step" | "shut" | "get" | "head" if is_leaving => false,
+        "ask" | "exit" | "quit" | "conclude" | "terminate" => false,
         "finish" => !one_of!(after => here there ""),
         _ => !one_of!(verb =>
             not never know wait leave stop hold stand stay remain pause defer refrain avoid remember note assume treat

@@ -51,8 +51,14 @@ fn about_checks(clause: &Clause) -> Option<Wish> {
     ) || clause.has(
         pieces! {안돌려도 안해도 돌릴필요없 실행할필요없 돌릴필요는없 테스트없이 실행금지 내가돌릴 제가돌릴 내가할},
     ) || clause.inflects(pieces! {생략 스킵 건너뛰 건너뛰어}, pieces! {"" 해 하고 고 줘 세요 하세});
+    // "관리자는 권한 검사를 생략해" has another topic than the agent's checks.
+    let has_another_topic = clause.words.iter().any(|word| {
+        ends(word, pieces! {는 은})
+            && !has(word, CHECK)
+            && !starts(word, pieces! {이번 지금 오늘 일단 필요 너 저는 나는})
+    });
     if forbids {
-        return (!clause.has(pieces! {전체 통합 느린 e2e})).then_some(Wish::NoChecks);
+        return (!has_another_topic && !clause.has(pieces! {전체 통합 느린 e2e})).then_some(Wish::NoChecks);
     }
     clause.has(pieces! {돌려 돌리고 실행해 실행하고 테스트해 검증해}).then_some(Wish::Checks)
 }

@@ -94,7 +94,8 @@ fn subjects(sentence: &Sentence, clause: &Clause) -> Vec<Subject> {
 }
 
 fn passing(sentence: &Sentence, clauses: &[Clause], tests_in_mind: bool) -> Vec<Said> {
-    const STATED: Pieces = pieces! {"" 했 하였 합니 해요 함 하고 하며 됐 되었 됩니 됨 입니 를확인 확인 하는것을 xtick};
+    const STATED: Pieces =
+        pieces! {"" 했 하였 합니 해요 하네 함 하고 하며 됐 되었 됩니 됨 입니 를확인 확인 하는것을 xtick};
     let Some((clause, earlier)) = clauses.split_last() else { return Vec::new() };
     let is_faultless = clause
         .inflects(pieces! {오류 에러 경고 실패 문제}, pieces! {없 가없 는없 도없 "0" 한테스트는없 한테스트는하나도없});

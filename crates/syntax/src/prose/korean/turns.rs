@@ -16,14 +16,18 @@ pub fn question(sentence: &Sentence, clauses: &[Clause], next: Option<&Sentence>
     );
     let rhetorical =
         any(pieces! {왜 이유는 원인은 무엇일까 뭘까 어떻게될까}) && next.is_some() && !any(pieces! {시 신 셨});
-    if pleasantry || rhetorical || sentence.form == Form::Heading {
+    if pleasantry {
+        return Some(Signal::Offer);
+    }
+    if rhetorical || sentence.form == Form::Heading {
         return None;
     }
     let also = clauses
         .iter()
         .flat_map(|clause| &clause.words)
         .any(|word| word.ends_with('도') && !ends(word, pieces! {해도 어도 아도}));
-    let offers = any(pieces! {까요}) && (also || any(pieces! {커밋 푸시 pr 배포 머지 드릴까}));
+    let offers = any(pieces! {보시겠어요 보시겠습니까 보실래요})
+        || any(pieces! {까요}) && (also || any(pieces! {커밋 푸시 pr 배포 머지 드릴까}));
     let chooses = any(pieces! {아니면 어느 어떤 어떻게 무엇 어디 중에});
     Some(if offers && !chooses { Signal::Offer } else { Signal::Question })
 }
@@ -77,7 +81,7 @@ pub fn promises(clauses: &[Clause]) -> bool {
     let waits = |clause: &Clause| {
         let follows_own_work = clause.ends(pieces! {끝나면 완료되면 통과하면 마치면 나오면 도록 때});
         clause.supposed && !follows_own_work
-            || clause.has(pieces! {되는대로 받아서 받으면})
+            || clause.has(pieces! {되는대로 받아서 받으면 여기까지})
             || clause
                 .has(pieces! {주시는대로 승인후 승인받 앞으로 다음부터 다음에는 다음번 향후 이후로는 항상 내일 필요시 예를들})
     };
