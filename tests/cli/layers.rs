@@ -37,6 +37,7 @@ fn named_after<'a>(text: &'a str, prefix: &str) -> Vec<&'a str> {
             }
         }
     }
+    names.retain(|name| !name.is_empty());
     names
 }
 
