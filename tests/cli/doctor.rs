@@ -151,6 +151,7 @@ fn it_finds_trouble_around_the_hooks() {
             "fired none",
         ),
         ("claude_code", "echo 'profil = 3' >> .smtw.toml", 0, "`profil`"),
+        ("claude_code", "echo '{}' > ~/.claude.json", 0, "until the folder is trusted"),
         ("copilot_cli", "true", 2, "not trusted"),
         (
             "copilot_cli",

@@ -92,7 +92,12 @@ pub fn respond(
 
     let traces = Traces::near(event.started_in.iter().chain([&event.cwd]), host.name());
     if let Some(traces) = &traces {
-        if traces.already_judged(payload.json(), registered.number_for(host)) {
+        // One plugin may have added our advice to a call's result before the next sees it.
+        let end_of_call = match &event.kind {
+            Kind::AfterTool(call, _) => Some(json!({"who": event.who.to_string(), "ended": call.id})),
+            _ => None,
+        };
+        if traces.already_judged(end_of_call.as_ref().unwrap_or(payload.json()), registered.number_for(host)) {
             return Ok(Reply::default());
         }
         traces.stamp(&payload.name);

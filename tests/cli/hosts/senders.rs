@@ -91,3 +91,18 @@ fn copilots_final_message_is_waited_for() {
     let said = project.sh_with(line, &[("LATE", late.trim()), ("STOP", &stop.to_string())]).output;
     assert!(said.contains("calc.sh") && !said.contains("\"decision\""), "{said}");
 }
+
+#[test]
+fn a_result_that_one_plugin_has_added_to_is_not_a_second_run() {
+    let project = project("opencode");
+    StandIn::start(&project, "opencode", "s");
+    let input = json!({"tool": "bash", "callID": "c", "args": {"command": "sh check.sh"}});
+    for (line, shown) in [("smtw hook opencode --user", "checking"), ("smtw hook opencode", "checking\n\nadvice")] {
+        let event = json!({
+            "hook_event_name": "tool.execute.after", "session_id": "s", "cwd": project.root, "input": input,
+            "output": {"output": shown, "metadata": {"exit": 0}},
+        });
+        run_hook(&project, line, event.to_string().as_bytes());
+    }
+    assert_eq!(project.ok("smtw log").matches("`sh check.sh` passed").count(), 1);
+}

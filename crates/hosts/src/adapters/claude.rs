@@ -7,7 +7,7 @@ use crate::host::{Adapter, Files, HookOutput, Host, Likeness, Payload, Profile, 
 use crate::json::{list, text};
 use crate::launch::{Launcher, copy};
 use crate::reading::notification::{self, Notification};
-use crate::reading::{foreign_tool, output, replies, stop, tools};
+use crate::reading::{foreign_tool, output, replies, stop, tools, trust};
 use crate::traces::Notes;
 use anyhow::Result;
 use serde_json::Value;
@@ -53,8 +53,8 @@ const PROFILE: Profile = Profile {
     ],
     advice_events: &["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"],
     defers_advice: false,
-    harmless_tools: "Read Glob Grep LSP WebFetch WebSearch ToolSearch Skill Agent Task SendMessage AskUserQuestion TodoWrite \
-        TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop EnterPlanMode ExitPlanMode CronCreate \
+    harmless_tools: "Read Glob Grep LSP WebFetch WebSearch ToolSearch Skill Agent Task SendMessage AskUserQuestion \
+        TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop EnterPlanMode ExitPlanMode CronCreate \
         CronDelete CronList ScheduleWakeup ListMcpResourcesTool ReadMcpResourceTool",
     shell_marks: &["CLAUDE_CODE_SESSION_ID", "CLAUDE_SESSION_ID", "CLAUDECODE"],
     session_variables: &["CLAUDE_CODE_SESSION_ID", "CLAUDE_SESSION_ID"],
@@ -190,6 +190,10 @@ impl Adapter for ClaudeCode {
         inspect_plugins(survey);
         survey.is_in_use |= !survey.hooks.is_empty() || !survey.problems.is_empty() || !survey.warnings.is_empty();
         survey.last_session = last_session(survey);
+        if survey.needs_folder_trust() && is_untrusted(survey) {
+            let remedy = "Start `claude` here once and trust it, or use `--scope user`.";
+            survey.warnings.push(format!("It ignores a project's allow rules until the folder is trusted. {remedy}"));
+        }
         survey.check_policy("allowManagedHooksOnly");
         let takes_only_plugins = |settings: &Value| {
             let locked = &settings["strictPluginOnlyCustomization"];
@@ -201,12 +205,14 @@ impl Adapter for ClaudeCode {
                 && survey.hooks.iter().all(|(file, _)| file != PLUGIN && file != name)
             {
                 survey.problems.push(format!(
-                    "Your organisation allows hooks only from plugins (`strictPluginOnlyCustomization` in {name}). Install the plugin {PLUGIN_ID}."
+                    "Your organisation allows hooks only from plugins (`strictPluginOnlyCustomization` in {name}). \
+                     Install the plugin {PLUGIN_ID}."
                 ));
             }
             if policy.settings["allowManagedPermissionRulesOnly"] == true {
                 survey.warnings.push(format!(
-                    "Your organisation allows only its own permission rules ({name}), so smtw's commands may need approval."
+                    "Your organisation allows only its own permission rules ({name}), so smtw's commands may need \
+                     approval."
                 ));
             }
         }
@@ -372,6 +378,15 @@ fn mistyped(settings: &Value) -> Option<String> {
             let mode = settings["permissions"]["defaultMode"].as_str().filter(|mode| !MODES.contains(mode))?;
             Some(format!("`permissions.defaultMode` cannot be {mode:?}"))
         })
+}
+
+/// Its hooks run all the same. With no record at all it has never been started, and will ask.
+fn is_untrusted(survey: &Survey) -> bool {
+    let folder = survey.env.path("CLAUDE_CONFIG_DIR").or(survey.env.home.clone());
+    let record = folder.map(|folder| hook_file::read(&folder.join(".claude.json"))).unwrap_or_default();
+    let mut projects = record["projects"].as_object().into_iter().flatten();
+    record.is_object()
+        && !projects.any(|(folder, own)| own["hasTrustDialogAccepted"] == true && trust::covers(folder, &survey.root))
 }
 
 /// The plugin of our name was the Python tool before 3.0.

@@ -64,7 +64,7 @@ export const Smtw = async ({ client, directory }) => {
       const isNew = (await findRoot(id)) === id && !setups.has(id)
       setups.set(id, { agent: message.agent, model: message.model })
       const started = isNew ? tell("session.start", id) : {}
-      const output = { parts: parts.filter((part) => part.type === "text") }
+      const output = { parts: parts.filter((part) => part.type === "text" && !part.synthetic) }
       const text = [started.advice, tell("chat.message", id, { output }).advice].filter(Boolean).join("\n")
       const last = parts.at(-1)
       if (!text || !last) return

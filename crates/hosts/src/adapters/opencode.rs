@@ -131,11 +131,11 @@ fn kind(payload: &Payload, event: &Event) -> Result<Kind> {
 }
 
 fn prompt(parts: &[Value]) -> Kind {
-    if parts.iter().all(|part| part["synthetic"] == true) {
+    // The plugin leaves out what no person wrote.
+    if parts.is_empty() {
         return Kind::Finished(Vec::new());
     }
-    let typed = parts.iter().filter(|part| part["type"] == "text" && part["synthetic"] != true);
-    let words = typed.filter_map(|part| text(part, "text")).collect::<Vec<_>>().join("\n");
+    let words = parts.iter().filter_map(|part| text(part, "text")).collect::<Vec<_>>().join("\n");
     // `opencode run` puts quotes round it, which would make an order read as a quotation.
     let quoted = words.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     let unquoted = quoted.filter(|inside| !inside.replace("\\\"", "").contains('"'));

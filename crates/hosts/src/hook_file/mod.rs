@@ -141,11 +141,11 @@ fn is_edited(handler: &Value) -> bool {
 
 /// It runs one of the scripts that show-me-the-work 2 keeps under `adapters/`, or a launcher that it has labelled.
 fn is_python_tools(handler: &Value) -> bool {
-    const FOLDERS: [&str; 3] = ["adapters/claude_code/", "adapters/codex_cli/", "adapters/antigravity/"];
+    const FOLDERS: [&str; 4] = ["claude_code", "codex_cli", "qwen_code", "antigravity"];
     const LABELS: [&str; 6] =
         ["prompt routing", "pre-tool gate", "post-tool ledger", "stop gate", "session start", "session end"];
     let command = command(handler).replace('\\', "/");
-    let is_adapter = |folder: &&str| command.contains(folder) && command.contains(".py");
+    let is_adapter = |folder: &&str| command.contains(&format!("adapters/{folder}/")) && command.contains(".py");
     let label = handler["statusMessage"].as_str().and_then(|label| label.strip_prefix("smtw "));
     !is_ours(handler) && (label.is_some_and(|label| LABELS.contains(&label)) || FOLDERS.iter().any(is_adapter))
 }
