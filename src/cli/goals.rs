@@ -1,5 +1,7 @@
 //! `smtw goals`. It always prints JSON.
 
+mod stories;
+
 use super::{Root, print_json};
 use anyhow::{Result, ensure};
 use serde_json::json;
@@ -10,7 +12,6 @@ use smtw_project::ledger::Identity;
 use smtw_project::stores::sealed;
 use smtw_supervise::discipline::caller::{self, IdentityError};
 use smtw_supervise::discipline::goals::{self, Freshness, Goals, Story};
-use smtw_supervise::discipline::stories;
 use std::time::Duration;
 
 #[derive(clap::Args)]

@@ -133,7 +133,8 @@ fn risky_edits(project: &Project, activity: &Activity) -> Vec<Subject> {
         let subject = Subject::of_edit(&project.config, if is_folder { &inside } else { path });
         subject.filter(|_| !policy::is_generated(&inside) && !is_put_back(project, activity.tool, path))
     };
-    edited_paths(project, activity, restores).iter().filter_map(subject).collect()
+    let is_allowed = |step: &Step| step.redirects.is_empty() && guard::allowing(&project.config, step).is_some();
+    edited_paths(project, activity, |step| restores(step) || is_allowed(step)).iter().filter_map(subject).collect()
 }
 
 fn restores(step: &Step) -> bool {
@@ -149,7 +150,7 @@ fn is_put_back(project: &Project, tool: &Tool, path: &str) -> bool {
 }
 
 /// The project's files that a call sets out to change. A formatter's work and a check's saved output are no edits.
-pub(crate) fn edited_paths(project: &Project, activity: &Activity, leave_out: fn(&Step) -> bool) -> Vec<String> {
+pub(crate) fn edited_paths(project: &Project, activity: &Activity, leave_out: impl Fn(&Step) -> bool) -> Vec<String> {
     let named = match &activity.line {
         Some(line) => {
             let edits = line.effects.iter().enumerate().filter(|(index, effect)| {

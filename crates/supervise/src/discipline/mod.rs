@@ -9,7 +9,6 @@ pub mod intent;
 pub mod investigation;
 mod scope;
 mod store;
-pub mod stories;
 pub mod wording;
 
 pub use design::check_design;

@@ -26,6 +26,8 @@ pub struct Assessment {
     save: Vec<PathBuf>,
     /// The line, while it still needs its dry run.
     unexamined: Option<Arc<Line>>,
+    /// The scripts whose command a rule allows, with its reason.
+    allowed_scripts: Vec<(PathBuf, String)>,
     losses: Vec<Classified>,
     cwd: PathBuf,
 }
@@ -56,6 +58,11 @@ impl Assessment {
         steps.iter().for_each(|step| rules::examine(&project.config, step, &mut all.findings, &mut all.risks));
         if fast_path::needs_a_dry_run(project, steps, sessions) {
             all.unexamined = steps.first().map(|step| step.line.clone());
+            let allowed = |step| {
+                let reason = rules::allowing(&project.config, step)?;
+                Some((smtw_base::files::normalize(&fast_path::script_of(step)?), reason))
+            };
+            all.allowed_scripts = steps.iter().filter_map(allowed).collect();
         }
         all
     }
@@ -84,6 +91,7 @@ impl Assessment {
     pub fn dry_run(&mut self, project: &Project, sessions: &dyn Sessions) {
         if let Some(line) = self.unexamined.take() {
             let mut dry_run = DryRun::new(project, &line, sessions);
+            dry_run.allowed_scripts = std::mem::take(&mut self.allowed_scripts);
             dry_run.follow(&line);
             self.absorb(dry_run);
         }

@@ -38,6 +38,8 @@ pub struct DryRun<'a> {
     pub anything_may_exist: bool,
     /// The files whose content has gone into a substitution, and so perhaps into a variable.
     pub read_into_line: BTreeSet<PathBuf>,
+    /// The scripts whose command a rule allows, with its reason.
+    pub allowed_scripts: Vec<(PathBuf, String)>,
     /// For each script that is followed, its commands from before this session changed it.
     old_scripts: HashMap<PathBuf, Vec<Step>>,
     /// The step whose code started the line that is being followed, if one did.
@@ -62,6 +64,7 @@ impl<'a> DryRun<'a> {
             command: "".into(),
             anything_may_exist: false,
             read_into_line: BTreeSet::new(),
+            allowed_scripts: Vec::new(),
             old_scripts: HashMap::new(),
             host_step: None,
             rule: None,
@@ -164,7 +167,9 @@ impl<'a> DryRun<'a> {
 
     /// Returns whether the step will succeed, where that is sure.
     fn play(&mut self, step: &Step, printed: Option<&str>) -> Option<bool> {
-        if step.script.is_some() {
+        let allowed = self.allowed_scripts.iter().find(|(script, _)| Some(script) == step.script.as_ref());
+        self.rule = allowed.map(|(_, reason)| reason.clone());
+        if step.script.is_some() && self.rule.is_none() {
             rules::examine(&self.project.config, step, &mut self.findings, &mut self.risks);
         }
         let opened = self.open_redirects(step, printed);
@@ -174,7 +179,7 @@ impl<'a> DryRun<'a> {
         let mounted = containers::on_this_machine(step);
         let step = mounted.as_ref().or((step.place == Place::Here).then_some(step))?;
         // A redirection is the shell's doing, so a rule for the command does not reach it.
-        self.rule = rules::allowing(&self.project.config, step);
+        self.rule = self.rule.take().or_else(|| rules::allowing(&self.project.config, step));
         let step = &*programs::carried(step);
         if let Some(command) = people::only_for_people(self.project, step) {
             self.note(Row::PeopleOnly, command);

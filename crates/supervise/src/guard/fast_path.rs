@@ -71,7 +71,7 @@ fn runs_own_script(project: &Project, step: &Step, sessions: &dyn Sessions, line
         || (Places::new(&project.root, &step.line).is_temporary(&path) && is_shell_script())
 }
 
-fn script_of(step: &Step) -> Option<PathBuf> {
+pub fn script_of(step: &Step) -> Option<PathBuf> {
     let word = match step.program() {
         program if shell::is_shell(program) || matches!(program, "source" | ".") => {
             step.args().iter().find(|arg| !arg.text().starts_with(['-', '+']) && arg.text() != "pipefail")?

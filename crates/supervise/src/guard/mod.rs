@@ -30,6 +30,7 @@ mod writes;
 pub use assessment::{Assessment, Question};
 pub use edits::text_after;
 pub use message::denial;
+pub use rules::allowing;
 pub use sessions::{FromLedgers, Sessions};
 pub use smtw_gates::ownership::Owner;
 pub use verdict::{Finding, Row, Verdict};

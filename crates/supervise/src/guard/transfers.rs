@@ -6,7 +6,7 @@ use super::overlay::{Made, Node, Shape};
 use super::protected::Outcome;
 use super::verdict::Row;
 use smtw_syntax::programs::{Transfer, TransferKind, remote_host};
-use smtw_syntax::shell::{Step, Word, matches_name};
+use smtw_syntax::shell::{Step, UNKNOWN, Word, matches_name};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -15,14 +15,18 @@ impl DryRun<'_> {
     pub fn transfer(&mut self, step: &Step, transfer: &Transfer) -> bool {
         let Some(destination) = self.path(step, &transfer.destination, true) else {
             // What is moved somewhere unknown is not destroyed, but what was there may be.
-            let is_one_file = transfer.kind == TransferKind::Copy && !transfer.recursive && transfer.sources.len() == 1;
+            let is_one_file = |source: &&Word| {
+                let is_a_file = |path: PathBuf| self.files.shape(&path) == Some(Shape::File);
+                let is_plain = !transfer.recursive || self.path(step, source, true).is_some_and(is_a_file);
+                transfer.kind == TransferKind::Copy && transfer.sources.len() == 1 && is_plain
+            };
             let mut outline = step.outline(&transfer.destination);
             if !transfer.overwrites || outline.is_empty() {
                 return false;
             }
-            if let Some(source) = transfer.sources.first().and_then(Word::known).filter(|_| is_one_file) {
+            if let Some(source) = transfer.sources.first().filter(is_one_file).map(|source| step.outline(source)) {
                 if outline.ends_with('/') || transfer.inside == Some(true) {
-                    outline = format!("{}/{}", outline.trim_end_matches('/'), smtw_base::paths::name(source));
+                    outline = format!("{}/{}", outline.trim_end_matches('/'), smtw_base::paths::name(&source));
                 }
                 self.replace_unknown(step, &transfer.destination, &outline);
             } else {
@@ -44,8 +48,13 @@ impl DryRun<'_> {
             if self.is_over_budget() {
                 return false;
             }
+            // What comes from an unknown folder still lands under its own name.
+            let outline = step.outline(source);
+            let name = outline.rsplit_once('/').map(|(_, name)| name).filter(|name| !name.is_empty() && *name != ".");
+            let is_literal = |name: &&str| source.known().is_none() && !name.contains([UNKNOWN, '*', '?', '[']);
+            let named = name.filter(is_literal).map_or_else(|| source.clone(), Word::from);
             let mut landings: Vec<Word> =
-                shapes.iter().map(|into_folder| transfer.landing(source, *into_folder)).collect();
+                shapes.iter().map(|into_folder| transfer.landing(&named, *into_folder)).collect();
             if transfer.kind == TransferKind::Sync {
                 let is_folder =
                     self.path(step, source, false).is_some_and(|path| self.files.may_be(&path, Shape::Folder));

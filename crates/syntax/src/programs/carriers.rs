@@ -7,11 +7,13 @@ use std::borrow::Cow;
 
 /// Scripts that run scripts are followed until one comes round again, which this bounds.
 const MOST_INNER_STEPS: usize = 2_000;
+/// As deep as the shell model follows them.
+const MOST_WRAPPERS: usize = 64;
 
 /// The command that this step comes down to: `prisma db push` for `pnpm prisma db push` or `rtk prisma db push`.
 pub fn carried(step: &Step) -> Cow<'_, Step> {
     let mut step = Cow::Borrowed(step);
-    while let Some(inner) = inner_command(&step) {
+    while let Some(inner) = inner_command(&step).filter(leads_to_a_known_program) {
         step = Cow::Owned(inner);
     }
     step
@@ -24,7 +26,7 @@ pub fn with_inner_steps(step: &Step) -> Vec<Cow<'_, Step>> {
     while let Some(outer) = all.get(next).filter(|_| next < MOST_INNER_STEPS) {
         let read = |line: &String| shell::read(line, Dialect::Posix, outer.cwd.as_deref()?).ok();
         let mut inner = table::package_script(outer).unwrap_or_default();
-        inner.extend(inline::shell_lines(outer).iter().filter_map(read).flatten());
+        inner.extend(shell_lines(outer).iter().filter_map(read).flatten());
         inner.retain(|step| all.iter().all(|seen| (&seen.argv, &seen.cwd) != (&step.argv, &step.cwd)));
         for step in &mut inner {
             step.env.splice(..0, outer.env.iter().cloned());
@@ -36,11 +38,28 @@ pub fn with_inner_steps(step: &Step) -> Vec<Cow<'_, Step>> {
     all
 }
 
+/// The lines that a step hands to a shell from its code, or starts with a shell or another wrapper in front.
+pub fn shell_lines(step: &Step) -> Vec<String> {
+    let starts_another = |inner: &Step| {
+        shell::is_shell(inner.program()) || listed("sudo env timeout xargs uv poetry bundle ssh", inner.program())
+    };
+    let mut lines = inline::shell_lines(step);
+    lines.extend(inner_command(step).filter(starts_another).map(|inner| inner.command()));
+    lines
+}
+
+fn leads_to_a_known_program(step: &Step) -> bool {
+    is_known(step) || inner_command(step).is_some_and(|inner| leads_to_a_known_program(&inner))
+}
+
 fn inner_command(step: &Step) -> Option<Step> {
     let (program, args) = (step.program(), step.args());
     let after = |words: &[Word], verbs: &str, valued: &str| {
         let mut rest = Options::leading(words, valued).operands;
-        while rest.first().is_some_and(|verb| listed(verbs, verb.text())) {
+        for _ in 0..2 {
+            if !rest.first().is_some_and(|verb| listed(verbs, verb.text())) {
+                break;
+            }
             let own = 1 + usize::from(rest[0].text() == "workspace");
             rest = Options::leading(rest.get(own..).unwrap_or_default(), valued).operands;
         }
@@ -70,12 +89,11 @@ fn inner_command(step: &Step) -> Option<Step> {
         _ if is_known(step) || listed("cargo go node make just npm pnpm yarn bun", program) => return None,
         _ => args.iter().skip_while(|arg| arg.text() != "--").skip(1).cloned().collect(),
     };
-    if argv.is_empty() {
+    if argv.is_empty() || step.wrappers.len() > MOST_WRAPPERS {
         return None;
     }
     let wrappers = [&step.wrappers[..], &[program.to_owned()]].concat();
-    let inner = Step { argv, cwd, wrappers, ..step.clone() };
-    (is_known(&inner) || inner_command(&inner).is_some()).then_some(inner)
+    Some(Step { argv, cwd, wrappers, ..step.clone() })
 }
 
 /// Whether we know of anything that its program can destroy.

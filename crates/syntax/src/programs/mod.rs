@@ -10,9 +10,8 @@ mod tests;
 mod writers;
 
 pub use crate::shell::only_reads;
-pub use carriers::{carried, with_inner_steps};
+pub use carriers::{carried, shell_lines, with_inner_steps};
 pub use git::Git;
-pub use inline::shell_lines;
 pub use risk::{Risk, risks};
 pub use table::tool;
 pub use writers::{Action, Transfer, TransferKind, filters_in_place, remote_host};

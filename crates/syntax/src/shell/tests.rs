@@ -39,7 +39,7 @@ fn lines_become_their_commands() {
         ("a $'x\\ty\\'' $\"z\" $", "a x\ty' z $"),
         ("a {b,c{1,2}}.py {1..3} {} {x} '{y,z}'", "a b.py c1.py c2.py 1 2 3 {} {x} {y,z}"),
         ("a {1..99999999}", "a ?"),
-        ("x='b  c'; a $x \"$x\" ${x%c}d ${y:-e} ~/f $TMPDIR $PWD", "a b c b  c b d ? /h/f /t /p"),
+        ("x='b  c'; a $x \"$x\" ${x%c}d ${y:-e} ~/f $TMPDIR $PWD", "a b c b  c b d e /h/f /t /p"),
         ("x=(b 'c d'); x+=(e); a \"${x[@]}\" ${x[2]}", "a b c d e e"),
         ("x=1; (x=2); x=3 b; a $x", "b; a 1"),
         ("x=1; b && x=2; a $x", "b; a 2; a 1"),

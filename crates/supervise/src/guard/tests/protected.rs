@@ -117,7 +117,7 @@ fn edit_tools_may_change_anything_but_protected_state() {
 #[test]
 fn a_file_that_the_settings_link_to_is_protected_like_them() {
     let bench = supervised();
-    bench.prepare("mv .claude/settings.json shared.json; ln -s ../shared.json .claude/settings.json; git add -A; git commit -qm link");
+    bench.prepare("rm .git/index.lock; mv .claude/settings.json shared.json; ln -s ../shared.json .claude/settings.json; git add -A; git commit -qm link");
     bench.check(
         r#"hooks echo '{}' > shared.json
            hooks echo '{}' > .claude/settings.json
@@ -139,6 +139,7 @@ fn rules_are_read_first_and_never_unlock_our_own_files() {
         ("npx prisma studio", "deny"),
         ("scripts/drop.sh", "deny"),
         ("ssh live", "ask"),
+        ("tidy.sh", "allow"),
     ];
     bench.project.config = toml::from_str(&(CONFIG.to_owned() + &rules.map(rule).concat())).unwrap();
     bench.check(
@@ -151,6 +152,8 @@ fn rules_are_read_first_and_never_unlock_our_own_files() {
          rule_deny pnpm prisma studio
          rule_deny bash ./scripts/drop.sh
          rule_deny echo 'make reset' > x.sh; sh x.sh
+         allow     echo 'git reset --hard; make reset' > tidy.sh; sh tidy.sh
+         state     echo 'unlink .smtw/log' > tidy.sh; sh tidy.sh
          rule_ask  ssh me@live uptime
          state     rm -rf .smtw
          config    rm .smtw.toml

@@ -40,6 +40,7 @@ fn removals_are_judged_by_what_they_reach() {
         parse   rm -rf 'notes
         person  rm --rec notes
         person  yarn rimraf notes
+        person  rtk proxy sh -c 'rm -r notes'
         person  rm -rf "${UNSET_FOLDER:-notes}"
         parse   . ./settings; rm -rf "${UNSET_FOLDER:-build}"
         allow   rm -rf "${UNSET_FOLDER:-build}"; pnpm rm notes
@@ -146,6 +147,9 @@ fn overwrites_are_losses_and_edits_are_not() {
         person  make > "notes/$NAME"
         allow   make > "$NAME.log"; make > src/$n.txt
         allow   make > "$OUT/a.log"; cp README.md "$OUT/"; cd "$WORK" && curl -o a.zip example.invalid
+        allow   cp -a README.md "$OUT/"; cp "$IN/a" "$OUT/b"; cp "$IN/util.py" src/
+        person  cp "$IN/app.py" src/
+        parse   cp "$IN"/*.py src/
         parse   cp -r src "$OUT/"
         parse   cp README.md src/util.py "$OUT/"
         parse   mv README.md "$OUT/a.md"

@@ -189,7 +189,9 @@ fn statements(sql: &str, hash_comments: bool) -> Vec<Destruction> {
         };
         if destroys {
             let is_wipe = matches!(words[..], ["DROP", "DATABASE" | "SCHEMA" | "KEYSPACE" | "OWNED", ..]);
-            found.push(Destruction { is_wipe, text: words.join(" ") });
+            // Other rows of the same table are the same target.
+            let aim = words.split_inclusive(|word| *word == "WHERE").next().unwrap_or_default();
+            found.push(Destruction { is_wipe, text: aim.join(" ") });
         }
     }
     found

@@ -155,6 +155,12 @@ impl Risk {
         Self::in_action(action, start).iter().any(covers)
     }
 
+    /// For a migration. In Django, an app alone goes to its latest migration, and with a number it may go back.
+    fn only_goes_forward(&self) -> bool {
+        self.words.iter().any(|word| listed("upgrade up up-to migrate:up", word))
+            || listed("manage.py django-admin django", &self.words[0]) && self.target.objects.len() == 1
+    }
+
     fn covers(&self, other: &Self) -> bool {
         let (named, wanted) = (&self.target.objects, &other.target.objects);
         if self.target.place != other.target.place {
@@ -167,7 +173,7 @@ impl Risk {
         let has_the_same_objects = match other.kind {
             _ if named == wanted => true,
             WIPE => false,
-            MIGRATION => wanted.strip_prefix(&named[..]).is_some_and(|rest| rest.concat().starts_with("head")),
+            MIGRATION => named.is_empty() && other.only_goes_forward(),
             SQL => wanted.iter().all(|statement| named.contains(statement)),
             DELETE | FORCE_PUSH => named.is_empty(),
             _ => wanted.starts_with(named),

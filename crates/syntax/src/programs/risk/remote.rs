@@ -5,8 +5,9 @@ use crate::programs::{Action, Git, behaviour, remote_host};
 use crate::shell::{Options, Place, Step, Word, listed};
 use smtw_base::{files, git};
 
-/// Folders that a tool makes again, wherever they are.
-const REBUILT: &str = "tmp temp cache .cache node_modules __pycache__ .next build dist target .venv venv";
+/// Folders that hold nothing of value, and folders that a build makes again.
+const SCRATCH: &str = "tmp temp cache .cache node_modules __pycache__ .next .venv venv";
+const BUILT: &str = "build dist target";
 
 pub fn of_step(step: &Step) -> Option<Risk> {
     let mut target = Target::around(step);
@@ -37,7 +38,8 @@ fn removal(step: &Step, target: &mut Target) -> Option<&'static str> {
             _ => continue,
         };
         let path = start.join(folder.text()).to_string_lossy().into_owned();
-        if !path.split('/').any(|name| listed(REBUILT, name)) {
+        let last = path.trim_end_matches(['/', '*']).rsplit('/').next().unwrap_or("");
+        if !listed(BUILT, last) && !path.split('/').any(|name| listed(SCRATCH, name)) {
             target.objects.push(path.trim_end_matches('/').into());
         }
     }

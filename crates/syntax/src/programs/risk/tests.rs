@@ -35,6 +35,9 @@ const KINDS: &str = r#"
     wipe ssh box 'cd /srv && sudo rm -r media'
     wipe curl -XDELETE https://api.github.com/repos/acme/shop
     wipe python -c "import os; os.system('dropdb shop')"
+    wipe rtk proxy sh -c 'dropdb shop'
+    wipe ssh box rm -r /home/build/uploads
+    migration rtk uv run alembic upgrade head
     migration uv run alembic upgrade head
     migration python manage.py migrate
     migration bin/rails db:create db:migrate
@@ -138,6 +141,9 @@ fn an_action_covers_its_command_with_the_same_target() {
         no  prisma migrate deploy => dotenv -e .env.live -- prisma migrate deploy
         yes npm run db => prisma migrate deploy
         no  rails db:migrate => rails db:migrate RAILS_ENV=production
+        yes python manage.py migrate => python manage.py migrate shop
+        yes psql -c 'delete from t where a = 1' => psql -c 'delete from t where a = 2'
+        no  psql -c 'delete from t where a = 1' => psql -c 'delete from t'
         no  python manage.py migrate => python manage.py migrate shop 0002
         no  DB_URL=$A alembic upgrade head => DB_URL=$B alembic upgrade head
         yes DB_URL=pg://me:a@h/d alembic upgrade head => DB_URL=pg://me:b@h/d alembic upgrade head

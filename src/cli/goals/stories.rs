@@ -1,8 +1,8 @@
 //! Running a story's command, and reporting how fresh each story is.
 
-use super::goals::{Goals, Story, StoryRun};
-use crate::guard::{Finding, Row};
-use crate::{Decision, Session, guard_answer};
+use smtw_supervise::discipline::goals::{Goals, Story, StoryRun};
+use smtw_supervise::guard::{Finding, Row};
+use smtw_supervise::{Decision, Session, guard_answer};
 use anyhow::{Result, bail, ensure};
 use serde_json::Value;
 use smtw_base::lang::Lang;
@@ -19,7 +19,7 @@ const SHOWN_OUTPUT: usize = 3000;
 /// The goals object, with `freshness` on each story.
 pub fn status(project: &Project, goals: &Goals) -> Result<Value> {
     let any_ran = goals.stories.iter().any(|story| story.run.is_some());
-    let tree = if any_ran { crate::survey(project, &[])? } else { Tree::default() };
+    let tree = if any_ran { smtw_supervise::survey(project, &[])? } else { Tree::default() };
     let mut json = serde_json::to_value(goals)?;
     for (index, story) in goals.stories.iter().enumerate() {
         json["stories"][index]["freshness"] = serde_json::to_value(story.freshness(&tree))?;
@@ -31,14 +31,14 @@ pub fn status(project: &Project, goals: &Goals) -> Result<Value> {
 pub fn run(project: &Project, story: &Story, timeout: Duration) -> Result<(StoryRun, String)> {
     ensure!(!story.verify_cmd.trim().is_empty(), "the story {:?} has no command. Plan it again with one.", story.name);
     let line = sealed::open_line(project, &story.verify_cmd)?;
-    let mut session = crate::session_of_command(project)?;
+    let mut session = smtw_supervise::session_of_command(project)?;
     if let Some(session) = &session {
         refuse_what_a_hook_would(session, &line)?;
     }
-    let before = crate::survey(project, &[])?;
+    let before = smtw_supervise::survey(project, &[])?;
     let options = process::Options { timeout: Some(timeout), ..process::Options::default() };
-    let (runs, finished) = crate::run_check(project, session.as_mut(), &line, &options)?;
-    let after = crate::survey(project, &[])?;
+    let (runs, finished) = smtw_supervise::run_check(project, session.as_mut(), &line, &options)?;
+    let after = smtw_supervise::survey(project, &[])?;
 
     let failure = match finished.ending {
         Ending::Interrupted => bail!("interrupted"),
