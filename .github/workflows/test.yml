@@ -41,7 +41,7 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
-      - run: python -m pip install -c python/requirements-dev.txt pytest
+      - run: python -m pip install -c python/requirements-dev.txt pytest coverage
       - if: runner.os == 'Linux'
         run: cargo fmt --check && cargo clippy --locked --all-targets -- -D warnings
       # The full-disk test mounts a file system in a namespace of its own, and the browser's sandbox needs one too.
