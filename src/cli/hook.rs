@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow, ensure};
 use smtw_base::text::one_line;
 use smtw_hosts::hook::{self, Registered, Reply};
-use smtw_hosts::{Environment, Host};
+use smtw_hosts::{Answer, Environment, Event, Host, Kind};
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
@@ -20,7 +20,7 @@ pub fn run(args: &[OsString]) {
         let by_path = std::env::args_os().next().is_some_and(|program| Path::new(&program).is_absolute());
         let input = read_input()?;
         let registered = Registered::from_arguments(&args, by_path)?;
-        hook::respond(&registered, &input, Environment::current(), smtw_supervise::handle)
+        hook::respond(&registered, &input, Environment::current(), judge)
     });
     if let Some(json) = reply.stdout {
         let text = if cfg!(windows) { in_ascii(&json.to_string()) } else { json.to_string() };
@@ -29,6 +29,20 @@ pub fn run(args: &[OsString]) {
     if let Some(notice) = reply.stderr {
         let _ = writeln!(io::stderr(), "{notice}");
     }
+}
+
+/// Under `SMTW_SCORECARD=1`, an allowed stop also shows the session's counts.
+fn judge(event: &Event) -> Result<Answer> {
+    let mut answer = smtw_supervise::handle(event)?;
+    let is_allowed_stop = matches!(event.kind, Kind::Stop(_)) && answer.refusal.is_none() && !event.is_subagent;
+    if is_allowed_stop
+        && smtw_project::state::env("SCORECARD").is_some_and(|value| value == "1")
+        && let Some((ledger, lang)) = smtw_supervise::ledger_of(event)
+    {
+        let summary = crate::reporting::history::session_summary(&ledger, lang);
+        answer.notice = Some(format!("{}{summary}", answer.notice.map_or("smtw: ".into(), |notice| notice + "\n")));
+    }
+    Ok(answer)
 }
 
 fn reply_or_warning(args: &[String], respond: impl FnOnce() -> Result<Reply>) -> Reply {

@@ -120,3 +120,16 @@ fn in_a_browser_no_recorded_text_becomes_an_element() {
         assert!(dom.contains(&format!("<section id=\"{section}\">")), "{section}");
     }
 }
+
+#[test]
+fn an_allowed_stop_can_show_the_sessions_counts() {
+    let project = Scratch::repo(SH_PROJECT);
+    let agent = project.agent();
+    agent.edit("a.src", "one", "three");
+    agent.stop("Done.").blocked("a.src");
+    agent.run("sh check.sh");
+    let payload = agent.payload("Stop", json!({"last_assistant_message": "Done."})).to_string();
+    let env = [("PAYLOAD", payload.as_str()), ("SMTW_SCORECARD", "1")];
+    let reply = project.sh_with("echo \"$PAYLOAD\" | smtw hook claude_code", &env).output;
+    assert!(reply.contains("Scorecard: blocks 1, recovered 1"), "{reply}");
+}
