@@ -128,7 +128,7 @@ fn an_allowed_stop_can_show_the_sessions_counts() {
     agent.edit("a.src", "one", "three");
     agent.stop("Done.").blocked("a.src");
     agent.run("sh check.sh");
-    let payload = agent.payload("Stop", json!({"last_assistant_message": "Done."})).to_string();
+    let payload = agent.payload("Stop", json!({"last_assistant_message": "It passes."})).to_string();
     let env = [("PAYLOAD", payload.as_str()), ("SMTW_SCORECARD", "1")];
     let reply = project.sh_with("echo \"$PAYLOAD\" | smtw hook claude_code", &env).output;
     assert!(reply.contains("Scorecard: blocks 1, recovered 1"), "{reply}");
