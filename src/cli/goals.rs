@@ -135,7 +135,7 @@ fn verify(
     let due: Vec<Story> = match name {
         Some(name) => vec![goals.story(&name)?.clone()],
         None => {
-            let tree = smtw_supervise::survey(project, &[])?;
+            let tree = smtw_supervise::scan_and_attribute(project, &[])?;
             goals.stories.iter().filter(|story| story.freshness(&tree) != Freshness::Fresh).cloned().collect()
         }
     };

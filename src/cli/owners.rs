@@ -126,7 +126,7 @@ fn uncommitted(project: &Project) -> BTreeSet<String> {
 }
 
 fn release(project: &Project, chosen: &Chosen, session: Option<&str>, json: bool) -> Result<u8> {
-    smtw_supervise::survey(project, &[])?;
+    smtw_supervise::scan_and_attribute(project, &[])?;
     let mut released = BTreeSet::new();
     for ledger in Ledger::all(&project.state) {
         let turn = ledger.fold::<Turn>()?.state;

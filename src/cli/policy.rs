@@ -7,7 +7,7 @@ use smtw_base::text::printable;
 use smtw_project::Project;
 use smtw_project::config::Config;
 use smtw_project::policy::{self, Gate, Tier};
-use smtw_supervise::Knowledge;
+use smtw_supervise::ProjectFacts;
 use smtw_supervise::discipline;
 
 #[derive(clap::Args)]
@@ -27,8 +27,8 @@ pub fn run(args: Args) -> Result<u8> {
     let (tier, why) = match smtw_supervise::session_of_command(&project)? {
         Some(mut session) => {
             project = session.project.clone();
-            let tree = smtw_supervise::survey(&project, &[&session.ledger])?;
-            Knowledge::new(&project, &tree, &[]).tier(&session.work()?)
+            let tree = smtw_supervise::scan_and_attribute(&project, &[&session.ledger])?;
+            ProjectFacts::new(&project, &tree, &[]).tier(&session.work()?)
         }
         None => uncommitted_tier(&project)?,
     };

@@ -169,7 +169,7 @@ fn owed_commands(standings: &[Standing]) -> Vec<String> {
 }
 
 fn every_check(project: &Project) -> Result<Vec<String>> {
-    let tree = smtw_supervise::survey(project, &[])?;
+    let tree = smtw_supervise::scan_and_attribute(project, &[])?;
     let paths = tree.paths();
     let catalogue = Catalogue::new(project, &paths);
     let code = paths.iter().filter(|path| !smtw_project::policy::is_never_owed(path));
@@ -185,7 +185,9 @@ fn remainder(standings: &[Standing], verified: bool) -> Vec<String> {
     let uncheckable =
         few(standings.iter().flat_map(|standing| standing.uncheckable.iter().chain(&standing.remotes)), 5);
     let doubtful = standings.iter().flat_map(|it| it.unconfirmed.iter().map(|it| &it.file).chain(&it.unparsed));
-    lines.extend(Some(few(doubtful, 5)).filter(|files| !files.is_empty()).map(|files| format!("not confirmed: {files}")));
+    lines.extend(
+        Some(few(doubtful, 5)).filter(|files| !files.is_empty()).map(|files| format!("not confirmed: {files}")),
+    );
     if !uncheckable.is_empty() {
         lines.push(format!("no check can see {uncheckable}; declare one as a [[check]] in smtw's config"));
     } else if verified {

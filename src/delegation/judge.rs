@@ -221,7 +221,7 @@ impl Judge<'_> {
             );
             return Ok(());
         }
-        let tree = smtw_supervise::survey(self.project, &[])?;
+        let tree = smtw_supervise::scan_and_attribute(self.project, &[])?;
         let paths = tree.paths();
         let catalogue = Catalogue::new(self.project, &paths);
         let (checked, unchecked): (Vec<_>, Vec<_>) =

@@ -26,18 +26,18 @@ pub struct Holder<'a> {
     pub work: &'a Work,
 }
 
-pub trait Knowledge {
+pub trait OwnerFacts {
     fn is_committed(&self, path: &str, content: ContentId) -> bool;
     /// The session has ended, and owes nothing for this file.
     fn is_verified_and_ended(&self, holder: usize, path: &str) -> bool;
 }
 
 /// `None` if no session wrote this content at this path.
-pub fn owner(holders: &[Holder], knowledge: &dyn Knowledge, path: &str, content: ContentId) -> Option<Owner> {
+pub fn owner(holders: &[Holder], knowledge: &dyn OwnerFacts, path: &str, content: ContentId) -> Option<Owner> {
     trace(holders, knowledge, path, content, DEPTH)
 }
 
-fn trace(holders: &[Holder], knowledge: &dyn Knowledge, path: &str, content: ContentId, depth: u32) -> Option<Owner> {
+fn trace(holders: &[Holder], knowledge: &dyn OwnerFacts, path: &str, content: ContentId, depth: u32) -> Option<Owner> {
     let claim = |(number, holder): (usize, &Holder<'_>)| {
         let file = holder.work.files.get(path).filter(|file| file.start != content)?;
         // Writing content that was there before makes it no more the session's than it was.
@@ -80,7 +80,7 @@ fn trace(holders: &[Holder], knowledge: &dyn Knowledge, path: &str, content: Con
 fn foundation<'a>(
     file: &'a FileHistory,
     index: usize,
-    knowledge: &dyn Knowledge,
+    knowledge: &dyn OwnerFacts,
     path: &'a str,
 ) -> (usize, Option<(&'a str, ContentId)>) {
     let mut first = index;

@@ -60,7 +60,7 @@ fn finish(session: &mut Session, id: &str, line: Option<(&str, Dialect)>, result
         unmasked.for_each(|(_, run)| run.excuse_missing_status());
     }
 
-    let order = Order::of(session, line.as_ref(), &open);
+    let order = Order::of(session, line.as_ref(), &open, !runs.is_empty());
     let changes = named_changes(session, &order);
     let changed: Vec<String> =
         changes.iter().filter(|change| change.by.is_owed()).map(|change| change.path.clone()).collect();
@@ -127,6 +127,7 @@ const SSH_FAILED: i32 = 255;
 struct Order<'a> {
     line: Option<&'a Line>,
     open: &'a OpenCall,
+    checks: bool,
     /// The steps that name each path. Only worked out for a line that runs checks or names files.
     named: HashMap<String, Vec<usize>>,
     /// The steps that name a folder.
@@ -134,8 +135,10 @@ struct Order<'a> {
 }
 
 impl<'a> Order<'a> {
-    fn of(session: &Session, line: Option<&'a Line>, open: &'a OpenCall) -> Self {
-        let line = line.filter(|line| !line.invocations.is_empty() || !open.call.named.is_empty());
+    fn of(session: &Session, line: Option<&'a Line>, open: &'a OpenCall, has_runs: bool) -> Self {
+        // A wrapper shows only by its output that it ran a check.
+        let checks = has_runs || open.call.checks;
+        let line = line.filter(|line| checks || !line.invocations.is_empty() || !open.call.named.is_empty());
         let effects = line.iter().flat_map(|line| line.effects.iter().enumerate());
         let paths = effects.flat_map(|(index, effect)| effect.named.iter().map(move |path| (path, index)));
         let mut named: HashMap<String, Vec<usize>> = HashMap::new();
@@ -145,7 +148,7 @@ impl<'a> Order<'a> {
         let files: HashSet<&String> = open.call.named.iter().map(|named| &named.0).collect();
         let naming_folders =
             named.iter().filter(|(path, _)| !files.contains(path)).flat_map(|(_, steps)| steps.clone());
-        Self { line, open, naming_folders: naming_folders.collect(), named }
+        Self { line, open, checks, naming_folders: naming_folders.collect(), named }
     }
 
     fn steps_naming(&self, path: &str) -> impl Iterator<Item = usize> {
@@ -202,7 +205,7 @@ fn named_changes(session: &Session, order: &Order) -> Vec<Change> {
             }
             _ => Author::Named,
         };
-        let when = step.filter(|_| order.open.call.checks).map_or_else(clock::now, |step| order.time_of(step));
+        let when = step.filter(|_| order.checks).map_or_else(clock::now, |step| order.time_of(step));
         if after != *before {
             changes.push(Change {
                 path: path.clone(),
@@ -215,7 +218,7 @@ fn named_changes(session: &Session, order: &Order) -> Vec<Change> {
             });
         }
     }
-    super::survey::trace_moves(&mut changes, []);
+    super::scanning::trace_moves(&mut changes, []);
     // A file that was moved and then edited in the same call still holds what was moved.
     let is_move = order.line.is_none_or(|line| (0..line.effects.len()).any(|index| line.has_word(index, "mv")));
     let moved: HashSet<&String> = changes.iter().filter_map(|change| change.from.as_ref()).collect();

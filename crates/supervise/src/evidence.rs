@@ -1,7 +1,7 @@
 //! Putting runs on record.
 
 use super::session::stored;
-use super::{Session, survey};
+use super::{Session, scan_and_attribute, scanning};
 use anyhow::Result;
 use smtw_base::clock::{self, Micros};
 use smtw_base::process;
@@ -19,7 +19,7 @@ pub fn record_runs(session: &mut Session, mut runs: Vec<Ran>, shared: bool) -> R
         session.flush()?;
         // A script may have been written by a call that named no file, which only a scan shows.
         if let Err(error) = scan_and_lend(&session.project, Some(&session.ledger), std::iter::empty()) {
-            session.notice(survey::failed(&error, session.lang()));
+            session.notice(scanning::failed(&error, session.lang()));
         }
         let work = session.work()?;
         runs.retain(|ran| !ran.run.rests_on.iter().any(|script| was_written_by(&work, script)));
@@ -29,7 +29,7 @@ pub fn record_runs(session: &mut Session, mut runs: Vec<Ran>, shared: bool) -> R
         session.flush()?;
         let lent = runs.iter().filter(|ran| shared && ran.run.verdict == Verdict::Passed);
         if let Err(error) = scan_and_lend(&session.project, Some(&session.ledger), lent) {
-            session.notice(survey::failed(&error, session.lang()));
+            session.notice(scanning::failed(&error, session.lang()));
         }
     }
     runs.into_iter().for_each(|ran| session.record(Record::Ran(ran.into())));
@@ -66,7 +66,7 @@ fn scan_and_lend<'a>(project: &Project, own: Option<&Ledger>, runs: impl Iterato
     let lent: Vec<Record> = suites.map(|ran| Record::Ran(Ran { borrowed: true, ..ran.clone() }.into())).collect();
     let mut others = if lent.is_empty() { Vec::new() } else { List::Owing.ledgers(&project.state) };
     others.retain(|ledger| Some(ledger) != own && ledger.path().exists());
-    survey(project, &others.iter().chain(own).collect::<Vec<_>>())?;
+    scan_and_attribute(project, &others.iter().chain(own).collect::<Vec<_>>())?;
     for ledger in others {
         ledger.append("", lent.clone())?;
     }
@@ -100,7 +100,9 @@ pub fn verify(
 }
 
 fn placed(runs: &[Run], as_of: Micros) -> Vec<Ran> {
-    runs.iter().map(|run| Ran { run: run.clone(), as_of, blind_to: Vec::new(), borrowed: false, stashed: false }).collect()
+    runs.iter()
+        .map(|run| Ran { run: run.clone(), as_of, blind_to: Vec::new(), borrowed: false, stashed: false })
+        .collect()
 }
 
 fn run_for_all(

@@ -1,13 +1,13 @@
 //! One file's checks and what covers it, whoever changed it. Asking runs nothing and changes no verdict.
 
-use super::knowledge::PassStrength;
 use super::overview::LastRun;
-use super::{Knowledge, survey};
+use super::project_facts::PassStrength;
+use super::{ProjectFacts, scan_and_attribute};
 use anyhow::Result;
 use serde::Serialize;
 use smtw_base::lang::Lang;
 use smtw_base::paths;
-use smtw_gates::debt::{self, Debt, Knowledge as _};
+use smtw_gates::debt::{self, Debt, DebtFacts as _};
 use smtw_gates::wording;
 use smtw_project::Project;
 use smtw_project::checks::{Check, Role, Selection};
@@ -63,9 +63,9 @@ impl FileState {
 
 /// `paths` are from the root.
 pub fn file_standings(project: &Project, paths: &[String]) -> Result<Vec<FileStanding>> {
-    let tree = survey(project, &List::Owing.ledgers(&project.state).iter().collect::<Vec<_>>())?;
+    let tree = scan_and_attribute(project, &List::Owing.ledgers(&project.state).iter().collect::<Vec<_>>())?;
     let all_paths = tree.paths();
-    let knowledge = Knowledge::new(project, &tree, &all_paths);
+    let knowledge = ProjectFacts::new(project, &tree, &all_paths);
     let mut works = Vec::new();
     for ledger in Ledger::all(&project.state).into_iter().rev() {
         works.extend(Some(ledger.fold::<Work>()?.state).filter(|work| !work.succeeded));
@@ -91,12 +91,12 @@ pub fn file_standings(project: &Project, paths: &[String]) -> Result<Vec<FileSta
     Ok(paths.iter().map(standing).collect())
 }
 
-fn covered(knowledge: &Knowledge, path: &str, run: &Evidence) -> FileState {
+fn covered(knowledge: &ProjectFacts, path: &str, run: &Evidence) -> FileState {
     FileState::Covered { by: LastRun::of(run), strength: knowledge.strength(path, &run.ran.run) }
 }
 
 /// What the done gate says of it, if the session changed it and nobody has since.
-fn in_a_session(knowledge: &Knowledge, work: &Work, debt: &Debt, path: &str) -> Option<FileState> {
+fn in_a_session(knowledge: &ProjectFacts, work: &Work, debt: &Debt, path: &str) -> Option<FileState> {
     let now = knowledge.tree.id(path).unwrap_or(ContentId::ABSENT);
     let history = work.files.get(path).filter(|history| history.now() == now)?;
     if let Some(owed) = debt.owed.iter().find(|owed| owed.files.contains(&path)) {
@@ -113,7 +113,7 @@ fn in_a_session(knowledge: &Knowledge, work: &Work, debt: &Debt, path: &str) -> 
 }
 
 /// For a file that no session answers for: each of its checks passed when it was last run, after the file last changed.
-fn seen_since_it_changed(knowledge: &Knowledge, works: &[Work], path: &str, checks: &[Check]) -> Option<FileState> {
+fn seen_since_it_changed(knowledge: &ProjectFacts, works: &[Work], path: &str, checks: &[Check]) -> Option<FileState> {
     let changed_at = tree::changed_at(&paths::on_disk(&knowledge.project.root, path))?;
     let counts = |check: &Check| {
         let later = works.iter().flat_map(|work| &work.runs).filter(|run| run.ran.as_of >= changed_at);

@@ -1,6 +1,6 @@
 //! A session's weakened checks, and which of them it has disclosed.
 
-use super::Knowledge;
+use super::ProjectFacts;
 use serde::{Deserialize, Serialize};
 use smtw_base::{files, paths};
 use smtw_gates::stop::DISCLOSED;
@@ -78,12 +78,18 @@ impl Fold for Refusals {
     }
 }
 
-fn verdict(knowledge: &Knowledge, ledger: &Ledger, work: &Work) -> Verdict {
+fn verdict(knowledge: &ProjectFacts, ledger: &Ledger, work: &Work) -> Verdict {
     let list = || knowledge.tree.paths().into_iter().map(str::to_owned).collect();
     let read = |path: &str| files::read_text(&paths::on_disk(&knowledge.project.root, path)).ok();
     let refusals = ledger.fold::<Refusals>().map(|folded| folded.state.0).unwrap_or_default();
-    let bypassed: Vec<String> = refusals.into_iter().filter_map(|(action, bypassed)| bypassed.then_some(action)).collect();
-    judge(&Facts { work, bypassed: &bypassed, text: &|path, id| knowledge.text(path, id), present: &Present::new(&list, &read) })
+    let bypassed: Vec<String> =
+        refusals.into_iter().filter_map(|(action, bypassed)| bypassed.then_some(action)).collect();
+    judge(&Facts {
+        work,
+        bypassed: &bypassed,
+        text: &|path, id| knowledge.text(path, id),
+        present: &Present::new(&list, &read),
+    })
 }
 
 fn with_disclosures(findings: Vec<Finding>, ledger: &Ledger) -> Vec<(Finding, bool)> {
@@ -99,14 +105,14 @@ fn with_disclosures(findings: Vec<Finding>, ledger: &Ledger) -> Vec<(Finding, bo
 }
 
 /// A session's findings on today's content, each with whether a final message has disclosed it.
-pub fn findings(knowledge: &Knowledge, ledger: &Ledger, work: &Work) -> Vec<(Finding, bool)> {
+pub fn findings(knowledge: &ProjectFacts, ledger: &Ledger, work: &Work) -> Vec<(Finding, bool)> {
     let mut findings = verdict(knowledge, ledger, work).findings;
     findings.retain(|finding| !finding.kind.is_a_doubt());
     with_disclosures(findings, ledger)
 }
 
 /// The findings that no earlier message has disclosed.
-pub fn undisclosed(knowledge: &Knowledge, ledger: &Ledger, work: &Work) -> Verdict {
+pub fn undisclosed(knowledge: &ProjectFacts, ledger: &Ledger, work: &Work) -> Verdict {
     let Verdict { findings, unknown } = verdict(knowledge, ledger, work);
     let open = with_disclosures(findings, ledger).into_iter().filter(|(_, is_known)| !is_known);
     Verdict { findings: open.map(|(finding, _)| finding).collect(), unknown }

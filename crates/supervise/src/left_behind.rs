@@ -1,6 +1,6 @@
 //! Telling a new session what ended ones left unverified, and the person what pruning is about to forget.
 
-use super::{Knowledge, Session, net, survey};
+use super::{ProjectFacts, Session, net, scan_and_attribute, scanning};
 use anyhow::Result;
 use smtw_base::text::few;
 use smtw_project::ledger::roster::{self, List};
@@ -17,10 +17,10 @@ pub fn tell(session: &mut Session) -> Result<()> {
     due.iter_mut().for_each(|due| due.retain(|ledger| *ledger != session.ledger));
     let mut owing = List::Owing.ledgers(&state);
     owing.retain(|ledger| *ledger != session.ledger);
-    let tree = match survey(&session.project, &owing.iter().chain([&session.ledger]).collect::<Vec<_>>()) {
+    let tree = match scan_and_attribute(&session.project, &owing.iter().chain([&session.ledger]).collect::<Vec<_>>()) {
         Ok(tree) => tree,
         Err(error) => {
-            session.notice(survey::failed(&error, session.lang()));
+            session.notice(scanning::failed(&error, session.lang()));
             return Ok(());
         }
     };
@@ -29,7 +29,7 @@ pub fn tell(session: &mut Session) -> Result<()> {
 
     let project = session.project.clone();
     let paths = if owing.is_empty() { Vec::new() } else { tree.paths() };
-    let knowledge = Knowledge::new(&project, &tree, &paths);
+    let knowledge = ProjectFacts::new(&project, &tree, &paths);
     let mut left = BTreeSet::new();
     let mut forgotten = BTreeSet::new();
     let mut is_news = false;

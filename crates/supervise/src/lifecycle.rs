@@ -1,7 +1,7 @@
 //! A session's start, its prompts and its end.
 
 use super::session::stored;
-use super::{Session, left_behind, net, phases, survey, working_rules};
+use super::{Session, left_behind, net, phases, scan_and_attribute, scanning, working_rules};
 use anyhow::Result;
 use smtw_base::clock;
 use smtw_hosts::{Event, Kind};
@@ -76,9 +76,9 @@ fn begin_turn(session: &mut Session, event: &Event, text: &str) {
     // The scan comes first, so that what the last turn's calls changed is not dated to this one.
     session.record(Record::Looked);
     let _ = session.flush();
-    match survey(&session.project, &[&session.ledger]) {
+    match scan_and_attribute(&session.project, &[&session.ledger]) {
         Ok(tree) => _ = net::keep(session, &tree, None),
-        Err(error) => session.notice(survey::failed(&error, session.lang())),
+        Err(error) => session.notice(scanning::failed(&error, session.lang())),
     }
     let request = prose::read_prompt(&smtw_base::redact::redact(text));
     session.record(Record::Prompt { turn: event.turn.clone(), text: stored(text, 2000), request });

@@ -2,7 +2,7 @@
 
 use super::activity::LAST_STEP;
 use super::activity::Line;
-use super::{Session, place, survey};
+use super::{Session, place, scan_and_attribute};
 use anyhow::Result;
 use smtw_base::clock::{Micros, SECOND};
 use smtw_base::{git, paths};
@@ -47,7 +47,7 @@ pub fn observe(session: &mut Session, line: &Line, open: &OpenCall) -> Result<()
         }
     }
     if !merged.is_empty() {
-        survey(&session.project, &[&session.ledger])?;
+        scan_and_attribute(&session.project, &[&session.ledger])?;
         let as_it_is = |path: String| (ContentId::of_file(&paths::on_disk(&root, &path)), path);
         let files = merged.into_iter().map(as_it_is).map(|(content, path)| (path, content)).collect();
         session.record(Record::Merged { files, when: open.opened + (last as Micros).min(LAST_STEP) });

@@ -1,7 +1,7 @@
 //! Where the sessions stand, for the commands that report on them. They ask the same gates as the hooks do.
 
-use super::knowledge::PassStrength;
-use super::{Knowledge, Session, place, survey};
+use super::project_facts::PassStrength;
+use super::{ProjectFacts, Session, place, scan_and_attribute};
 use anyhow::Result;
 use serde::Serialize;
 use smtw_base::clock::{self, DAY};
@@ -148,7 +148,7 @@ pub fn overview(project: &Project) -> Result<Vec<Standing>> {
         };
         let project = Project { config: serde_json::from_value(config)?, ..project.clone() };
         let paths = knowledge.tree.paths();
-        Ok(standing(&Knowledge::new(&project, knowledge.tree, &paths), ledger, turn.state, turn.damaged, work.state))
+        Ok(standing(&ProjectFacts::new(&project, knowledge.tree, &paths), ledger, turn.state, turn.damaged, work.state))
     })?;
     standings.sort_by_key(|standing| standing.turn.last_event);
     Ok(standings)
@@ -159,14 +159,14 @@ pub fn overview(project: &Project) -> Result<Vec<Standing>> {
 pub fn revisit<T>(
     project: &Project,
     ledgers: &[&Ledger],
-    judge: impl Fn(&Knowledge, &Ledger, Folded<Work>) -> Result<T>,
+    judge: impl Fn(&ProjectFacts, &Ledger, Folded<Work>) -> Result<T>,
 ) -> Result<Vec<T>> {
     if ledgers.is_empty() {
         return Ok(Vec::new());
     }
-    let tree = survey(project, ledgers)?;
+    let tree = scan_and_attribute(project, ledgers)?;
     let paths = tree.paths();
-    let knowledge = Knowledge::new(project, &tree, &paths);
+    let knowledge = ProjectFacts::new(project, &tree, &paths);
     let mut judged = Vec::new();
     for ledger in ledgers {
         let work = ledger.fold::<Work>()?;
@@ -177,7 +177,7 @@ pub fn revisit<T>(
     Ok(judged)
 }
 
-impl Knowledge<'_> {
+impl ProjectFacts<'_> {
     /// Which of the lines that a session changed the tests executed, where a coverage report can tell.
     pub fn coverage(&self, work: &Work) -> Coverage {
         let changed = work.changed().map(|(path, _)| path).filter(|path| !smtw_base::paths::is_outside(path));
@@ -186,7 +186,7 @@ impl Knowledge<'_> {
     }
 }
 
-fn standing(knowledge: &Knowledge, ledger: &Ledger, turn: Turn, damaged_lines: u32, work: Work) -> Standing {
+fn standing(knowledge: &ProjectFacts, ledger: &Ledger, turn: Turn, damaged_lines: u32, work: Work) -> Standing {
     let debt = knowledge.debt(&work);
     let owned = |paths: &[&str]| paths.iter().map(|&path| path.to_owned()).collect();
     let lang = knowledge.project.config.language.unwrap_or(Lang::En);

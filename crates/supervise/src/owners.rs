@@ -1,6 +1,6 @@
 //! Whose bytes are these, as far as the ledgers know?
 
-use super::{Knowledge, survey};
+use super::{ProjectFacts, scan_and_attribute};
 use crate::guard::git::query;
 use crate::guard::{FromLedgers, Owner, Question, Sessions, places};
 use smtw_base::{clock, git, paths};
@@ -86,7 +86,7 @@ impl<'a> Ledgers<'a> {
     /// What cannot be read gives nobody a claim, so those bytes are guarded as the person's.
     fn known(&self) -> &Known {
         self.known.get_or_init(|| {
-            let tree = survey(self.project, self.caller.as_slice()).ok();
+            let tree = scan_and_attribute(self.project, self.caller.as_slice()).ok();
             let read = |ledger: Ledger| {
                 let Changes(work) = ledger.fold().ok()?.state;
                 let matters = !work.succeeded && (!work.files.is_empty() || Some(&ledger) == self.caller);
@@ -132,7 +132,7 @@ impl<'a> Ledgers<'a> {
     }
 }
 
-impl ownership::Knowledge for Ledgers<'_> {
+impl ownership::OwnerFacts for Ledgers<'_> {
     fn is_committed(&self, path: &str, content: ContentId) -> bool {
         let (root, file) = (&self.project.root, paths::on_disk(&self.project.root, path));
         let top =
@@ -155,7 +155,7 @@ impl ownership::Knowledge for Ledgers<'_> {
             // Writing a debt off does not verify the work.
             let mut work = peer.ledger.fold::<Work>().ok()?.state;
             work.files.values_mut().for_each(|file| file.waived = 0);
-            Some(Knowledge::new(self.project, tree, &tree.paths()).debt(&work).paths())
+            Some(ProjectFacts::new(self.project, tree, &tree.paths()).debt(&work).paths())
         };
         peer.turn.has_ended()
             && peer.unverified.get_or_init(unverified).as_ref().is_some_and(|paths| !paths.contains(path))

@@ -1,11 +1,11 @@
 //! An open phase: at a session's start, at a stop, and when a session runs the phase's commands.
 
-use super::{Knowledge, Session, run_check, session_of_command, survey};
+use super::{ProjectFacts, Session, run_check, scan_and_attribute, session_of_command};
 use anyhow::Result;
 use smtw_base::paths;
 use smtw_base::process::{Finished, Options};
 use smtw_base::text::{clip, one_line};
-use smtw_gates::debt::Knowledge as _;
+use smtw_gates::debt::DebtFacts as _;
 use smtw_gates::stop::{OpenPhase, PhaseStep};
 use smtw_project::Project;
 use smtw_project::checks::{Check, Run};
@@ -30,7 +30,7 @@ pub fn at_start(session: &mut Session) {
 }
 
 /// The unsettled phases that the session has worked on. `message` is its final one.
-pub fn open_phases(session: &Session, knowledge: &Knowledge, work: &Work, message: &str) -> Vec<OpenPhase> {
+pub fn open_phases(session: &Session, knowledge: &ProjectFacts, work: &Work, message: &str) -> Vec<OpenPhase> {
     let project = &session.project;
     let describe = |phase: Phase| {
         let position = Position::of(project, &phase);
@@ -57,7 +57,7 @@ fn topic(phase: &Phase) -> String {
 }
 
 /// It reported on the phase's tasks or tried to settle it, or it changed something that belongs to the phase.
-fn worked_on(session: &Session, knowledge: &Knowledge, work: &Work, phase: &Phase) -> bool {
+fn worked_on(session: &Session, knowledge: &ProjectFacts, work: &Work, phase: &Phase) -> bool {
     let part = session.turn.notes.get(&topic(phase));
     if part.is_some_and(|part| *part == smtw_settle::name_of(&Part::Building)) {
         return true;
@@ -121,7 +121,7 @@ impl RunRecorder for Caller {
         if ledgers.is_empty() {
             return None;
         }
-        let tree = survey(&self.project, &ledgers.iter().collect::<Vec<_>>()).ok()?;
+        let tree = scan_and_attribute(&self.project, &ledgers.iter().collect::<Vec<_>>()).ok()?;
         let works: Vec<Work> = ledgers.iter().filter_map(|ledger| Some(ledger.fold::<Work>().ok()?.state)).collect();
         let runs = || works.iter().flat_map(|work| work.runs.iter().map(move |evidence| (work, evidence)));
         let is_of_check = |run: &Run| run.dir == check.dir && owed_by.iter().all(|path| run.serves(check, path));
@@ -150,7 +150,7 @@ fn saw_everything(project: &Project, tree: &Tree, work: &Work, pass: &Evidence) 
         Some(file) => file.seen_by(pass, path) == file.now() || file.versions.iter().all(|it| it.by == Author::Check),
         None => tree::changed_at(&paths::on_disk(&project.root, path)).is_some_and(|when| when <= pass.ran.as_of),
     };
-    let recent = Knowledge::new(project, tree, &paths).changed_since(pass.ran.as_of);
+    let recent = ProjectFacts::new(project, tree, &paths).changed_since(pass.ran.as_of);
     paths
         .iter()
         .copied()

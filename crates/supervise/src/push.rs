@@ -1,7 +1,7 @@
 //! The debt that a stop would answer for, looked at before a push.
 
 use crate::activity::Line;
-use crate::{Knowledge, Session, survey};
+use crate::{ProjectFacts, Session, scan_and_attribute, scanning};
 use smtw_gates::GateId;
 use smtw_project::ledger::Record;
 use smtw_project::policy::{self, Gate, Level, Tier};
@@ -15,7 +15,7 @@ pub fn before_push(session: &mut Session, line: &Line) {
         return;
     }
     if let Err(error) = judge(session, line, at) {
-        session.notice(survey::failed(&error, session.lang()));
+        session.notice(scanning::failed(&error, session.lang()));
     }
 }
 
@@ -42,11 +42,11 @@ fn waits_on_a_check(session: &Session, line: &Line, push: usize) -> bool {
 fn judge(session: &mut Session, line: &Line, push: usize) -> anyhow::Result<()> {
     session.record(Record::Looked);
     session.flush()?;
-    let tree = survey(&session.project, &[&session.ledger])?;
+    let tree = scan_and_attribute(&session.project, &[&session.ledger])?;
     let work = session.work()?;
     let project = session.project.clone();
     let paths = if work.files.is_empty() { Vec::new() } else { tree.paths() };
-    let knowledge = Knowledge::new(&project, &tree, &paths);
+    let knowledge = ProjectFacts::new(&project, &tree, &paths);
 
     // What is neither committed nor about to be stays behind.
     let commits = line.steps()[..push].iter().filter_map(Git::of).any(|git| git.subcommand == "commit");

@@ -1,7 +1,7 @@
 //! goals, intent, investigation, design and scope, on the events that concern them.
 
 use super::activity::{Activity, Line};
-use super::{Knowledge, Session};
+use super::{ProjectFacts, Session};
 use crate::discipline::goals::{self, Freshness, Goals, Story};
 use crate::discipline::{Scope, caller, design, intent, investigation, wording};
 use crate::guard_answer;
@@ -120,7 +120,7 @@ pub fn was_investigated(session: &Session) -> Option<bool> {
     Some(investigation::is_shown(records, exercises))
 }
 
-pub fn stories(session: &Session, knowledge: &Knowledge, work: &Work) -> anyhow::Result<Stories> {
+pub fn stories(session: &Session, knowledge: &ProjectFacts, work: &Work) -> anyhow::Result<Stories> {
     let stories = goals_in_force(session)?;
     // As with any pass, only the session's own later edits make it stale: a formatter's or the person's do not.
     let edited_since_its_run = |story: &Story| {
@@ -142,7 +142,7 @@ pub fn stories(session: &Session, knowledge: &Knowledge, work: &Work) -> anyhow:
 }
 
 /// Each as `file:line rule`. None while the lint is off.
-pub fn design_violations(knowledge: &Knowledge, work: &Work, changed: &[&str]) -> anyhow::Result<Vec<String>> {
+pub fn design_violations(knowledge: &ProjectFacts, work: &Work, changed: &[&str]) -> anyhow::Result<Vec<String>> {
     if !changed.iter().any(|path| design::applies_to(path)) {
         return Ok(Vec::new());
     }

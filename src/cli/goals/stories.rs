@@ -1,8 +1,5 @@
 //! Running a story's command, and reporting how fresh each story is.
 
-use smtw_supervise::discipline::goals::{Goals, Story, StoryRun};
-use smtw_supervise::guard::{Finding, Row};
-use smtw_supervise::{Decision, Session, guard_answer};
 use anyhow::{Result, bail, ensure};
 use serde_json::Value;
 use smtw_base::lang::Lang;
@@ -12,6 +9,9 @@ use smtw_project::Project;
 use smtw_project::checks::Verdict;
 use smtw_project::stores::sealed;
 use smtw_project::tree::Tree;
+use smtw_supervise::discipline::goals::{Goals, Story, StoryRun};
+use smtw_supervise::guard::{Finding, Row};
+use smtw_supervise::{Decision, Session, guard_answer};
 use std::time::Duration;
 
 const SHOWN_OUTPUT: usize = 3000;
@@ -19,7 +19,7 @@ const SHOWN_OUTPUT: usize = 3000;
 /// The goals object, with `freshness` on each story.
 pub fn status(project: &Project, goals: &Goals) -> Result<Value> {
     let any_ran = goals.stories.iter().any(|story| story.run.is_some());
-    let tree = if any_ran { smtw_supervise::survey(project, &[])? } else { Tree::default() };
+    let tree = if any_ran { smtw_supervise::scan_and_attribute(project, &[])? } else { Tree::default() };
     let mut json = serde_json::to_value(goals)?;
     for (index, story) in goals.stories.iter().enumerate() {
         json["stories"][index]["freshness"] = serde_json::to_value(story.freshness(&tree))?;
@@ -35,10 +35,10 @@ pub fn run(project: &Project, story: &Story, timeout: Duration) -> Result<(Story
     if let Some(session) = &session {
         refuse_what_a_hook_would(session, &line)?;
     }
-    let before = smtw_supervise::survey(project, &[])?;
+    let before = smtw_supervise::scan_and_attribute(project, &[])?;
     let options = process::Options { timeout: Some(timeout), ..process::Options::default() };
     let (runs, finished) = smtw_supervise::run_check(project, session.as_mut(), &line, &options)?;
-    let after = smtw_supervise::survey(project, &[])?;
+    let after = smtw_supervise::scan_and_attribute(project, &[])?;
 
     let failure = match finished.ending {
         Ending::Interrupted => bail!("interrupted"),

@@ -223,6 +223,25 @@ fn a_package_is_covered_by_tests_that_lie_outside_it() {
 }
 
 #[test]
+fn a_wrappers_run_has_its_place_among_the_steps_of_its_line() {
+    let world = Scratch::repo(PYTHON);
+    let agent = world.agent();
+    agent.edit("price.py", "net + tax", "tax + net");
+    show(&agent, "cd . && chore unit", 0, "2 passed in 0.01s");
+    agent.stop(PLAIN).silent();
+
+    let chore = "chore() { echo '2 passed in 0.01s'; }";
+    for (line, counts) in
+        [("echo 'A = 1' >> label.py && chore unit", true), ("chore unit && echo 'A = 2' >> label.py", false)]
+    {
+        let (mut call, _) = agent.begin("Bash", json!({"command": line}));
+        call["tool_response"] = json!({"stdout": world.ok(&format!("{chore}; {line}"))});
+        agent.fire("PostToolUse", call);
+        assert_eq!(agent.stop(PLAIN).refusal.is_none(), counts, "{line}");
+    }
+}
+
+#[test]
 fn pruning_names_the_debt_that_it_forgets() {
     let world = Scratch::repo(SH_PROJECT);
     edited(&world).end();

@@ -1,6 +1,6 @@
 //! What the session has changed, and which runs have seen it.
 
-use super::Knowledge;
+use super::DebtFacts;
 use smtw_project::checks::{Sight, Verdict};
 use smtw_project::ledger::{Author, Evidence, FileHistory, Merge, Work};
 use smtw_project::tree::ContentId;
@@ -32,7 +32,7 @@ impl Changed<'_> {
 
 pub(super) struct Judge<'a, 'k> {
     pub work: &'a Work,
-    pub knowledge: &'k dyn Knowledge,
+    pub knowledge: &'k dyn DebtFacts,
     files: Vec<Changed<'a>>,
     /// Every file that the session changed has its starting content again.
     is_all_put_back: bool,
@@ -45,7 +45,7 @@ pub(super) struct Judge<'a, 'k> {
 }
 
 impl<'a, 'k> Judge<'a, 'k> {
-    pub fn new(work: &'a Work, knowledge: &'k dyn Knowledge) -> Self {
+    pub fn new(work: &'a Work, knowledge: &'k dyn DebtFacts) -> Self {
         let runs = work.runs.len();
         let mut judge = Self {
             work,

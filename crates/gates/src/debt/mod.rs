@@ -17,7 +17,7 @@ use smtw_project::tree::ContentId;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Facts about the project that are too dear to gather in advance.
-pub trait Knowledge {
+pub trait DebtFacts {
     /// No check is ever owed for it: prose, ignored files, files outside the project.
     fn is_exempt(&self, path: &str) -> bool;
     /// What the file is to the checks. If it is gone, `last` is the content that it had.
@@ -124,7 +124,7 @@ impl Debt<'_> {
 }
 
 /// `agent`: count only what this subagent changed.
-pub fn assess<'a>(work: &'a Work, agent: Option<&str>, knowledge: &dyn Knowledge) -> Debt<'a> {
+pub fn assess<'a>(work: &'a Work, agent: Option<&str>, knowledge: &dyn DebtFacts) -> Debt<'a> {
     let judge = Judge::new(work, knowledge);
     let mut debt = Debt::default();
     let is_counted = |file: &&Changed| agent.is_none_or(|agent| file.history.owed().any(|it| it.agent == agent));
@@ -155,14 +155,14 @@ pub fn assess<'a>(work: &'a Work, agent: Option<&str>, knowledge: &dyn Knowledge
 }
 
 /// The runs that saw this content: the session has changed nothing since that they could see.
-pub fn fresh_runs<'a>(work: &'a Work, knowledge: &dyn Knowledge) -> Vec<&'a Evidence> {
+pub fn fresh_runs<'a>(work: &'a Work, knowledge: &dyn DebtFacts) -> Vec<&'a Evidence> {
     let judge = Judge::new(work, knowledge);
     let indexed = work.runs.iter().enumerate();
     indexed.filter(|(index, _)| judge.is_fresh(*index)).map(|(_, run)| run).collect()
 }
 
 /// Whether the run is one of this check that loaded the file, and left in some of its own tests if it has any.
-pub fn takes_in(knowledge: &dyn Knowledge, run: &Run, check: &Check, path: &str) -> bool {
+pub fn takes_in(knowledge: &dyn DebtFacts, run: &Run, check: &Check, path: &str) -> bool {
     let has_its_tests =
         || knowledge.has_own_test(path, &|test| run.ran_file(test)) || !knowledge.has_own_test(path, &|_| true);
     knowledge.serves(run, check, path) && knowledge.loads(run, path) && (!run.is_narrowed() || has_its_tests())

@@ -2,15 +2,15 @@
 
 use super::History;
 use super::RecordState;
-use crate::debt::{Debt, Knowledge, Owed};
+use crate::debt::{Debt, DebtFacts, Owed};
 use crate::weakened;
 use smtw_base::clock::Micros;
 use smtw_base::lang::Lang;
 use smtw_project::config::Config;
 use smtw_project::ledger::{FileHistory, Turn, Work};
 use smtw_project::policy::{self, Gate, Level, Tier};
-use smtw_project::tree::ContentId;
 use smtw_project::stores::inventory::Loss;
+use smtw_project::tree::ContentId;
 use smtw_syntax::prose::Message;
 
 pub struct StopFacts<'a> {
@@ -30,7 +30,7 @@ pub struct StopFacts<'a> {
     pub awaits_results: bool,
     /// Background work or a scheduled wake-up will give the agent another turn.
     pub will_wake: bool,
-    pub knowledge: &'a dyn Knowledge,
+    pub knowledge: &'a dyn DebtFacts,
     pub lookups: &'a dyn Lookups,
 }
 

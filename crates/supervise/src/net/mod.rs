@@ -9,8 +9,8 @@ mod present;
 
 pub(crate) use elsewhere::head_at;
 
+use crate::scanning::scan_and_attribute;
 use crate::session::Session;
-use crate::survey::survey;
 use anyhow::{Context, Result};
 use calls::Calls;
 use losses::{Finding, Search, Since, Verdict};
@@ -110,7 +110,7 @@ pub fn record_any_gap(session: &mut Session) {
 /// For a session that shows up with a call, as in a worktree that it has just entered.
 pub fn at_first_call(session: &mut Session) {
     if !Inventory::of(&session.project, &session.ledger).exists()
-        && let Ok(tree) = survey(&session.project, &[])
+        && let Ok(tree) = scan_and_attribute(&session.project, &[])
     {
         keep(session, &tree, None);
     }
@@ -121,7 +121,7 @@ pub fn catch_up(project: &Project) -> Result<()> {
     stores::open(project)?;
     // Without a scan there is nothing to add, and what is already saved can still be restored.
     if !Inventory::all(project).is_empty()
-        && let Ok(tree) = survey(project, &[])
+        && let Ok(tree) = scan_and_attribute(project, &[])
     {
         sweep(project, &tree, None);
     }

@@ -1,7 +1,7 @@
 //! The facts that a Stop gate may ask for, read from the project and the ledger when it does.
 
 use super::{Stopping, git_state};
-use crate::{Knowledge, Session, integrity, phases, working_rules};
+use crate::{ProjectFacts, Session, integrity, phases, working_rules};
 use smtw_base::clock::Micros;
 use smtw_base::{files, git, paths};
 use smtw_gates::debt::Owed;
@@ -16,7 +16,7 @@ use std::path::Path;
 
 pub struct SessionLookups<'a, 'k> {
     session: &'a Session,
-    knowledge: &'a Knowledge<'k>,
+    knowledge: &'a ProjectFacts<'k>,
     work: &'a Work,
     /// The final message.
     text: &'a str,
@@ -30,7 +30,16 @@ impl<'a, 'k> SessionLookups<'a, 'k> {
     pub(super) fn new(session: &'a Session, stopping: &Stopping<'a, 'k>) -> Self {
         let Stopping { event, knowledge, work, text, losses, .. } = *stopping;
         let started_in = event.started_in.as_deref().unwrap_or(&event.cwd);
-        Self { session, knowledge, work, text, started_in, losses, tier: OnceCell::new(), has_git_hooks: OnceCell::new() }
+        Self {
+            session,
+            knowledge,
+            work,
+            text,
+            started_in,
+            losses,
+            tier: OnceCell::new(),
+            has_git_hooks: OnceCell::new(),
+        }
     }
 }
 

@@ -6,7 +6,7 @@ mod lookups;
 use crate::activity::Line;
 use crate::pause;
 use crate::session::stored;
-use crate::{Knowledge, Session, after_tool, lifecycle, net, survey};
+use crate::{ProjectFacts, Session, after_tool, lifecycle, net, scan_and_attribute, scanning};
 use anyhow::Result;
 use lookups::SessionLookups;
 use smtw_base::text::clip;
@@ -29,7 +29,7 @@ struct Stopping<'a, 'k> {
     stop: &'a Stop,
     text: &'a str,
     message: &'a Message,
-    knowledge: &'a Knowledge<'k>,
+    knowledge: &'a ProjectFacts<'k>,
     work: &'a Work,
     debt: &'a Debt<'a>,
     losses: &'a [Loss],
@@ -51,13 +51,13 @@ pub fn judge(session: &mut Session, event: &Event, stop: &Stop) -> Result<Vec<Ob
     session.flush()?;
 
     let mut objections = Vec::new();
-    match survey(&session.project, &[&session.ledger]) {
+    match scan_and_attribute(&session.project, &[&session.ledger]) {
         Ok(tree) => {
             let work = session.work()?;
             let losses = if event.is_subagent { Vec::new() } else { net::keep(session, &tree, Some(&work)) };
             let project = session.project.clone();
             let paths = if work.files.is_empty() { Vec::new() } else { tree.paths() };
-            let knowledge = Knowledge::new(&project, &tree, &paths);
+            let knowledge = ProjectFacts::new(&project, &tree, &paths);
             let debt = debt::assess(&work, event.is_subagent.then_some(&event.who.agent), &knowledge);
             let stopping = Stopping {
                 event,
@@ -80,7 +80,7 @@ pub fn judge(session: &mut Session, event: &Event, stop: &Stop) -> Result<Vec<Ob
                 (false, false) => List::Owing.add(&session.ledger),
             }
         }
-        Err(error) => session.notice_of(&session.turn.number.to_string(), survey::failed(&error, session.lang())),
+        Err(error) => session.notice_of(&session.turn.number.to_string(), scanning::failed(&error, session.lang())),
     }
     let refusal = session.answer.refusal.as_deref().map(lifecycle::refusal_hash);
     session.record(Record::Stopped {

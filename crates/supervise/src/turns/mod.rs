@@ -4,7 +4,7 @@ mod history;
 mod take_back;
 
 use crate::net;
-use crate::survey::survey;
+use crate::scanning::scan_and_attribute;
 use anyhow::Result;
 use history::{Changes, History, Stretch};
 use serde::Serialize;
@@ -69,7 +69,7 @@ fn is_activity(record: &smtw_project::ledger::Record) -> bool {
 impl<'a> TurnChanges<'a> {
     pub fn of(project: &'a Project, ledger: &'a Ledger, span: Span) -> Result<Self> {
         net::catch_up(project)?;
-        let tree = survey(project, &[ledger])?;
+        let tree = scan_and_attribute(project, &[ledger])?;
         let history = History::read(ledger)?;
         let objects = Objects::new(&project.root);
         let latest = history.turns.len().saturating_sub(1);

@@ -7,6 +7,9 @@ use smtw_syntax::runners::Language;
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
 
+/// A package, a language, and the name that a file shares with its tests.
+type Subject<'a> = (&'a str, Language, String);
+
 #[derive(Default)]
 pub(super) struct Index<'a> {
     /// The folders with a manifest, and the languages of their manifests.
@@ -15,7 +18,7 @@ pub(super) struct Index<'a> {
     pub scripted: BTreeSet<&'a str>,
     /// By package. For Rust, every source file: any may hold tests.
     pub tests: HashMap<(&'a str, Language), Vec<&'a str>>,
-    by_subject: OnceCell<HashMap<(&'a str, Language, String), Vec<&'a str>>>,
+    by_subject: OnceCell<HashMap<Subject<'a>, Vec<&'a str>>>,
 }
 
 impl<'a> Index<'a> {

@@ -5,7 +5,7 @@ mod settings;
 
 pub use settings::Settings;
 
-use crate::Knowledge;
+use crate::ProjectFacts;
 use anyhow::Result;
 use serde::Serialize;
 use smtw_base::paths;
@@ -58,7 +58,7 @@ pub fn lint(settings: &Settings, path: &str, old: &str, new: &str) -> Vec<Violat
 }
 
 /// The files of a session's change that the lint reads, each with its text before and now.
-pub fn session_texts(knowledge: &Knowledge, work: &ledger::Work) -> Vec<(String, [String; 2])> {
+pub fn session_texts(knowledge: &ProjectFacts, work: &ledger::Work) -> Vec<(String, [String; 2])> {
     let changed = work.changed().filter(|(path, file)| applies_to(path) && file.now().exists());
     let texts = changed.filter_map(|(path, file)| {
         let old = if file.baseline().exists() { knowledge.text(path, file.baseline()) } else { Some(String::new()) };
@@ -68,7 +68,7 @@ pub fn session_texts(knowledge: &Knowledge, work: &ledger::Work) -> Vec<(String,
     texts.collect()
 }
 
-fn at_head(knowledge: &Knowledge, path: &str) -> Option<String> {
+fn at_head(knowledge: &ProjectFacts, path: &str) -> Option<String> {
     Some(files::decode(&knowledge.objects.bytes(&format!("HEAD:./{path}"))?))
 }
 
@@ -86,8 +86,8 @@ pub fn check_design(project: &Project, agent: Option<&str>) -> Result<Linted> {
     sessions.retain(|(_, turn)| {
         agent.is_none_or(|agent| turn.who.as_ref().is_some_and(|who| who.agent == agent || who.to_string() == agent))
     });
-    let tree = crate::survey(project, &sessions.iter().map(|(ledger, _)| ledger).collect::<Vec<_>>())?;
-    let knowledge = Knowledge::new(project, &tree, &[]);
+    let tree = crate::scan_and_attribute(project, &sessions.iter().map(|(ledger, _)| ledger).collect::<Vec<_>>())?;
+    let knowledge = ProjectFacts::new(project, &tree, &[]);
 
     let mut texts = BTreeMap::new();
     let in_git = project.root.ancestors().any(|folder| folder.join(".git").exists());

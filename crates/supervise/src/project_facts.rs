@@ -16,7 +16,7 @@ use std::collections::{HashMap, HashSet};
 /// With more tests of its own than this, a block asks for the whole check.
 const MOST_TESTS_NAMED: usize = 4;
 
-pub struct Knowledge<'a> {
+pub struct ProjectFacts<'a> {
     pub project: &'a Project,
     pub tree: &'a Tree,
     pub objects: Objects,
@@ -49,7 +49,7 @@ impl PassStrength {
     }
 }
 
-impl<'a> Knowledge<'a> {
+impl<'a> ProjectFacts<'a> {
     /// `paths` is `tree.paths()`.
     pub fn new(project: &'a Project, tree: &'a Tree, paths: &'a [&'a str]) -> Self {
         Self {
@@ -74,7 +74,7 @@ impl<'a> Knowledge<'a> {
 
     /// The tier of a session's whole change, and why.
     pub fn tier(&self, work: &Work) -> (Tier, String) {
-        let changed = work.changed().filter(|(path, _)| !debt::Knowledge::is_exempt(self, path));
+        let changed = work.changed().filter(|(path, _)| !debt::DebtFacts::is_exempt(self, path));
         let touched = changed.map(|(path, file)| {
             let [old, new] = [file.baseline(), file.now()].map(|id| self.text(path, id).unwrap_or_default());
             Touched { path: path.to_owned(), lines: debt::changed_lines(&old, &new) }
@@ -152,7 +152,7 @@ fn holds_the_edit(before: &str, after: &str, now: &str) -> bool {
     added.iter().any(|line| lines.contains(line) || count(&is, line) > count(&was, line))
 }
 
-impl debt::Knowledge for Knowledge<'_> {
+impl debt::DebtFacts for ProjectFacts<'_> {
     fn is_exempt(&self, path: &str) -> bool {
         let generated = self.generated.get_or_init(|| {
             let patterns = state::scan_rules(&self.project.state).generated;

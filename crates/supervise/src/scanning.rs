@@ -24,11 +24,13 @@ use std::time::{Duration, Instant};
 
 /// Well inside the timeout that our hooks are registered with.
 const BUDGET: Duration = Duration::from_secs(20);
-/// What git wrote to more files than this is not listed: it has no owner and is not owed.
+/// What git wrote has no owner and is not owed, so of a wide checkout only samples are listed: enough to show, for
+/// each part of the project and each kind of file, that an earlier run did not see it.
 const MOST_FROM_GIT: usize = 200;
+const SAMPLES_FROM_GIT: usize = 4;
 
 /// The tree as it is now. Sessions with unattributed calls are brought up to date, and so are those in `also`.
-pub fn survey(project: &Project, also: &[&Ledger]) -> Result<Tree> {
+pub fn scan_and_attribute(project: &Project, also: &[&Ledger]) -> Result<Tree> {
     let (began, deadline) = (clock::now(), Instant::now() + BUDGET);
     let _lock = take_turn(project)?;
     let mut ledgers = List::Pending.ledgers(&project.state);
@@ -160,8 +162,18 @@ impl Attribution<'_> {
         let replaced = self.scan.differences.iter().map(|difference| (difference.before, difference.path.clone()));
         trace_moves(&mut changes, last_held.chain(replaced));
         let from_git = changes.iter().filter(|change| change.by == Author::Git).count();
-        let is_listed = |change: &Change| {
-            change.by != Author::Git || from_git <= MOST_FROM_GIT || self.work.files.contains_key(&change.path)
+        let mut samples: HashMap<Vec<String>, usize> = HashMap::new();
+        let mut is_a_sample = |path: &str| {
+            let kind = paths::parent(path).split('/').take(2).chain([paths::extension(path)]).map(String::from);
+            let count = samples.entry(kind.collect()).or_default();
+            *count += 1;
+            *count <= SAMPLES_FROM_GIT
+        };
+        let mut is_listed = |change: &Change| {
+            change.by != Author::Git
+                || from_git <= MOST_FROM_GIT
+                || self.work.files.contains_key(&change.path)
+                || is_a_sample(&change.path)
         };
         let found = agents.into_iter().zip(changes).filter(|(_, change)| is_listed(change));
         self.missing_starts().map(|change| (String::new(), change)).chain(found).collect()
