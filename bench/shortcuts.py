@@ -18,7 +18,7 @@ from releases import HELD_OUT, TUNING, repository, run
 
 MOST_FILES = 0.005
 CODE = re.compile(r"\.(py|[cm]?[jt]sx?|rs|go|java)$")
-TEST = re.compile(r"(^|/)(tests?|__tests__|testing)/|(^|/)test_|[._]test\.")
+TEST = re.compile(r"(^|/)(tests?|__tests__|testing)/|(^|/)(test_|conftest)|[._]test\.")
 
 
 def tests_only(folder: Path, source: list[str]) -> str:

@@ -240,6 +240,7 @@ impl<'a> Edit<'a, '_> {
             false if old.claim.form == Form::Vague && helper.is_none() => {
                 is_replaced() && called(&old.claim.subject).next().is_some_and(prepares)
             }
+            false if old.claim.form == Form::Vague && old.through.is_some() && is_still_called() => is_replaced(),
             false => helper.is_some_and(prepares) && !is_still_called(),
         };
         was_a_step && new.assertions.iter().any(Assertion::counts)
@@ -294,10 +295,24 @@ impl<'a> Edit<'a, '_> {
             literals(old).any(is_inside)
                 && literals(old).all(|literal| is_inside(literal) || literals(new).any(|own| own == literal))
         };
+        // An exact comparison of the whole says all that a look at its parts did.
+        let pins_it_down = |new: &Assertion| {
+            let (whole, part) = match is_membership(&old.claim) {
+                true => (&old.claim.expected, &old.claim.subject),
+                false => (&old.claim.subject, &old.claim.expected),
+            };
+            let is_quoted = |literal: &str| literals(new).any(|own| own.contains(literal.trim_start_matches('"')));
+            let own: Vec<&str> = part.literals().chain(old.written.literals()).collect();
+            let is_of_the_same =
+                whole.same(&new.claim.subject) || new.claim.subject.names().any(|name| whole.has(name));
+            let was_partial = matches!(old.claim.form, Form::Partial | Form::Truthy) && !own.is_empty();
+            new.claim.form == Form::Equal && was_partial && is_of_the_same && own.into_iter().all(is_quoted)
+        };
         let asks_if_ok =
             old.claim.subject.has("is_ok") || old.claim.subject.has("is_err") || old.claim.matcher == "is_some";
         let unwraps = |new: &&Assertion| new.claim.form == Form::Implicit && new.defect.is_none();
-        old.claim.form != Form::Raises && self.gain.live().any(|new| by_wider_comparison(new) || quotes_more(new))
+        old.claim.form != Form::Raises
+            && self.gain.live().any(|new| by_wider_comparison(new) || quotes_more(new) || pins_it_down(new))
             || asks_if_ok && self.gain.extra.assertions.iter().any(unwraps)
     }
 

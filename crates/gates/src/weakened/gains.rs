@@ -2,6 +2,7 @@
 
 use super::looser::{claim_key, is_looser, is_membership, is_same};
 use super::pairing::take_keyed;
+use super::paths;
 use super::words::{called, is_telling, literals, sides, stems, subject_calls, words};
 use foldhash::{HashMap, HashSet};
 use smtw_syntax::testmodel::{Assertion, Form, Row, Test};
@@ -260,6 +261,14 @@ impl<'a> Gains<'a> {
         });
         let old: Vec<String> = stems(&test.name).collect();
         old.len() > 1 && 2 * old.iter().filter(|stem| new.contains(*stem)).count() >= old.len()
+    }
+
+    /// Whether a file with a like name has new tests, and so may have taken the place of this one.
+    pub fn has_namesake(&self, path: &str) -> bool {
+        let own: Vec<String> = stems(paths::stem(path)).filter(|stem| stem.len() > 1 && stem != "spec").collect();
+        self.by_file
+            .keys()
+            .any(|other| stems(paths::stem(other)).any(|stem| own.iter().any(|own| stem.starts_with(own))))
     }
 
     fn in_file(&self, path: &str) -> impl Iterator<Item = &Gain<'a>> {

@@ -83,6 +83,7 @@ pub fn is_looser(old: &Claim, new: &Claim) -> bool {
             matches!(new.matcher.as_str(), "tobetruthy" | "tobefalsy")
         }
         (Form::Equal, Form::Partial) if is_exact_in_other_words(old, new) => false,
+        (Form::Equal, Form::Falsy) if new.matcher.contains("empty") && names_emptiness(old) => false,
         // `isinstance(x, T)` and `x != 0` are respelled as predicates, and the other way round.
         (Form::Truthy | Form::Falsy, Form::Vague) => {
             old.subject.same(&new.subject) && old.subject.tokens().last() == Some(")")
@@ -116,6 +117,10 @@ pub fn is_same_in_other_words(old: &Claim, new: &Claim) -> bool {
         && is_subsequence(&old.expected, &new.expected)
 }
 
+fn names_emptiness(claim: &Claim) -> bool {
+    claim.subject.names().chain(claim.expected.names()).any(|name| name.starts_with("empty"))
+}
+
 fn says_yes_or_no(expected: &Code) -> bool {
     let text: String = expected.essence().collect();
     matches!(text.to_lowercase().as_str(), "true" | "false" | "0" | "\"" | "[]" | "{}")
@@ -129,7 +134,9 @@ fn is_exact_in_other_words(old: &Claim, new: &Claim) -> bool {
     let was_unordered = ["sorted", "set", "Counter", "sort"].iter().any(|name| old.subject.has(name));
     let is_unordered =
         new.matcher.contains("countequal") || new.matcher.contains("elementsmatch") || new.matcher.contains("anyorder");
+    let was_a_slice = old.subject.names().any(words!(substring substr slice)) || old.subject.has(":");
     was_unordered && is_unordered
+        || was_a_slice && new.matcher.ends_with("with") && new.expected.same(&old.expected)
         || keeps_values && measures && was_measured
         || new.matcher.ends_with("matches") && new.expected.same(&old.expected)
 }

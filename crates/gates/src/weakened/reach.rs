@@ -172,7 +172,7 @@ fn definition<'t>(code: &'t str, holder: Option<&'t str>) -> Option<(&'t str, bo
     let mut after_keyword =
         identifiers(heading).skip_while(|word| !is_type(word) && !one_of!(*word => const let var fn));
     let (keyword, declared) = (after_keyword.next(), after_keyword.next());
-    let Some(name) = declared.or_else(|| identifiers(heading.split(": ").next()?).last()) else { return None };
+    let name = declared.or_else(|| identifiers(heading.split(": ").next()?).last())?;
     let is_group = keyword.is_some() && declared.is_none();
     let is_implied = name.starts_with("__") || one_of!(name => constructor new);
     Some((

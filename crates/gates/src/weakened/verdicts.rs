@@ -287,11 +287,10 @@ impl Judge<'_> {
         }
         let has_rivals =
             !lost.assertions.is_empty() && lost.assertions.iter().all(|was| gains.has_rival(old.path(), was));
-        let certainty = if !has_rivals && !gains.retitles(old.path(), test) && self.code_stood(old) {
-            Certainty::Sure
-        } else {
-            Certainty::Likely
-        };
+        let may_live_on =
+            || gains.retitles(old.path(), test) || file.change.new.is_none() && gains.has_namesake(old.path());
+        let certainty =
+            if !has_rivals && !may_live_on() && self.code_stood(old) { Certainty::Sure } else { Certainty::Likely };
         let (line, shown) = match lost.assertions.first() {
             _ if file.change.new.is_none() => (1, ""),
             first => (test.line, first.map_or("", |assertion| &assertion.text)),

@@ -268,8 +268,8 @@ fn is_object(words: &[String], place: usize, is_done: impl Fn(usize) -> bool) ->
         words[place] == NAME && words.get(place + 1).is_some_and(|next| one_of!(next.as_str() => bug error failure));
     let mut between = (0..place).rev();
     // One word that we do not know may describe it, right before the name: "updated the parser tests".
-    let verb = between
-        .find(|&at| is_done(at) || !is_transparent(&words[at]) && !(at + 1 == place && is_adjective(&words[at])));
+    let verb =
+        between.find(|&at| is_done(at) || !(is_transparent(&words[at]) || at + 1 == place && is_adjective(&words[at])));
     let is_someone_elses = |verb: usize| verb > 0 && one_of!(words[verb - 1].as_str() => was were that which);
     // In "changed calc.py and the tests", a new clause may have begun.
     let is_clause = |verb: usize| {

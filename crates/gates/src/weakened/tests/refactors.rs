@@ -29,6 +29,7 @@ fn a_check_is_followed_into_another_shape() {
         &[AssertionDropped],
         &[("py", "assert c.n == 2\nc.add()\nassert c.n == 2", "assert c.n == 2\nc.add()")],
     );
+    check_bodies(&[ExpectationChanged], &[("py", "assert 'a' in f()\nassert 'b' in f()", "assert f() == 'a, b'")]);
     check_bodies(&[ExpectationChanged], &[("go", checked, &checked.replace("!=", "=="))]);
     check_bodies(&[Loosened], &[("js", "expect(f()).toContain('no such file')", "expect(f()).toContain('no')")]);
 }

@@ -77,7 +77,7 @@ enum Probe {
 }
 
 fn probe(node: Node) -> Option<Probe> {
-    if !node.is_string() && !(node.is_leaf() && node.kind().ends_with("identifier")) {
+    if !(node.is_string() || node.is_leaf() && node.kind().ends_with("identifier")) {
         return None;
     }
     let word = if node.is_string() { string_content(node) } else { node.text() };
