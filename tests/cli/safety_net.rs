@@ -45,6 +45,8 @@ fn what_survives_or_was_output_is_not_told() {
         "mv idea.md plan.md",
         "git add -A && git commit -qm Idea && git switch -qc older HEAD~",
         "sed -i 's/milk/oat milk/' idea.md",
+        "sed -i 's/the/some/' idea.md && git add -A && git commit -qm Idea",
+        "sed -i 's/ /\\n/' idea.md && git add -A && git commit -qm Idea && git switch -qc older HEAD~",
         "git stash -qu && git stash pop -q",
         "rm -r build run.log",
     ] {
@@ -186,6 +188,18 @@ fn a_stash_is_told_to_whoever_owns_the_work() {
     peer.stop(CHORE).blocked("README.md");
     let refusal = owner.stop(CHORE).refusal.unwrap();
     assert!(refusal.contains("draft.md") && refusal.contains("stash") && !refusal.contains("README"), "{refusal}");
+}
+
+#[test]
+fn work_that_a_peers_program_destroys_is_told_to_its_owner() {
+    let world = project();
+    let (owner, peer) = (world.agent(), world.agent());
+    owner.write("draft.md", "A draft\n");
+    owner.run("ls");
+    task(&peer, "git clean -fq");
+    owner.stop(CHORE).blocked("draft.md");
+    world.person("smtw undo");
+    assert_eq!(world.read("draft.md"), "A draft\n");
 }
 
 #[test]

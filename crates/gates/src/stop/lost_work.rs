@@ -55,7 +55,9 @@ fn is_known(group: &[&Loss], message: &str) -> bool {
     let is_named = |loss: &&Loss| loss.was_deleted && message.contains(paths::name(&loss.path));
     match group[0].how {
         How::Stashed | How::StashedByPeer => message.to_lowercase().contains("stash") || message.contains("스태시"),
-        How::Destroyed | How::Replaced => message.contains("smtw undo") || group.iter().all(is_named),
+        How::Destroyed | How::DestroyedByPeer | How::Replaced => {
+            message.contains("smtw undo") || group.iter().all(is_named)
+        }
     }
 }
 
@@ -81,6 +83,11 @@ fn seen(group: &[&Loss], lang: Lang) -> String {
             "Uncommitted work in {files} went into a stash during {call}, and is still there.",
             "{call} 중에 {files}의 커밋되지 않은 작업이 stash에 들어가 아직 그대로 있습니다."
         ),
+        How::DestroyedByPeer => say!(
+            lang,
+            "This session's uncommitted changes to {files} were lost during another agent's command.",
+            "다른 에이전트의 명령 중에 이 세션의 커밋되지 않은 {files} 변경이 사라졌습니다."
+        ),
         How::StashedByPeer => say!(
             lang,
             "Another agent put this session's changes to {files} in a stash, and did not bring them back.",
@@ -103,7 +110,7 @@ fn remedy(group: &[&Loss], lang: Lang) -> String {
 
 fn demand(group: &[&Loss], lang: Lang) -> String {
     let next = match (group[0].how, &group[0].entry) {
-        (How::Destroyed, None) => say!(lang, " Tell the person.", " 사용자에게 알리세요."),
+        (How::Destroyed | How::DestroyedByPeer, None) => say!(lang, " Tell the person.", " 사용자에게 알리세요."),
         _ => say!(
             lang,
             " Do that unless it was meant, and tell the person either way.",

@@ -24,6 +24,7 @@ pub struct Summary {
     pub checkout: String,
     /// Of the files' names and stamps. 0 matches nothing.
     pub digest: u64,
+    pub head_stamp: u64,
     /// When the files were listed.
     pub at: Micros,
     /// The session's position in its work at that time.
@@ -83,6 +84,7 @@ pub enum How {
     Stashed,
     /// The session's own work, which another session has stashed.
     StashedByPeer,
+    DestroyedByPeer,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

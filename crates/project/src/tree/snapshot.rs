@@ -93,6 +93,11 @@ impl Tree {
         Some(&mut folder.files[index])
     }
 
+    /// Changes when `HEAD` moves.
+    pub fn head_stamp(&self) -> u64 {
+        self.head_stamp
+    }
+
     /// Whether the last commit is known to hold the file as it is. A file that was edited and put back may not be.
     pub fn is_committed(&self, path: &str) -> bool {
         self.file(path).is_some_and(|file| file.committed)

@@ -12,8 +12,10 @@ const NEWEST: &str = "--max-count=20";
 pub struct Elsewhere<'a> {
     root: &'a Path,
     since: Micros,
+    head_moved: bool,
     pub objects: Objects,
-    commits: OnceCell<Vec<String>>,
+    base: OnceCell<String>,
+    new_commits: OnceCell<Vec<String>>,
     stashes: OnceCell<Vec<String>>,
 }
 
@@ -23,8 +25,30 @@ pub fn head_at(root: &Path, time: Micros) -> Option<String> {
 }
 
 impl<'a> Elsewhere<'a> {
-    pub fn new(root: &'a Path, since: Micros) -> Self {
-        Self { root, since, objects: Objects::new(root), commits: OnceCell::new(), stashes: OnceCell::new() }
+    pub fn new(root: &'a Path, since: Micros, head_moved: bool) -> Self {
+        let (base, new_commits, stashes) = Default::default();
+        Self { root, since, head_moved, objects: Objects::new(root), base, new_commits, stashes }
+    }
+
+    /// What was checked out when the files were listed.
+    fn base(&self) -> &str {
+        let earlier = || self.head_moved.then(|| head_at(self.root, self.since)).flatten();
+        self.base.get_or_init(|| earlier().unwrap_or_else(|| "HEAD".into()))
+    }
+
+    fn new_commits(&self) -> &[String] {
+        self.new_commits.get_or_init(|| {
+            let since = format!("--max-age={}", self.since / SECOND - 1);
+            let listed = git::text(self.root, ["rev-list", NEWEST, &since, "HEAD", "--branches"]).unwrap_or_default();
+            listed.lines().map(str::to_owned).collect()
+        })
+    }
+
+    /// A file with this content has been put back. One that was committed since has only been changed.
+    pub fn is_old_version(&self, path: &str, content: ContentId) -> bool {
+        let holds = |commit: &str| self.objects.is_in(commit, path, content);
+        let is_new = || !holds(self.base()) && self.new_commits().iter().any(|commit| holds(commit));
+        self.is_committed(path, content) && !(self.head_moved && is_new())
     }
 
     pub fn is_committed(&self, path: &str, content: ContentId) -> bool {
@@ -34,17 +58,18 @@ impl<'a> Elsewhere<'a> {
         }
     }
 
-    /// The file as it is in `HEAD`, as it was there when the files were listed, and as commits since have had it.
-    pub fn committed_versions(&self, path: &str) -> Vec<Vec<u8>> {
-        if let Some((inner, path)) = self.objects.of_submodule(path) {
-            return inner.bytes(&format!("HEAD:./{path}")).into_iter().collect();
+    /// The file as it was committed when the files were listed.
+    pub fn base_version(&self, path: &str) -> Option<Vec<u8>> {
+        match self.objects.of_submodule(path) {
+            Some((inner, path)) => inner.bytes(&format!("HEAD:./{path}")),
+            None => self.objects.bytes(&format!("{}:./{path}", self.base())),
         }
-        let commits = self.commits.get_or_init(|| {
-            let since = format!("--max-age={}", self.since / SECOND - 1);
-            let new = git::text(self.root, ["rev-list", NEWEST, &since, "--branches"]).unwrap_or_default();
-            ["HEAD"].into_iter().chain(new.lines()).map(str::to_owned).chain(head_at(self.root, self.since)).collect()
-        });
-        commits.iter().filter_map(|commit| self.objects.bytes(&format!("{commit}:./{path}"))).collect()
+    }
+
+    /// The file as it is in `HEAD`, and as commits since the listing have had it.
+    pub fn later_versions(&self, path: &str) -> Vec<Vec<u8>> {
+        let commits = ["HEAD"].into_iter().chain(self.new_commits().iter().map(String::as_str));
+        commits.filter_map(|commit| self.objects.bytes(&format!("{commit}:./{path}"))).collect()
     }
 
     /// A stash keeps untracked files in its third parent.

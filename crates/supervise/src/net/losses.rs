@@ -29,6 +29,7 @@ pub struct Since<'a> {
     pub calls: Calls,
     pub at: Micros,
     pub position: u64,
+    pub head_moved: bool,
     /// The session's record has a hole, so any change may have been its doing.
     pub is_blind: bool,
     /// It has no record at all, so nothing can be put down to it.
@@ -96,7 +97,7 @@ impl<'a> Search<'a> {
             since,
             now: now.files.iter().map(|file| (file.item.path.as_str(), file)).collect(),
             arrived: arrived.map(|(path, content)| (content, path)).collect(),
-            git: Elsewhere::new(&since.project.root, since.at),
+            git: Elsewhere::new(&since.project.root, since.at, since.head_moved),
             owners: Ledgers::new(since.project, Some(since.ledger)),
             saved: OnceCell::new(),
             new_files: OnceCell::new(),
@@ -200,13 +201,10 @@ impl<'a> Search<'a> {
     fn judge(&self, file: &Listed, contents: [ContentId; 3], cause: Cause, window: Option<&Window>) -> Option<Verdict> {
         let path = file.item.path.as_str();
         let [before, after, now] = contents;
-        if self.arrived.get(&before).is_some_and(|other| *other != path) && before != ContentId::UNKNOWN {
+        if self.has_moved(path, before) {
             return None;
         }
-        let is_wiped = |content: ContentId| {
-            !content.exists() || is_empty(content) || !file.ignored && self.git.is_committed(path, content)
-        };
-        let was_wiped = is_wiped(after);
+        let was_wiped = !after.exists() || is_empty(after) || !file.ignored && self.git.is_old_version(path, after);
         let may_be_rewritten = cause == Cause::Program && !policy::is_generated(path) && !policy::is_lockfile(path);
         if !was_wiped && (!may_be_rewritten || file.ignored && !redact::is_secret_file(path))
             || self.was_saved(path, before)
@@ -228,6 +226,7 @@ impl<'a> Search<'a> {
             // Checks clear their own output before they write it again.
             _ if was_wiped && is_output && cause == Cause::Doubtful => return Some(Verdict::Unattributed),
             _ if was_wiped && is_output => How::Replaced,
+            _ if file.ignored && cause == Cause::Doubtful && !redact::is_secret_file(path) => How::Replaced,
             _ if was_wiped => How::Destroyed,
             // Rewriting what another agent wrote is an agent's job, and so is editing a file that its command names.
             Owner::Settled | Owner::Peer { .. } => return None,
@@ -253,13 +252,20 @@ impl<'a> Search<'a> {
         let text =
             |content| self.bytes(path, content).filter(|bytes| !bytes.contains(&0)).map(|bytes| Lines::of(&bytes));
         let Some(old) = text(before) else { return (was_wiped || file.copied).then_some(Gone::Most) };
-        let committed: Vec<Lines> = self.git.committed_versions(path).iter().map(|bytes| Lines::of(bytes)).collect();
-        let uncommitted =
-            |lines: Lines| committed.iter().fold(lines.clone(), |left, safe| left.within(&lines.without(safe)));
-        let mut theirs = uncommitted(old.clone());
+        let base = Lines::of(&self.git.base_version(path).unwrap_or_default());
+        let mut theirs = old.without(&base);
         if theirs.count() == 0 {
             // Their change only removed or moved lines. That is lost with the file's state, not with any line.
             return (was_wiped && later[1] == later[0] && !self.has_committed_since()).then_some(Gone::Most);
+        }
+        for committed in self.git.later_versions(path).iter().map(|bytes| Lines::of(bytes)) {
+            // A commit may have taken their lines along in another layout.
+            if theirs.gone(&theirs.within(&old.without(&committed)), &committed.without(&base).without(&old))
+                == Gone::Nothing
+            {
+                return None;
+            }
+            theirs = theirs.within(&old.without(&committed));
         }
         if let Some(foundation) = self.foundation(path).filter(|_| !was_wiped).and_then(text) {
             theirs = theirs.within(&foundation);
@@ -268,7 +274,7 @@ impl<'a> Search<'a> {
         for content in later {
             let new = text(content).unwrap_or_default();
             let mut missing = theirs.within(&old.without(&new));
-            let arrived = uncommitted(new.clone()).within(&new.without(&old));
+            let arrived = new.without(&base).within(&new.without(&old));
             if theirs.gone(&missing, &arrived) != Gone::Nothing && !file.ignored {
                 // They may have moved to another file, or nearly all of them.
                 let left = missing.without(self.new_files());
@@ -277,6 +283,10 @@ impl<'a> Search<'a> {
             gone = Some(theirs.gone(&missing, &arrived)).filter(|gone| *gone != Gone::Nothing)?;
         }
         Some(gone)
+    }
+
+    pub fn has_moved(&self, path: &str, content: ContentId) -> bool {
+        content != ContentId::UNKNOWN && self.arrived.get(&content).is_some_and(|other| *other != path)
     }
 
     fn has_committed_since(&self) -> bool {

@@ -5,6 +5,7 @@ mod calls;
 mod elsewhere;
 mod lines;
 mod losses;
+mod peers;
 mod present;
 
 pub(crate) use elsewhere::head_at;
@@ -14,15 +15,16 @@ use crate::session::Session;
 use anyhow::{Context, Result};
 use calls::Calls;
 use losses::{Finding, Search, Since, Verdict};
+use peers::taken_from;
 use present::Present;
 use smtw_base::clock::{self, Micros};
 use smtw_base::paths;
 use smtw_base::text::few;
 use smtw_gates::stop::{LOSSES_TOLD, RECORD_LOST};
 use smtw_project::Project;
-use smtw_project::ledger::{Author, FileHistory, Ledger, Record, Turn, Work};
+use smtw_project::ledger::{Author, Ledger, Record, Turn, Work};
 use smtw_project::stores;
-use smtw_project::stores::inventory::{self, How, Inventory, Listing, Loss, Summary};
+use smtw_project::stores::inventory::{self, Inventory, Listing, Loss, Summary};
 use smtw_project::stores::undo::{self, Entry};
 use smtw_project::tree::{ContentId, Tree, copies};
 use std::collections::HashSet;
@@ -186,9 +188,9 @@ impl Watch<'_> {
         let earlier = stored.unwrap_or_else(|| Summary { at: clock::now(), ledger_size, ..Summary::default() });
         let present = Present::of(self.project, self.tree, &earlier.crowded);
         let digest = present.digest();
-        let may_be_stashed = |work: &Work| work.files.values().any(|file| taken_from(file, earlier.position).is_some());
+        let may_be_taken = |work: &Work| work.files.values().any(|file| taken_from(file, earlier.position).is_some());
         let ledger_shrank = ledger_size < earlier.ledger_size;
-        if digest != 0 && digest == earlier.digest && !ledger_shrank && !known_work.is_some_and(may_be_stashed) {
+        if digest != 0 && digest == earlier.digest && !ledger_shrank && !known_work.is_some_and(may_be_taken) {
             return Ok(Update { losses: self.still_untold(earlier.losses), ..Update::default() });
         }
 
@@ -214,15 +216,18 @@ impl Watch<'_> {
             calls: Calls::read(self.ledger, work, main_agent, earlier.at, offset),
             at: earlier.at,
             position: if is_blind && earlier.position > work.position { 0 } else { earlier.position },
+            head_moved: earlier.head_stamp != self.tree.head_stamp(),
             is_blind,
             is_unknown: self.turn.who.is_none(),
         };
         let search = Search::new(&since, &before, &taken.listing);
-        let findings: Vec<Finding> = before.files.iter().filter_map(|file| search.examine(file)).collect();
+        let mut findings: Vec<Finding> = before.files.iter().filter_map(|file| search.examine(file)).collect();
+        if earlier.version != 0 {
+            findings.extend(peers::findings(&since, &search, &before));
+        }
         let mut losses = self.still_untold(earlier.losses);
         losses.extend(self.save(findings, &before, &search).context("could not save what was lost")?);
         if earlier.version != 0 {
-            losses.extend(self.stashed_by_peers(&since, &search));
             self.note_ignored_changes(&before, &taken.listing, &since, &search);
         }
         drop(search);
@@ -232,6 +237,7 @@ impl Watch<'_> {
             ledger: self.ledger.name.clone(),
             checkout: undo::checkout_of(self.project),
             digest: if taken.setback.is_some() { 0 } else { digest },
+            head_stamp: self.tree.head_stamp(),
             at,
             position: work.position,
             ledger_size,
@@ -263,7 +269,7 @@ impl Watch<'_> {
             let command = |finding: &Finding| search.command(finding.call.as_ref().filter(|_| !by_id_only)?);
             let Some(first) = findings.iter().min_by_key(|it| it.verdict == Verdict::Own) else { continue };
             let mut entry =
-                Entry::new(self.project, &identity, command(first).unwrap_or("a change that no call explains"));
+                Entry::new(self.project, &identity, command(first).unwrap_or("a change from outside the session"));
             entry.by_id_only = by_id_only;
             entry.agent_output = findings.iter().all(|it| it.verdict == Verdict::Own);
             for finding in &findings {
@@ -294,36 +300,6 @@ impl Watch<'_> {
         Ok(losses)
     }
 
-    /// The session's own work, where another session's call has put it in a stash.
-    fn stashed_by_peers(&self, since: &Since, search: &Search) -> Vec<Loss> {
-        let taken = since.work.files.iter().filter_map(|(path, file)| Some((path, taken_from(file, since.position)?)));
-        let stashed: Vec<_> = taken.filter(|(path, (content, _))| search.git.is_stashed(path, *content)).collect();
-        if stashed.is_empty() {
-            return Vec::new();
-        }
-        let mut peers = Ledger::all(&self.project.state);
-        peers.retain(|peer| peer != self.ledger && peer.written_at() >= Some(since.at - clock::SECOND));
-        let windows = peers.iter().filter_map(|peer| peer.fold::<Work>().ok()).flat_map(|work| work.state.windows);
-        let windows: Vec<_> = windows.filter(|window| window.writes.stash || window.writes.anything).collect();
-        // A file that the stash deleted has only its folder's time, which may be later.
-        let by_a_peer = |path: &str, when: Micros| {
-            let is_absent = !search.content(path).exists();
-            windows
-                .iter()
-                .any(|it| it.holds(when) || is_absent && it.writes.stash && (since.at..when).contains(&it.from))
-        };
-        let loss = |(path, (content, _)): (&String, (ContentId, Micros))| Loss {
-            at: clock::now(),
-            path: path.clone(),
-            content,
-            how: How::StashedByPeer,
-            was_deleted: false,
-            command: None,
-            entry: None,
-        };
-        stashed.into_iter().filter(|(path, (_, when))| by_a_peer(path, *when)).map(loss).collect()
-    }
-
     /// No scan sees ignored files, so `diff` and `undo --turn` learn from here what a program did to them.
     fn note_ignored_changes(&self, before: &Listing, now: &Listing, since: &Since, search: &Search) {
         let listed: HashSet<&str> = before.files.iter().map(|file| file.item.path.as_str()).collect();
@@ -342,13 +318,6 @@ impl Watch<'_> {
             let _ = self.ledger.append("", [note]);
         }
     }
-}
-
-/// The session's own content that someone else has replaced since `position`, and when.
-fn taken_from(file: &FileHistory, position: u64) -> Option<(ContentId, Micros)> {
-    let [.., own, last] = &file.versions[..] else { return None };
-    let was_taken = last.position > position && last.by == Author::Other && own.by.is_owed() && own.id.exists();
-    was_taken.then_some((own.id, last.when))
 }
 
 /// A content that is no longer listed starts to age now, and a file that is gone leaves its mode behind.

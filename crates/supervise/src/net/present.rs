@@ -89,11 +89,11 @@ impl<'t> Present<'t> {
         }))
     }
 
-    /// The same as long as no file has come, gone or changed. 0 if one is too new to tell.
+    /// The same as long as no file has come, gone or changed, and `HEAD` has not moved. 0 if one is too new to tell.
     pub fn digest(&self) -> u64 {
         let of =
             |file: Found| (file.stamp != 0).then(|| tree::mix(file.path.bytes().map(u64::from).chain([file.stamp])));
-        self.files().try_fold(1_u64, |sum, file| Some(sum.wrapping_add(of(file)?))).unwrap_or(0)
+        self.files().try_fold(self.tree.head_stamp() | 1, |sum, file| Some(sum.wrapping_add(of(file)?))).unwrap_or(0)
     }
 
     /// Copies what `earlier` does not already hold.

@@ -81,8 +81,9 @@ impl TurnChanges<'_> {
 
     /// The modes of files that may be gone now: as the safety net last listed them, or as they were committed.
     fn former_files(&self) -> HashMap<String, Item> {
-        let commit = net::head_at(&self.project.root, self.began).unwrap_or_else(|| "HEAD".into());
-        let listing = git::list(&self.project.root, ["ls-tree", "-r", "-z", &commit]).unwrap_or_default();
+        let commits = net::head_at(&self.project.root, self.began).into_iter().chain(["HEAD".into()]);
+        let list = |commit: String| git::list(&self.project.root, ["ls-tree", "-r", "-z", &commit]).unwrap_or_default();
+        let listing: Vec<String> = commits.flat_map(list).collect();
         let committed = listing.iter().filter_map(|line| {
             let mode = u32::from_str_radix(line.get(..6)?, 8).ok()?;
             let link = mode == 0o120_000;
