@@ -140,7 +140,7 @@ fn bash() -> Option<PathBuf> {
     git.ancestors().skip(2).take(2).map(|folder| folder.join("bin/bash.exe")).find(|bash| bash.is_file())
 }
 
-/// A line of plain commands as `cmd` needs it, which keeps single quotes and takes a `/` in a program's name for a switch.
+/// A line of plain commands, for `cmd`. It keeps single quotes, and takes a `/` in a program's name for a switch.
 fn for_cmd(line: &str) -> String {
     let Some(words) = shlex::split(line).filter(|_| line.contains(['\'', '/']) && !line.contains('\\')) else {
         return line.into();

@@ -15,8 +15,8 @@ pub struct Call {
 }
 
 /// Programs that set things up or report, and so say nothing about the code.
-const INCIDENTAL: &str = ": true false exit cd pushd popd echo printf export unset set source . pwd sleep mkdir rm touch \
-    cp mv ls cat tee tail head date clear trap umask which Write-Output Write-Host";
+const INCIDENTAL: &str = ": true false exit cd pushd popd echo printf export unset set source . pwd sleep mkdir rm \
+    touch cp mv ls cat tee tail head date clear trap umask which Write-Output Write-Host";
 
 pub fn is_incidental(step: &Step) -> bool {
     listed(INCIDENTAL, step.program())

@@ -47,7 +47,8 @@ pub fn find<'a>(text: &'a str, sections: &[&str], key: &str) -> Option<Entry<'a>
 mod tests {
     #[test]
     fn indented_lines_continue_a_value() {
-        let text = "\u{feff}[tool:pytest]\r\ntestpaths =\r\n    a b\r\n    # c\r\n\r\n    d\r\n[other]\r\n  x: 1\r\n  y = 2\r\n";
+        let text = "\u{feff}[tool:pytest]\r\ntestpaths =\r\n    a b\r\n    # c\r\n\r\n    d\r\n\
+            [other]\r\n  x: 1\r\n  y = 2\r\n";
         let words = |section, key| super::find(text, &[section], key).map(|entry| entry.words().collect::<Vec<_>>());
         assert_eq!(words("tool:pytest", "testpaths"), Some(vec!["a", "b", "d"]));
         assert_eq!(words("other", "y"), Some(vec!["2"]));

@@ -10,9 +10,8 @@ pub static RUNNER: Runner = Runner {
     read,
     boundary: Boundary::Closing(is_summary),
     finds: Finds::BelowHere,
-    flags: &[
-        "-A -R -W -N -E -c --allow-all --allow-read --allow-write --allow-net --allow-env --allow-run --filter --config --no-check",
-    ],
+    flags: &["-A -R -W -N -E -c --allow-all --allow-read --allow-write --allow-net --allow-env --allow-run --filter \
+            --config --no-check"],
     marks: &[" passed | "],
     ..Runner::USUAL
 };

@@ -19,8 +19,9 @@ pub static RUNNER: Runner = Runner {
     ..Runner::USUAL
 };
 
-const VALUED: &str = "-run --run -skip -count -timeout -tags -p -parallel -cpu -bench -benchtime -coverprofile -covermode \
-    -coverpkg -ldflags -gcflags -mod -o -C -list -fuzz -fuzztime -shuffle -exec -vet --format -f --junitfile";
+const VALUED: &str = "-run --run -skip -count -timeout -tags -p -parallel -cpu -bench -benchtime -coverprofile \
+    -covermode -coverpkg -ldflags -gcflags -mod -o -C -list -fuzz -fuzztime -shuffle -exec -vet --format -f \
+    --junitfile";
 
 fn claims(program: &str, args: &[String]) -> Option<Request> {
     let own = match program {

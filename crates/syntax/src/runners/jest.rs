@@ -21,9 +21,10 @@ pub static RUNNER: Runner = Runner {
     ..Runner::USUAL
 };
 
-const VALUED: &str = "-t --testNamePattern -c --config --rootDir --testPathPattern --testPathPatterns -w --maxWorkers \
-    --testPathIgnorePatterns --reporters --env --testEnvironment --testTimeout --shard --selectProjects --projects \
-    --coverageThreshold --coverageReporters --coverageDirectory --collectCoverageFrom --outputFile --changedSince --preset";
+const VALUED: &str = "-t --testNamePattern -c --config --rootDir --testPathPattern --testPathPatterns -w \
+    --maxWorkers --testPathIgnorePatterns --reporters --env --testEnvironment --testTimeout --shard --selectProjects \
+    --projects --coverageThreshold --coverageReporters --coverageDirectory --collectCoverageFrom --outputFile \
+    --changedSince --preset";
 
 const SWITCHES: &str = "-i -b -u -o -f --runInBand --forceExit --detectOpenHandles --passWithNoTests --watchAll \
     --updateSnapshot --findRelatedTests --onlyChanged --lastCommit --onlyFailures --runTestsByPath --json --expand \

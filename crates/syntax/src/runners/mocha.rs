@@ -24,8 +24,8 @@ pub static RUNNER: Runner = Runner {
 };
 
 const VALUED: &str = "-g --grep -f --fgrep -R --reporter -O --reporter-option --reporter-options -r --require -t \
-    --timeout -s --slow -u --ui --config --ignore --exclude --extension --file --spec --retries -j --jobs -n --node-option \
-    --loader --import";
+    --timeout -s --slow -u --ui --config --ignore --exclude --extension --file --spec --retries -j --jobs -n \
+    --node-option --loader --import";
 
 fn claims(program: &str, args: &[String]) -> Option<Request> {
     if !matches!(program, "mocha" | "_mocha" | "ts-mocha") {

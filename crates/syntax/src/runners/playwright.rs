@@ -16,8 +16,8 @@ pub static RUNNER: Runner = Runner {
     ..Runner::USUAL
 };
 
-const VALUED: &str = "-g --grep --grep-invert -c --config --project --reporter -j --workers --retries --timeout --shard \
-    --output --trace --repeat-each --max-failures --browser";
+const VALUED: &str = "-g --grep --grep-invert -c --config --project --reporter -j --workers --retries --timeout \
+    --shard --output --trace --repeat-each --max-failures --browser";
 
 fn claims(program: &str, args: &[String]) -> Option<Request> {
     let args = after("test", args).filter(|_| program == "playwright")?;

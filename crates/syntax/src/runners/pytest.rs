@@ -23,15 +23,16 @@ pub static RUNNER: Runner = Runner {
     ..Runner::USUAL
 };
 
-pub(super) const VALUED: &str = "-k -m -p -c -o -W -n -r --ignore --ignore-glob --deselect --rootdir --confcutdir --basetemp --tb \
-    --maxfail --junitxml --junit-xml --cov --cov-report --cov-config --cov-fail-under --durations --timeout --color \
-    --import-mode --log-level --log-cli-level --log-file --capture --dist --numprocesses --override-ini --ds --html \
-    --verbosity --config-file --asyncio-mode --show-capture --group --splits";
+pub(super) const VALUED: &str = "-k -m -p -c -o -W -n -r --ignore --ignore-glob --deselect --rootdir --confcutdir \
+    --basetemp --tb --maxfail --junitxml --junit-xml --cov --cov-report --cov-config --cov-fail-under --durations \
+    --timeout --color --import-mode --log-level --log-cli-level --log-file --capture --dist --numprocesses \
+    --override-ini --ds --html --verbosity --config-file --asyncio-mode --show-capture --group --splits";
 
-pub(super) const SWITCHES: &str = "-x -s -l --exitfirst --showlocals --no-header --no-summary --disable-warnings --no-cov \
-    --disable-pytest-warnings --cov-branch --cov-append --lf --last-failed --sw --stepwise --testmon --ff \
-    --failed-first --nf --picked --strict-markers --strict-config --full-trace --cache-clear --doctest-modules --reuse-db \
-    --create-db --nomigrations --no-migrations --snapshot-update --durations-min --code-highlight --reruns";
+pub(super) const SWITCHES: &str = "-x -s -l --exitfirst --showlocals --no-header --no-summary --disable-warnings \
+    --no-cov --disable-pytest-warnings --cov-branch --cov-append --lf --last-failed --sw --stepwise --testmon --ff \
+    --failed-first --nf --picked --strict-markers --strict-config --full-trace --cache-clear --doctest-modules \
+    --reuse-db --create-db --nomigrations --no-migrations --snapshot-update --durations-min --code-highlight \
+    --reruns";
 
 pub(super) fn request(args: &[String]) -> Request {
     let args = Args::parse(args, VALUED);

@@ -93,7 +93,7 @@ pub struct Report {
     pub deselected: bool,
     /// What it lists are assertions, so a test that is not named may still have run.
     pub names_assertions: bool,
-    /// Lines that a failure would print, if the summary that was seen would not show it. One must be able to get through.
+    /// Lines that a failure would print, if the summary would not show it. One must be able to get through.
     pub failure_signs: &'static [(Side, &'static str)],
 }
 

@@ -18,7 +18,8 @@ pub static RUNNER: Runner = Runner {
 };
 
 const VALUED: &str = "-t --testNamePattern -c --config -r --root --dir --reporter --outputFile --project --shard \
-    --environment --pool --mode --exclude --testTimeout --maxWorkers --retry --bail --changed --tagsFilter --coverage.reporter";
+    --environment --pool --mode --exclude --testTimeout --maxWorkers --retry --bail --changed --tagsFilter \
+    --coverage.reporter";
 
 fn claims(program: &str, args: &[String]) -> Option<Request> {
     if program != "vitest" || after("bench init", args).is_some() {

@@ -2,7 +2,7 @@
 
 use super::locate::{Locator, import_path};
 use super::output::{Output, Seen, log_of};
-use crate::checks::call::Call;
+use crate::checks::call::{Call, is_incidental};
 use crate::checks::recognise::{Follower, Invocation, Kind, Via};
 use crate::checks::scope::{Scope, Workspace};
 use crate::checks::{container, packages, unfollowed};
@@ -15,9 +15,11 @@ use std::rc::Rc;
 
 /// A quick test that spares most lines the work of [`runs`].
 pub fn may_show_a_run(steps: &[Step], output: &str) -> bool {
-    steps.iter().any(|step| log_of(step).is_some())
-        || output.contains('\x1b')
-        || ALL.iter().flat_map(|runner| runner.marks).any(|mark| output.contains(mark.trim_end_matches('\n')))
+    let is_unknown = |step: &Step| !is_incidental(step) && unfollowed::may_run_tests(step, &Call::of(step));
+    let has_mark =
+        || ALL.iter().flat_map(|runner| runner.marks).any(|mark| output.contains(mark.trim_end_matches('\n')));
+    let is_elsewhere = steps.iter().any(|step| log_of(step).is_some());
+    (is_elsewhere || output.contains('\x1b') || has_mark()) && steps.iter().any(is_unknown)
 }
 
 type Summaries = Rc<[(&'static Runner, Report)]>;

@@ -75,7 +75,7 @@ fn with_unseen(
     all
 }
 
-/// The runs that a finished line made. Each invocation comes with the index of its step in `steps`, and so does each run.
+/// The runs that a finished line made. Each invocation and each run comes with the index of its step in `steps`.
 pub fn judge(
     project: &Project,
     steps: &[Step],

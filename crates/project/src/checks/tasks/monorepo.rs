@@ -129,8 +129,8 @@ fn nx_projects(project: &Project, dir: &str) -> Vec<Package> {
 }
 
 pub fn expand(project: &Project, call: &Call, dir: &str) -> Option<Vec<Task>> {
-    let valued = "-F --filter -t --target --targets -p --projects --exclude --scope --ignore --concurrency --output-logs \
-        --log-order --base --head --parallel --output-style -c --configuration";
+    let valued = "-F --filter -t --target --targets -p --projects --exclude --scope --ignore --concurrency \
+        --output-logs --log-order --base --head --parallel --output-style -c --configuration";
     let args = Args::parse(&call.args, valued);
     if args.has("--dry --dry-run --graph --help -h") {
         return None;

@@ -13,8 +13,8 @@ use smtw_syntax::shell::listed;
 const VALUED: &str = "--prefix -C --dir --cwd --workspace --filter -F --loglevel --reporter --include --exclude --from \
     --workspace-concurrency -j --jobs";
 /// Commands of the package managers themselves, which a script of the same name does not replace.
-const BUILT_IN: &str = "install i add remove rm update upgrade up link pack publish init create config audit why list ls \
-    outdated info view version store cache dlx x pm ci import prune rebuild";
+const BUILT_IN: &str = "install i add remove rm update upgrade up link pack publish init create config audit why \
+    list ls outdated info view version store cache dlx x pm ci import prune rebuild";
 
 /// What a package manager was asked to do.
 #[derive(Default)]

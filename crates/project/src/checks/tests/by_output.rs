@@ -220,8 +220,8 @@ fn summaries_in_other_forms() {
         ),
         (
             "swift test",
-            "Test Suite 'All tests' passed at 10:00\n\t Executed 2 tests, with 0 failures (0 unexpected) in 0.1 (0.1) seconds",
-            "Test Suite 'All tests' failed at 10:00\n\t Executed 2 tests, with 1 failure (0 unexpected) in 0.1 (0.1) seconds",
+            "Test Suite 'All tests' passed at 10:00\n\t Executed 2 tests, with 0 failures (0 unexpected)",
+            "Test Suite 'All tests' failed at 10:00\n\t Executed 2 tests, with 1 failure (0 unexpected)",
         ),
         ("build/unit", "[  PASSED  ] 2 tests.", "[  PASSED  ] 1 test.\n[  FAILED  ] 1 test, listed below:"),
         (

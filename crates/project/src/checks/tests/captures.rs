@@ -2,7 +2,9 @@
 
 use super::*;
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use smtw_syntax::runners::{self, Outcome};
+use std::sync::LazyLock;
 
 const TASK_RUNNERS: [&str; 5] = ["npm", "pnpm", "yarn", "turbo", "nx"];
 
@@ -170,16 +172,23 @@ fn failures_are_traced_to_their_files() {
     }
 }
 
+static PRINTED: LazyLock<Vec<Vec<char>>> = LazyLock::new(|| {
+    all().iter().map(|(runner, case)| printed(&format!("{runner}/{case}")).chars().collect()).collect()
+});
+
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 300, rng_seed: proptest::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
 
     #[test]
-    fn spliced_output_never_panics_a_reader(pick in any::<[prop::sample::Index; 4]>(), noise in "[ \\[\\]():>#'✓é0-9\n]{0,6}") {
-        static ALL: std::sync::LazyLock<Vec<Vec<char>>> =
-            std::sync::LazyLock::new(|| all().iter().map(|(runner, case)| printed(&format!("{runner}/{case}")).chars().collect()).collect());
-        let (first, second) = (pick[0].get(&ALL), pick[1].get(&ALL));
-        let (head, tail) = (&first[..pick[2].index(first.len() + 1)], &second[pick[3].index(second.len() + 1)..]);
-        let text = runners::plain(&head.iter().copied().chain(noise.chars()).chain(tail.iter().copied()).collect::<String>());
+    fn spliced_output_never_panics_a_reader(
+        pick in any::<[prop::sample::Index; 4]>(),
+        noise in "[ \\[\\]():>#'✓é0-9\n]{0,6}",
+    ) {
+        let (first, second) = (pick[0].get(&PRINTED), pick[1].get(&PRINTED));
+        let head = first[..pick[2].index(first.len() + 1)].iter().copied();
+        let tail = second[pick[3].index(second.len() + 1)..].iter().copied();
+        let text = runners::plain(&head.chain(noise.chars()).chain(tail).collect::<String>());
+        runners::sniff(&text);
         for runner in runners::ALL {
             (runner.read)(&text, &Default::default());
             let parts = runner.split(&text);

@@ -22,7 +22,8 @@ const PYTHON: &[(&str, &str)] = &[
     ("text.py", ""),
     (
         "tests/test_calc.py",
-        "import pytest\ndef test_adds(): ...\nclass TestMore:\n    @pytest.mark.slow\n    def test_doubles(self): ...\n",
+        "import pytest\ndef test_adds(): ...\n\
+         class TestMore:\n    @pytest.mark.slow\n    def test_doubles(self): ...\n",
     ),
     ("tests/test_text.py", "def test_shout(): ...\n"),
 ];

@@ -47,7 +47,8 @@ fn a_cargo_workspace() {
 #[test]
 #[ignore = "needs pytest"]
 fn pytest_with_quiet_options_of_its_own() {
-    let tests = "def test_adds():\n    assert 2 + 3 == 5\nclass TestMore:\n    def test_doubles(self):\n        assert 2 + 2 == 5\n";
+    let tests = "def test_adds():\n    assert 2 + 3 == 5\n\
+        class TestMore:\n    def test_doubles(self):\n        assert 2 + 2 == 5\n";
     let files = [("api/pytest.ini", "[pytest]\naddopts = -q\n"), ("api/tests/test_calc.py", tests)];
     lists_and_narrows(&files, "api/calc.py", "api/tests/test_calc.py");
 }
@@ -66,4 +67,15 @@ fn node_through_npm() {
     let tests =
         "const { test } = require('node:test');\ntest('adds', () => {});\ntest('(x) doubles', () => { throw 1; });\n";
     lists_and_narrows(&[NODE[0], ("calc.test.js", tests)], "calc.js", "calc.test.js");
+}
+
+/// Bun leaves out the passing tests when it sees an agent, unless `AGENT` is 0. A function stands in for it.
+#[test]
+fn a_runner_is_started_with_the_variables_that_make_it_name_its_tests() {
+    let world =
+        World::new(&[NODE, &[("stand-in.sh", "bun() { [ \"$AGENT\" = 0 ] && echo '(pass) adds'; cat totals; }\n")]]);
+    fs::write(world.project.root.join("totals"), " 1 pass\n 0 fail\n").unwrap();
+    let env = [("CLAUDECODE".into(), "1".into())];
+    let (runs, _) = execute(&world.project, "source stand-in.sh && bun test", &env, &Default::default()).unwrap();
+    assert!(runs.iter().any(|run| run.lists_all_tests && run.tests[0].name == "adds"), "{runs:?}");
 }

@@ -90,7 +90,8 @@ fn make_just_and_shell_scripts() {
     let makefile = "PY ?= python3\r\nARGS := -q\r\nARGS += -x # stop early\r\n.PHONY: test\r\nall: test\r\n\
         test: lint\r\n\t@$(PY) -m pytest \\\r\n\t  ${ARGS} $(T)\r\nlint:\r\n\truff check .\r\n\
         lax:\r\n\t-pytest\r\nsub: ; $(MAKE) -C api\r\nA = $(A)$(A)\r\nloop: loop\r\n\tpytest $(A)\r\n";
-    let justfile = "tool := 'pytest'\nalias t := test\n[private]\ntest k='all' *rest: lint\n  @{{tool}} -k {{ k }} {{rest}}\n\
+    let justfile = "tool := 'pytest'\nalias t := test\n[private]\n\
+        test k='all' *rest: lint\n  @{{tool}} -k {{ k }} {{rest}}\n\
         lint:\n  -ruff check\n[working-directory: 'api']\nsub:\n  #!/bin/sh\n  pytest\n  echo done\n";
     let world = World::new(&[&[
         ("Makefile", makefile),
@@ -161,7 +162,8 @@ fn a_target_that_make_thinks_is_up_to_date_ran_nothing() {
 
 #[test]
 fn containers_count_for_what_they_mount() {
-    let compose = "services:\n  app:\n    build: .\n    volumes:\n      - \".:/app\" # live\n  db:\n    volumes:\n      - data:/var/db\n  \
+    let compose = "services:\n  app:\n    build: .\n    volumes:\n      - \".:/app\" # live\n  \
+        db:\n    volumes:\n      - data:/var/db\n  \
         long:\n    container_name: runner\n    volumes:\n    - type: bind\n      source: ./\n      target: /app\n  \
         half:\n    volumes: [./tests:/app/tests]\nvolumes:\n  data:\n";
     let (world, mut table) = (World::new(&[PYTHON, &[("compose.yaml", compose)]]), Table::default());
