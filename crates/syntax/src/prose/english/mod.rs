@@ -7,6 +7,7 @@ mod done;
 mod lexicon;
 mod requests;
 mod results;
+mod subjects;
 mod trouble;
 mod turns;
 

@@ -3,13 +3,11 @@
 use super::clause::{Class, Clause};
 use super::done::is_stated;
 use super::lexicon::*;
-use crate::prose::claim::{Said, Subject, Tool, is_test_name, number};
+use super::subjects::{TESTS, noun_phrase};
+use crate::prose::claim::{Said, Subject, Tool, number};
 use crate::prose::sentences::{Form, Sentence};
 
 const PASSING: Class = words! {pass passes passed passing green succeed succeeds succeeded clean ok happy xtick};
-const TESTS: Class = words! {test tests suite suites specs};
-/// It ends a noun phrase's head, and what follows narrows it.
-const PREPOSITION: Class = words! {in for of with from on under across that to against at via using including};
 /// What can stand between a subject and a word such as "green".
 const LINKING: Class =
     words! {is are has have been now still all both also again came come back ran stays remains xtick};
@@ -116,9 +114,8 @@ fn passing(
     // One test that "passes because" is being explained.
     let is_explained = clauses.get(index + 1).is_some_and(|next| one_of!(next.link => because since));
     let is_tidy = one_of!(clause.word(at) => clean happy);
-    subjects.retain(|subject| {
-        !(is_explained && clause.word(at) == "passes") && !(is_tidy && *subject == Subject::AllChecks)
-    });
+    subjects
+        .retain(|subject| !(is_explained && clause.word(at) == "passes" || is_tidy && *subject == Subject::AllChecks));
     Some((subjects, count.filter(|&count| count > 0)))
 }
 
@@ -225,66 +222,6 @@ fn is_verbless(clause: &Clause) -> bool {
             || word.ends_with("ed") && !one_of!(word => targeted focused related affected automated)
             || one_of!(word => ran run wrote add fix update has have new)
     })
-}
-
-/// The checks that the words from `start` to `end` name, if that is all that they do.
-fn noun_phrase(clause: &Clause, start: usize, end: usize) -> Vec<Subject> {
-    let start = (start..end).find(|&at| clause.word(at) != "xtick").unwrap_or(end);
-    // "All of the tests" and "41 of 42 tests" go on to their head.
-    let is_partitive = |at: usize| clause.word(at) == "of" && at <= start + 2;
-    let cut = (start..end).find(|&at| PREPOSITION(clause.word(at)) && !is_partitive(at)).unwrap_or(end);
-    if cut <= start || cut - start > 7 {
-        return Vec::new();
-    }
-    let head = cut - 1;
-    let modifiers = &clause.words[start..head];
-    let has = |class: Class| modifiers.iter().any(|word| class(word));
-    if has(|word| ME(word) || YOU(word) && word != "your" || BE(word) || one_of!(word => a an why how what whose)) {
-        return Vec::new();
-    }
-    if clause.words[head] != clause.written[head]
-        || clause.word(head).contains(':')
-        || is_test_name(clause.written[head])
-    {
-        return Subject::of_code(clause.written[head]);
-    }
-    let tool = |tool: Tool| {
-        let named = clause.written[start..head].iter().flat_map(|word| Subject::of_code(word));
-        Some(named.filter(|it| !it.is_tests()).next_back().unwrap_or(Subject::Tool(tool, None)))
-    };
-    let kind = modifiers.last().copied().unwrap_or_default();
-    let subject = match clause.word(head) {
-        word if TESTS(word) || word == "cases" && kind == "test" => tests(modifiers, word, cut < end),
-        "lint" | "linter" | "linters" | "linting" => tool(Tool::Lint),
-        "types" | "type" | "typecheck" | "type-check" | "typechecking" | "typescript" => tool(Tool::Types),
-        "build" | "builds" | "compilation" => tool(Tool::Build),
-        "coverage" => tool(Tool::Coverage),
-        "check" | "checks" | "checker" | "checking" | "gate" | "gates" | "threshold" => match kind {
-            "type" | "typescript" => tool(Tool::Types),
-            "lint" => tool(Tool::Lint),
-            "coverage" => tool(Tool::Coverage),
-            _ => {
-                let are_general = modifiers.iter().all(|it| one_of!(*it => all every the local automated quality));
-                (are_general && has(words! {all every})).then_some(Subject::AllChecks)
-            }
-        },
-        "everything" if cut == end => Some(Subject::AllChecks),
-        word => Subject::of_program(word),
-    };
-    Vec::from_iter(subject)
-}
-
-fn tests(modifiers: &[&str], head: &str, is_narrowed: bool) -> Option<Subject> {
-    const GENERAL: Class = words! {all the of test full whole entire complete every};
-    if modifiers.iter().any(|word| one_of!(*word => manual smoke live sanity browser dogfood)) {
-        return None;
-    }
-    let count = modifiers.iter().find(|word| !one_of!(**word => all the)).and_then(|word| number(word));
-    // "The 404 test" is one test.
-    let count = count.filter(|&count| head.ends_with('s') || count == 1);
-    let of_some = is_narrowed || modifiers.iter().any(|word| !GENERAL(word) && number(word).is_none());
-    let is_whole = modifiers.iter().any(|word| one_of!(*word => full whole entire complete)) && head == "suite";
-    Some(Subject::Tests { whole: is_whole && !of_some, of_some, count })
 }
 
 /// "That failure is pre-existing", "it was already failing", "it fails on main too".

@@ -153,8 +153,8 @@ pub fn is_an_order(clause: &Clause) -> bool {
     let at = (0..clause.words.len()).find(|&at| !one_of!(clause.word(at) => just please now then first also go));
     let Some(at) = at else { return false };
     let verb = clause.word(at);
-    let is_bare = !is_function_word(verb)
-        && !(HELPER(verb) || MODAL(verb) || DETERMINER(verb) || ME(verb) || NEGATION(verb) || is_count(verb))
+    let closed_classes: [Class; 7] = [is_function_word, HELPER, MODAL, DETERMINER, ME, NEGATION, is_count];
+    let is_bare = !closed_classes.iter().any(|class| class(verb))
         && !["ed", "ing", "s", "ly"].iter().any(|ending| verb.ends_with(ending))
         && !one_of!(verb =>
             let found got ran wrote made saw read built broke hang bear in on at with after before as about time half
