@@ -21,7 +21,7 @@ from pathlib import Path
 
 BUDGET_MS = 100
 PHASE = ".phases/01-multiply"
-DRAFT = "---\ntier: {tier}\n---\n# Multiply\n\n### AC-1: 3 times 4 is 12\ntests: test_mul\n"
+DRAFT = "# Multiply\n\n### AC-1: 3 times 4 is 12\ntests: test_mul\n"
 RUNNER = """#!/bin/sh
 echo '============================= test session starts =============================='
 echo 'collected 1 item'
@@ -37,7 +37,7 @@ fi
 """
 
 
-def measure(smtw: Path, scratch: Path, tier: str, files: int, rounds: int) -> list[float]:
+def measure(smtw: Path, scratch: Path, profile: str, files: int, rounds: int) -> list[float]:
     """The wall time of each round, in milliseconds."""
     root, tools = scratch / "project", scratch / "bin"
     env = {"PATH": f"{tools}{os.pathsep}{os.environ['PATH']}", "HOME": str(scratch), "TMPDIR": str(scratch)}
@@ -56,14 +56,15 @@ def measure(smtw: Path, scratch: Path, tier: str, files: int, rounds: int) -> li
 
     put(tools / "pytest", RUNNER)
     (tools / "pytest").chmod(0o755)
-    put(root / ".smtw.toml", 'schema_version = 1\nsupervision = true\n[[check]]\nname = "unit"\nrun = "pytest"\n')
+    check = '[[check]]\nname = "unit"\nrun = "pytest"\n'
+    put(root / ".smtw.toml", f'schema_version = 1\nsupervision = true\nprofile = "{profile}"\n{check}')
     put(root / "calc.py", "def add(a, b):\n    return a + b\n")
     for number in range(files):
         put(root / f"lib/module_{number}.py", f"VALUE = {number}\n" * 50)
     run("git", "init", "-q")
     run("git", "add", "-A")
     run("git", "commit", "-qm", "start")
-    put(root / PHASE / "DRAFT.md", DRAFT.format(tier=tier))
+    put(root / PHASE / "DRAFT.md", DRAFT)
     run(smtw, "draft", "approve")
     put(root / "calc.py", "def add(a, b):\n    return a + b\n\n\ndef mul(a, b):\n    return a * b\n")
     put(root / "test_mul.py", "import calc\n\n\ndef test_mul():\n    assert calc.mul(3, 4) == 12\n")
@@ -73,8 +74,8 @@ def measure(smtw: Path, scratch: Path, tier: str, files: int, rounds: int) -> li
         start = time.perf_counter()
         output = run(smtw, "settle")
         times.append((time.perf_counter() - start) * 1000)
-        if ("and fails without the change" in output) != (tier == "standard"):
-            sys.exit(f"the {tier} tier did not run the expected gates:\n{output}")
+        if ("and fails without the change" in output) != (profile == "standard"):
+            sys.exit(f"the {profile} profile did not run the expected gates:\n{output}")
         for summary in (root / PHASE).glob("SUMMARY.*"):
             summary.unlink()
     return times
@@ -87,11 +88,11 @@ def main() -> int:
     parser.add_argument("--files", type=int, default=50, help="other source files in the project")
     args = parser.parse_args()
     medians = []
-    for tier, gates in (("quick-fix", "suite only"), ("standard", "with the scratch copy")):
+    for profile, gates in (("light", "suite only"), ("standard", "with the scratch copy")):
         with tempfile.TemporaryDirectory() as scratch:
-            times = measure(args.smtw.resolve(), Path(scratch), tier, args.files, args.rounds)
+            times = measure(args.smtw.resolve(), Path(scratch), profile, args.files, args.rounds)
         medians.append(statistics.median(times))
-        print(f"{tier} ({gates}): median {medians[-1]:.0f} ms, least {min(times):.0f}, most {max(times):.0f}")
+        print(f"{profile} ({gates}): median {medians[-1]:.0f} ms, least {min(times):.0f}, most {max(times):.0f}")
     return int(max(medians) > BUDGET_MS)
 
 

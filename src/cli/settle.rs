@@ -85,6 +85,7 @@ pub fn run(args: Args) -> Result<u8> {
     let mut lines: Vec<String> = summary.caveats().iter().map(|(kind, caveat)| format!("{kind}: {caveat}")).collect();
     lines.push(format!("Settled {}. The record is {}.", phase.name, phase.summary_file("md")));
     lines.extend(summary.criteria.iter().map(|criterion| format!("  {}: {}", criterion.id, criterion.proof())));
+    lines.extend(summary.weakened.iter().map(|it| format!("For the reviewer: {}:{} {}", it.file, it.line, it.what)));
     lines.extend(summary.coverage.untested.iter().map(|it| format!("No test executed {it}")));
     lines.extend(commits.made.iter().map(|commit| format!("Committed {commit}")));
     if !commits.left_out.is_empty() {

@@ -41,9 +41,11 @@ pub fn failure_of(output: &str, name: &str, others: &[&str]) -> Vec<String> {
 fn is_heading(line: &str) -> bool {
     let starts = ["_", "---", "===", "●", "✖", "✕", "×", "✔", "not ok", "ok ", "(fail)", "FAIL:", "FAIL ", "ERROR:"];
     let line = line.trim();
+    let is_tap_title = line.starts_with("# ");
     let is_numbered = line.split_once(") ").is_some_and(|(number, _)| number.parse::<u32>().is_ok());
     starts.iter().any(|start| line.starts_with(start))
         || is_numbered
+        || is_tap_title
         || line.contains("<<<")
         || line.ends_with(" FAILED")
 }
@@ -104,6 +106,7 @@ mod tests {
                 "not ok 1 - sums\n  error: |-\n    1 == 2\n  expected: 2\nnot ok 2 - other\n  actual: 7\n",
                 "1 == 2|expected: 2",
             ),
+            ("# sums\nnot ok 1 should be equal\n    actual:   '12'\n# other\n    actual: 7\n", "actual:   '12'"),
             ("not ok 1 - sums_more\n  actual: 7\n", ""),
         ] {
             assert_eq!(failure_of(output, "sums", &["other"]).join("|"), shown, "{output}");

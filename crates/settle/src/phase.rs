@@ -13,6 +13,9 @@ use std::path::PathBuf;
 /// New phases go to the first of these that exists, else to the last.
 pub const HOMES: [&str; 2] = [".cadence/phases", ".phases"];
 
+/// What a draft says, or what is wrong with it.
+type Read<T> = Result<T, Vec<Problem>>;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Phase {
     /// `01-discounts`, or `01-discounts/01-02` for a later draft in a Cadence folder.
@@ -201,11 +204,11 @@ impl Phase {
         })
     }
 
-    pub fn read_draft(&self) -> Result<Result<Draft, Vec<Problem>>> {
+    pub fn read_draft(&self) -> Result<Read<Draft>> {
         Ok(self.read_draft_with_idle_keys()?.map(|(draft, _)| draft))
     }
 
-    pub fn read_draft_with_idle_keys(&self) -> Result<Result<(Draft, Vec<IdleKey>), Vec<Problem>>> {
+    pub fn read_draft_with_idle_keys(&self) -> Result<Read<(Draft, Vec<IdleKey>)>> {
         let file = self.draft_file();
         let problem = |line, message: &str| Ok(Err(vec![Problem { line, message: message.into() }]));
         let text = match files::read_text(&self.path(&file)) {

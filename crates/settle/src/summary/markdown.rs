@@ -106,7 +106,7 @@ fn untested(summary: &Summary) -> Vec<String> {
     } else if bullets.is_empty() && coverage.is_measured() {
         bullets.push("None: the tests executed every changed line.".into());
     } else if bullets.is_empty() {
-        bullets.push("Not known: no file changed in a language whose lines can be measured.".into());
+        bullets.push("Not known: apart from tests, no file changed whose lines can be measured.".into());
     }
     bullets
 }
