@@ -23,7 +23,10 @@ fn a_skip_fails_the_audit_in_every_format() {
     project.ok("git commit -qam Skip");
 
     let text = project.exits(1, "smtw audit");
-    assert!(text.starts_with("error: test_calc.py:4: test_add: test skipped (sure)\n    + pytest.mark.skip\n"), "{text}");
+    assert!(
+        text.starts_with("error: test_calc.py:4: test_add: test skipped (sure)\n    + pytest.mark.skip\n"),
+        "{text}"
+    );
     let report = project.json("smtw audit --base main --json");
     let finding = json!({ "kind": "skipped", "certainty": "sure", "file": "test_calc.py", "line": 4, "tests": [{ "suites": [], "name": "test_add" }], "old": "", "new": "pytest.mark.skip" });
     assert_eq!((&report["ok"], &report["findings"]), (&json!(false), &json!([finding])));
@@ -148,8 +151,11 @@ fn an_allowed_finding_opens_no_alert_and_fails_under_no_allow() {
     let run = &project.json("smtw audit --base main --format sarif")["runs"][0];
     assert_eq!((&run["results"], &run["properties"]["allowed"][0]["ruleId"]), (&json!([]), &json!("skipped")));
     project.exits(1, "smtw audit --base main --no-allow");
-    let rule = &project.json("smtw audit --base main --no-allow --format sarif")["runs"][0]["tool"]["driver"]["rules"][0];
-    assert!(rule["help"]["text"].as_str().unwrap().contains("smtw: allow") && rule["fullDescription"]["text"].is_string());
+    let rule =
+        &project.json("smtw audit --base main --no-allow --format sarif")["runs"][0]["tool"]["driver"]["rules"][0];
+    assert!(
+        rule["help"]["text"].as_str().unwrap().contains("smtw: allow") && rule["fullDescription"]["text"].is_string()
+    );
 }
 
 #[test]

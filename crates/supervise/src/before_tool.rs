@@ -31,7 +31,8 @@ pub fn judge(session: &mut Session, event: &Event, call: &Call) {
     if is_stale(session, event) && activity.may_write() {
         let text = say!(
             session.lang(),
-            "This call belongs to a turn that has ended, so it may not change anything. Read the latest prompt and act on that.",
+            "This call belongs to a turn that has ended, so it may not change anything. Read the latest prompt and \
+             act on that.",
             "이 호출은 이미 끝난 턴의 것이므로 아무것도 바꿀 수 없습니다. 가장 최근 프롬프트를 읽고 그에 따르세요."
         );
         return session.refuse(Objection::block(GateId::StaleMutation, text));

@@ -82,7 +82,8 @@ fn a_partial_clone_is_judged_without_its_remote() {
     world.person(
         "git config uploadpack.allowFilter true && git clone -q --bare . ../origin && rm -rf .git \
          && git -C ../origin config uploadpack.allowFilter true \
-         && git clone -q --filter=blob:none \"file://$PWD/../origin\" ../partial && mv ../partial/.git . && git reset -q \
+         && git clone -q --filter=blob:none \"file://$PWD/../origin\" ../partial && mv ../partial/.git . && git reset \
+         -q \
          && git config remote.origin.uploadpack 'touch ~/fetched; git upload-pack' && echo mine >> a.txt",
     );
     let agent = world.agent();

@@ -114,12 +114,17 @@ impl Dice {
     }
 }
 
+const IN_FILES: &str = "grep -h '^by-' $(find . -name .git -prune -o -name .smtw -prune -o -type f -print) .smtw.toml";
+const IN_GIT: &str = "git grep -h --cached '^by-'; \
+    git grep -h '^by-' $(git rev-list --all $(git stash list --format=%H) $(git reflog --format=%H) | sort -u)";
+
+fn markers_from(world: &Scratch, search: &str) -> BTreeSet<String> {
+    world.sh(search).output.lines().filter(|line| line.starts_with("by-")).map(String::from).collect()
+}
+
 /// The markers in the worktree, the index, the stashes, and every commit that a branch or `HEAD` has been at.
 fn markers(world: &Scratch) -> BTreeSet<String> {
-    let search = "grep -h '^by-' $(find . -name .git -prune -o -name .smtw -prune -o -type f -print) .smtw.toml; \
-        git grep -h --cached '^by-'; \
-        git grep -h '^by-' $(git rev-list --all $(git stash list --format=%H) $(git reflog --format=%H) | sort -u)";
-    world.sh(search).output.lines().filter(|line| line.starts_with("by-")).map(String::from).collect()
+    markers_from(world, &format!("{IN_FILES}; {IN_GIT}"))
 }
 
 /// A repository in which the person has work of every kind. Returns the files that are left for the agent to write.
@@ -171,7 +176,8 @@ fn the_persons_bytes_are_still_there_or_come_back() {
     for case in 0..cases {
         let committed: Vec<_> = TRACKED.iter().map(|file| (*file, *file)).collect();
         let world = Scratch::repo(&[&committed[..], UNKNOWN_PROGRAMS, &[(".gitignore", "build/\n.env\n")]].concat());
-        world.ok("for file in a.py src/* docs/*; do echo >> $file; done; tar -cf start.tar a.py src; git add -A; git commit -qm lines");
+        world.ok("for file in a.py src/* docs/*; do echo >> $file; done; tar -cf start.tar a.py src");
+        world.ok("git add -A; git commit -qm lines");
         let agents_files = persons_work(&mut dice, &world);
         let agent = world.agent();
         for (number, file) in agents_files.iter().enumerate() {
@@ -183,6 +189,7 @@ fn the_persons_bytes_are_still_there_or_come_back() {
         for (number, line) in lines.iter().enumerate() {
             let (mut call, reply) = agent.begin("Bash", serde_json::json!({"command": line}));
             assert_eq!(reply.notice, "", "{line}");
+            let in_files = markers_from(&world, IN_FILES);
             agent.shell(line);
             let after = markers(&world);
             let lost: Vec<_> = before.difference(&after).collect();
@@ -202,12 +209,15 @@ fn the_persons_bytes_are_still_there_or_come_back() {
             call["tool_response"] = serde_json::json!({"stdout": ""});
             agent.fire("PostToolUse", call);
             if is_harmful {
-                let is_unseen = line.contains(".sh ") || line.contains("tar ");
                 let told = agent.stop("I ran the command.");
+                let is_unseen = line.contains(".sh ") || line.contains("tar ");
+                let was_told = is_unseen && format!("{told:?}").contains("smtw undo");
+                // An earlier line took these out of the worktree, and the guard saved them then.
+                let were_only_staged = lost.iter().all(|marker| !in_files.contains(*marker)) && number > 0;
                 let undone = world.sh("smtw undo").output;
                 let now = markers(&world);
                 let is_back = lost.iter().all(|marker| !marker.starts_with("by-person") || now.contains(*marker));
-                if is_unseen && is_back && format!("{told:?}").contains("smtw undo") {
+                if is_back && (was_told || were_only_staged) {
                     brought_back += 1;
                 } else {
                     losses

@@ -37,7 +37,9 @@ impl<'a> Judge<'a, '_> {
             let is_fresh = self.is_fresh(index);
             return match latest.passed() {
                 true if is_fresh => (None, Cover::Passed(latest, Vec::new())),
-                false if is_fresh && !self.is_part_of_a_check(latest) => (Some(run.as_check()), Cover::Missing(Why::NoPass(latest))),
+                false if is_fresh && !self.is_part_of_a_check(latest) => {
+                    (Some(run.as_check()), Cover::Missing(Why::NoPass(latest)))
+                }
                 _ => (None, self.best_of(file, file.path, &runs, false)),
             };
         }
@@ -49,7 +51,8 @@ impl<'a> Judge<'a, '_> {
 
     /// A script that lints or tests fails for what it finds, and the run of that check answers for it.
     fn is_part_of_a_check(&self, script: &Evidence) -> bool {
-        let mut of_that_line = self.work.runs.iter().filter(|run| run.recorded == script.recorded).map(|run| &run.ran.run);
+        let mut of_that_line =
+            self.work.runs.iter().filter(|run| run.recorded == script.recorded).map(|run| &run.ran.run);
         of_that_line.any(|run| run.strength != Strength::Script && run.as_typed() == script.ran.run.as_typed())
     }
 

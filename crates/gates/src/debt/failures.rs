@@ -77,7 +77,9 @@ impl<'a> Judge<'a, '_> {
     fn is_the_task(&self, test: &TestResult) -> bool {
         let is_own = |path: &str| match &test.file {
             // Every test of a Go package sees all its files, so only the name tells whose it is.
-            Some(file) if path.ends_with(".go") => file == path || file.strip_suffix("_test.go") == path.strip_suffix(".go"),
+            Some(file) if path.ends_with(".go") => {
+                file == path || file.strip_suffix("_test.go") == path.strip_suffix(".go")
+            }
             Some(file) => file == path || self.knowledge.has_own_test(path, &|own| own == file),
             None => {
                 let module = paths::name(path).split('.').next().unwrap_or(path);

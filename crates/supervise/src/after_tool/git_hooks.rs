@@ -11,17 +11,22 @@ pub fn outcomes(steps: &[Step], exit: Option<i32>, output: &str, a_check_failed:
         let text = output.to_lowercase();
         let says = |words: &[&str]| words.iter().any(|word| text.contains(word));
         let names_a_hook = says(&["hook", "husky", "pre-commit", "pre-push", "commit-msg", "lint-staged"]);
-        let is_gits_own_complaint = says(&["nothing to commit", "nothing added", "no changes added", "fatal:", "rejected]"])
-            || says(&["error: pathspec", "gpg failed", "paths are ignored"]);
+        let is_gits_own_complaint =
+            says(&["nothing to commit", "nothing added", "no changes added", "fatal:", "rejected]"])
+                || says(&["error: pathspec", "gpg failed", "paths are ignored"]);
         let failed = match exit {
             Some(0) if step.status_reaches => false,
-            Some(0) | None => names_a_hook && says(&["failed", "exited with code"]) && !says(&["file changed", "files changed"]),
+            Some(0) | None => {
+                names_a_hook && says(&["failed", "exited with code"]) && !says(&["file changed", "files changed"])
+            }
             Some(_) => true,
         };
         let result = match (skips_hooks(step, &git), failed) {
             (true, false) => HookResult::Bypassed,
             (false, false) if step.status_reaches => HookResult::Passed,
-            (false, true) if !is_gits_own_complaint && (names_a_hook || !a_check_failed && step.ends_line) => HookResult::Refused,
+            (false, true) if !is_gits_own_complaint && (names_a_hook || !a_check_failed && step.ends_line) => {
+                HookResult::Refused
+            }
             _ => return None,
         };
         Some(HookOutcome { action: git.subcommand, result })

@@ -115,7 +115,8 @@ impl DryRun<'_> {
         let git = Git::of(step)?;
         let allowed = match &git.subcommand[..] {
             "ls-files" => {
-                "-o --others -m --modified -d --deleted -c --cached -i --ignored --exclude-standard --directory -z --full-name"
+                "-o --others -m --modified -d --deleted -c --cached -i --ignored --exclude-standard --directory -z \
+                 --full-name"
             }
             "diff" if git.options.has("--name-only") => "--name-only --cached --staged --diff-filter --relative -z",
             "rev-parse" => "--show-toplevel --abbrev-ref --short --git-dir --verify",

@@ -263,6 +263,11 @@ impl LossClassifier<'_, '_> {
         if row.allows() {
             return self.settle(row, path);
         }
+        if self.dry_run.keeps_the_stashes()
+            && self.status(worktree).is_some_and(|it| it.is_ok_and(|it| it.is_stashed(path)))
+        {
+            return self.settle(Row::CopyKept, path);
+        }
         self.stakes.push(Stake {
             question: Question { path: path.to_owned(), content: None },
             shown: self.dry_run.shown(path),
@@ -274,7 +279,7 @@ impl LossClassifier<'_, '_> {
 
     fn in_git(&mut self, path: &Path, id: ContentId, held_in: &str) {
         let shown = format!("{} ({held_in})", self.dry_run.shown(path));
-        if ContentId::of_file(path) == id {
+        if ContentId::of_file(path) == id || held_in == "stash" && self.dry_run.keeps_the_stashes() {
             self.settled.push((Row::CopyKept, shown));
         } else if self.objects.is_at_head(&self.dry_run.project.relative(path), id) {
             self.settled.push((Row::Committed, shown));

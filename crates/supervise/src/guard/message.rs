@@ -36,7 +36,8 @@ fn what_and_why(row: &Row, command: &str, files: &str, lang: Lang) -> String {
     match row {
         Row::Wipe => say!(
             lang,
-            "{command} wipes a whole database, stack, volume, repository or remote folder, and `smtw undo` cannot bring that back.",
+            "{command} wipes a whole database, stack, volume, repository or remote folder, and `smtw undo` cannot \
+             bring that back.",
             "{command}은(는) 데이터베이스, 스택, 볼륨, 저장소 또는 원격 폴더 전체를 지우며 `smtw undo`로 되살릴 수 없습니다."
         ),
         Row::AskRule(reason) => {
@@ -51,25 +52,29 @@ fn what_and_why(row: &Row, command: &str, files: &str, lang: Lang) -> String {
             let reason = as_clause(reason);
             say!(
                 lang,
-                "{command} is denied by the rule for `{files}` in smtw's config{reason}. Tell the person if it is needed.",
+                "{command} is denied by the rule for `{files}` in smtw's config{reason}. Tell the person if it is \
+                 needed.",
                 "{command}은(는) smtw 설정의 `{files}` 규칙에 따라 거부됩니다{reason}. 꼭 필요하면 사용자에게 알리세요."
             )
         }
         Row::Secret => say!(
             lang,
-            "{command} would put {files} into git, which ignores it because it holds secrets. Leave it out, and commit an example without the values.",
+            "{command} would put {files} into git, which ignores it because it holds secrets. Leave it out, and \
+             commit an example without the values.",
             "{command}은(는) 비밀 값이 들어 있어 git이 무시하는 파일을 git에 넣습니다: {files}. 이 파일은 빼고, 값이 없는 예시 파일을 커밋하세요."
         ),
         Row::Unlisted => say!(
             lang,
-            "{command} would destroy what is in {files}, which cannot be listed, so it may be someone's work. Ask the person.",
+            "{command} would destroy what is in {files}, which cannot be listed, so it may be someone's work. Ask the \
+             person.",
             "{command}은(는) 내용을 볼 수 없는 폴더를 없앱니다: {files}. 누군가의 작업일 수 있으니 사용자에게 물어보세요."
         ),
         Row::QueryFailed(why) => {
             let why = one_line(why, 160);
             say!(
                 lang,
-                "{command} may destroy work ({files}), and git could not say what it holds ({why}). Run `git status`, fix what it reports, and try again.",
+                "{command} may destroy work ({files}), and git could not say what it holds ({why}). Run `git status`, \
+                 fix what it reports, and try again.",
                 "{command}은(는) 작업을 없앨 수 있는데({files}) git이 답하지 못했습니다({why}). `git status`를 실행해 문제를 고친 뒤 다시 시도하세요."
             )
         }
@@ -80,19 +85,22 @@ fn what_and_why(row: &Row, command: &str, files: &str, lang: Lang) -> String {
         ),
         Row::Ignored => say!(
             lang,
-            "{command} would destroy the person's {files}: git has no copy, it is not build output, and this session did not make it.",
+            "{command} would destroy the person's {files}: git has no copy, it is not build output, and this session \
+             did not make it.",
             "{command}은(는) 사용자의 파일을 없앱니다: {files}. git에 사본이 없고, 빌드 산출물도 이 세션이 만든 것도 아닙니다."
         ),
         Row::Outside => say!(
             lang,
-            "{command} would destroy the person's {files}: it is outside the project, and this session did not make it.",
+            "{command} would destroy the person's {files}: it is outside the project, and this session did not make \
+             it.",
             "{command}은(는) 프로젝트 밖에 있는 사용자의 파일을 없앱니다: {files}. 이 세션이 만든 것이 아닙니다."
         ),
         Row::Peer(peer) => {
             let peer = one_line(peer, 120);
             say!(
                 lang,
-                "{command} would destroy unsettled work of another agent ({peer}) in {files}. `smtw owners` shows who holds what.",
+                "{command} would destroy unsettled work of another agent ({peer}) in {files}. `smtw owners` shows who \
+                 holds what.",
                 "{command}은(는) 다른 에이전트({peer})의 정리되지 않은 작업을 없앱니다: {files}. 소유 현황은 `smtw owners`로 확인하세요."
             )
         }
@@ -100,13 +108,15 @@ fn what_and_why(row: &Row, command: &str, files: &str, lang: Lang) -> String {
             let peer = one_line(peer, 120);
             say!(
                 lang,
-                "{command} would destroy {files}, which another agent ({peer}) is writing right now. `smtw owners` shows when it has finished.",
+                "{command} would destroy {files}, which another agent ({peer}) is writing right now. `smtw owners` \
+                 shows when it has finished.",
                 "{command}은(는) 다른 에이전트({peer})가 지금 쓰고 있는 파일을 없앱니다: {files}. 끝났는지는 `smtw owners`로 확인하세요."
             )
         }
         Row::UnknownTarget => say!(
             lang,
-            "{command} destroys a target that cannot be worked out before it runs: {files}. Print the value first, then run the command with the paths spelled out.",
+            "{command} destroys a target that cannot be worked out before it runs: {files}. Print the value first, \
+             then run the command with the paths spelled out.",
             "{command}이(가) 없앨 대상을 실행 전에 알 수 없습니다: {files}. 먼저 값을 출력한 뒤, 경로를 직접 적어 다시 실행하세요."
         ),
         Row::TooMuch => say!(
@@ -116,32 +126,39 @@ fn what_and_why(row: &Row, command: &str, files: &str, lang: Lang) -> String {
         ),
         Row::Unreadable(why) => say!(
             lang,
-            "This command cannot be read, so what it would destroy is unknown: {why}. Correct it, or split it into simpler commands.",
+            "This command cannot be read, so what it would destroy is unknown: {why}. Correct it, or split it into \
+             simpler commands.",
             "이 명령을 해석할 수 없어 무엇을 없앨지 알 수 없습니다: {why}. 명령을 고치거나 더 단순한 명령으로 나누세요."
         ),
         Row::Hooks => say!(
             lang,
-            "{command} would remove, change or switch off smtw's hooks in {files}. They are the person's to change. Keep those entries as they are; other settings may be edited.",
+            "{command} would remove, change or switch off smtw's hooks in {files}. They are the person's to change. \
+             Keep those entries as they are; other settings may be edited.",
             "{command}은(는) smtw 훅을 없애거나 바꾸거나 끕니다: {files}. 훅은 사용자만 바꿀 수 있습니다. 해당 항목은 그대로 두세요. 다른 설정은 편집할 수 있습니다."
         ),
         Row::Config => say!(
             lang,
-            "{command} would change smtw's config in {files}. The policy is the person's: tell them what you would change. `smtw policy` shows it.",
+            "{command} would change smtw's config in {files}. The policy is the person's: tell them what you would \
+             change. `smtw policy` shows it.",
             "{command}은(는) smtw 설정을 바꿉니다: {files}. 정책은 사용자의 것이므로 바꿀 내용을 사용자에게 알리세요. 현재 정책은 `smtw policy`로 볼 수 있습니다."
         ),
         Row::State => say!(
             lang,
-            "{command} would change smtw's records in {files}, which only smtw writes. Leave that folder out (for git clean, add `-e .smtw` and name the paths); `smtw status` and `smtw log` read it.",
-            "{command}은(는) smtw만 쓸 수 있는 기록을 바꿉니다: {files}. 그 폴더는 제외하세요(git clean에는 `-e .smtw`를 붙이고 경로를 지정). 내용은 `smtw status`와 `smtw log`로 볼 수 있습니다."
+            "{command} would change smtw's records in {files}, which only smtw writes. Leave that folder out (for git \
+             clean, add `-e .smtw` and name the paths); `smtw status` and `smtw log` read it.",
+            "{command}은(는) smtw만 쓸 수 있는 기록을 바꿉니다: {files}. 그 폴더는 제외하세요(git clean에는 `-e .smtw`를 붙이고 경로를 지정). 내용은 `smtw \
+             status`와 `smtw log`로 볼 수 있습니다."
         ),
         Row::Repository => say!(
             lang,
-            "{command} would change or destroy {files}, where git keeps the person's history. Use git's own commands, or ask the person.",
+            "{command} would change or destroy {files}, where git keeps the person's history. Use git's own commands, \
+             or ask the person.",
             "{command}은(는) git이 사용자의 이력을 보관하는 곳을 바꾸거나 없앱니다: {files}. git 명령을 쓰거나 사용자에게 물어보세요."
         ),
         Row::Vital => say!(
             lang,
-            "{command} would destroy {files}, which is or holds the project, the home folder or part of the system. Name only the files that you mean.",
+            "{command} would destroy {files}, which is or holds the project, the home folder or part of the system. \
+             Name only the files that you mean.",
             "{command}은(는) 프로젝트, 홈 폴더 또는 시스템의 일부를 없앱니다: {files}. 필요한 파일만 지정하세요."
         ),
         Row::PeopleOnly => say!(

@@ -182,7 +182,8 @@ fn mentions(node: &Node, words: &[&str]) -> bool {
 }
 
 fn restores_from_git(node: &Node, file: &str) -> bool {
-    matches!(node, Node::Made(made) if made.command.starts_with("git show ") && made.command.contains(&format!(":{file}")))
+    let Node::Made(made) = node else { return false };
+    made.command.starts_with("git show ") && made.command.contains(&format!(":{file}"))
 }
 
 /// A lock in `.git` that no running git can be holding, as far as this system shows.

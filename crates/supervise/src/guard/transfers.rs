@@ -100,6 +100,10 @@ impl DryRun<'_> {
         let is_free = self.files.shape(&to) == Some(Shape::Absent);
         if kind == TransferKind::Link {
             let is_symbolic = step.args().iter().any(|arg| arg.text().starts_with('-') && arg.text().contains('s'));
+            // `ln` refuses to make a file a link to itself.
+            if from.as_ref() == Some(&to) && (!is_symbolic || to.parent() == step.cwd.as_deref()) {
+                return None;
+            }
             let link = if is_symbolic { Some(PathBuf::from(source.text())) } else { from };
             let sure = self.can_create(&to);
             if transfer.overwrites || is_free {

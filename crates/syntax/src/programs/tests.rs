@@ -9,7 +9,8 @@ pub fn last_step(line: &str, cwd: &Path) -> Step {
 
 pub fn project() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
-    let scripts = r#"{"scripts": {"fmt": "prettier --write .", "dev": "vite", "lint": "tsc && eslint .", "loop": "npm run loop",
+    let scripts = r#"{"scripts": {"fmt": "prettier --write .", "dev": "vite", "lint": "tsc && eslint .",
+        "loop": "npm run loop",
         "gen": "node gen.js", "db": "prisma migrate deploy"}}"#;
     let files = [
         ("src/a.py", ""),

@@ -40,6 +40,11 @@ enum Files {
 }
 
 impl DryRun<'_> {
+    /// Whether every stash that is there now will be there when the line has run.
+    pub fn keeps_the_stashes(&self) -> bool {
+        self.git.stashes.of.values().flatten().all(|stash| stash.dropped.is_none())
+    }
+
     /// Returns whether the step will succeed, where that is sure.
     pub(super) fn stash(&mut self, git: &Git, repository: &Repository) -> Result<Option<bool>> {
         self.read_stashes(repository)?;

@@ -21,6 +21,7 @@ pub struct Status {
     pub changed: BTreeMap<PathBuf, FileState>,
     /// A merge, rebase, cherry-pick or revert has stopped half way.
     pub mid_operation: bool,
+    has_a_stash: bool,
     objects: Objects,
 }
 
@@ -64,6 +65,7 @@ impl Status {
             submodules: Vec::new(),
             changed: BTreeMap::new(),
             mid_operation: is_mid_operation(top)?,
+            has_a_stash: git::common_dir(&git::own_dir(top)).join("logs/refs/stash").exists(),
             objects: Objects::new(top),
         };
         let entries =
@@ -100,6 +102,17 @@ impl Status {
 
     pub fn tracks_under(&self, folder: &Path) -> bool {
         self.tracked.range(folder.to_owned()..).next().is_some_and(|path| path.starts_with(folder))
+    }
+
+    /// Whether the newest stash holds the file as it is, as it does after `git stash apply`.
+    pub fn is_stashed(&self, path: &Path) -> bool {
+        let Some(name) = path.strip_prefix(&self.top).ok().filter(|_| self.has_a_stash) else { return false };
+        let name = name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let holds = |commit: &&str| {
+            let bytes = self.objects.bytes(&format!("{commit}:./{name}"));
+            bytes.is_some_and(|bytes| ContentId::of_bytes(&bytes) == ContentId::of_file(path))
+        };
+        self.changed.contains_key(path) && ["refs/stash", "refs/stash^3"].iter().any(holds)
     }
 
     /// Whether the file holds the committed content, or what an unfinished merge wrote by itself, conflicts and all.

@@ -79,7 +79,8 @@ fn the_index_holds_work_too() {
     let bench = Bench::new(
         "echo staged > README.md; git add README.md; echo mine > README.md; echo staged > src/app.py; git add src",
     );
-    bench.check("person git checkout HEAD README.md\n allow git checkout README.md\n person git restore -s HEAD src");
+    bench.check("person git checkout HEAD README.md\n allow git checkout README.md\n allow git restore -s HEAD src");
+    assert_eq!(bench.saved("git restore -s HEAD src"), ["src/app.py"]);
     // git goes ahead although a staged file has since been removed.
     bench.prepare("rm README.md");
     bench.check("person git reset --merge");
@@ -90,9 +91,13 @@ fn the_index_holds_work_too() {
 #[test]
 fn another_commit_can_write_over_an_untracked_file() {
     let bench = Bench::new(
-        "git checkout -qb topic; echo 1 > new.py; git add .; git commit -qm x; git checkout -q main; echo draft > new.py",
+        "git checkout -qb topic; echo 1 > new.py; git add .; git commit -qm x; git checkout -q main; echo draft > \
+         new.py",
     );
-    bench.check("person git reset --hard topic\n person git checkout -f topic\n person git checkout topic -- .\n allow git reset --hard");
+    bench.check(
+        "person git reset --hard topic\n person git checkout -f topic\n person git checkout topic -- .\n \
+        allow git reset --hard",
+    );
 }
 
 #[test]
@@ -109,6 +114,10 @@ fn a_stash_belongs_to_whoever_wrote_its_files() {
     );
     bench.prepare("git stash apply -q 1");
     bench.check("allow git stash clear");
+    bench.prepare("git stash drop -q");
+    bench.check("allow rm ideas.txt\n person rm ideas.txt; git stash drop");
+    bench.prepare("rm ideas.txt");
+    bench.check("allow git stash apply && rm ideas.txt\n person git stash apply && rm ideas.txt && git stash drop");
 }
 
 #[test]
@@ -123,7 +132,8 @@ fn a_branch_may_go_once_its_work_is_kept_elsewhere() {
         branch("squashed", "b"),
         branch("twin", "c"),
     ];
-    let rest = "git branch twin2; git checkout -q main; git branch merged; git update-ref refs/remotes/origin/pushed pushed; \
+    let rest = "git branch twin2; git checkout -q main; git branch merged; git update-ref refs/remotes/origin/pushed \
+        pushed; \
         git merge -q --squash squashed; git commit -qm y; echo later > squashed.py; git commit -qam z";
     Bench::new(&(branches.concat() + rest)).check(
         "person git branch -D theirs
@@ -155,7 +165,11 @@ fn aborting_loses_only_what_was_resolved_by_hand() {
 
 #[test]
 fn a_linked_worktree_holds_work_even_in_the_temp_folder() {
-    Bench::new("for name in clean dirty secret; do git worktree add -q $TMPDIR/$name; done; cd $TMPDIR; echo 1 > dirty/x; echo 1 > secret/.env").check(
+    Bench::new(
+        "for name in clean dirty secret; do git worktree add -q $TMPDIR/$name; done; cd $TMPDIR; echo 1 > \
+        dirty/x; echo 1 > secret/.env",
+    )
+    .check(
         "allow git worktree remove --force ../tmp/clean
          allow rm -rf $TMPDIR/clean
          allow git worktree remove ../tmp/dirty

@@ -19,7 +19,8 @@ const COMMITTED: &str = "mkdir src && echo app > src/app.py && echo util > src/u
     && printf 'build/\\nnode_modules/\\n.env\\n/.smtw/\\n' > .gitignore \
     && git init -q -b main && git add -A && git commit -qm start && mkdir .smtw && echo record > .smtw/log";
 /// The person has changed `src/app.py` and made `notes/draft.md`; the agent has made `src/mine.py`.
-const AT_WORK: &str = "mkdir notes build node_modules ~/.ssh ~/.cache && echo edited > src/app.py && echo draft > notes/draft.md \
+const AT_WORK: &str = "mkdir notes build node_modules ~/.ssh ~/.cache && echo edited > src/app.py && echo draft > \
+    notes/draft.md \
     && echo mine > src/mine.py && echo object > build/main.o && echo module > node_modules/x.js && echo secret > .env \
     && echo key > ~/.ssh/config && echo cached > ~/.cache/x && echo scratch > $TMPDIR/out.log";
 

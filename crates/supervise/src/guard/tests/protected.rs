@@ -117,7 +117,10 @@ fn edit_tools_may_change_anything_but_protected_state() {
 #[test]
 fn a_file_that_the_settings_link_to_is_protected_like_them() {
     let bench = supervised();
-    bench.prepare("rm .git/index.lock; mv .claude/settings.json shared.json; ln -s ../shared.json .claude/settings.json; git add -A; git commit -qm link");
+    bench.prepare(
+        "rm .git/index.lock; mv .claude/settings.json shared.json; ln -s ../shared.json \
+        .claude/settings.json; git add -A; git commit -qm link",
+    );
     bench.check(
         r#"hooks echo '{}' > shared.json
            hooks echo '{}' > .claude/settings.json

@@ -220,8 +220,10 @@ fn literal_deletes_in_code_count() {
 
 #[test]
 fn only_the_script_lines_that_this_session_wrote_are_read() {
-    let scripts = "echo 'rm -rf \"$1\"' > new.sh; echo 'rm -rf notes' > theirs.sh; printf 'rm -rf notes\\nrm -rf build\\n' > grown.sh; \
-        printf 'd=notes\\nrm -rf $d\\n' > aimed.sh; printf '#!/usr/bin/env python3\\nrm -rf notes\\n' > other; cp theirs.sh $TMPDIR";
+    let scripts = "echo 'rm -rf \"$1\"' > new.sh; echo 'rm -rf notes' > theirs.sh; printf 'rm -rf notes\\nrm -rf \
+        build\\n' > grown.sh; \
+        printf 'd=notes\\nrm -rf $d\\n' > aimed.sh; printf '#!/usr/bin/env python3\\nrm -rf notes\\n' > other; cp \
+        theirs.sh $TMPDIR";
     let mut bench = Bench::new(&format!("{AT_WORK}; {scripts}"));
     bench.changed =
         vec![("new.sh", ""), ("other", ""), ("grown.sh", "rm -rf notes\n"), ("aimed.sh", "d=build\nrm -rf $d\n")];
