@@ -120,7 +120,7 @@ fn an_edit_on_top_of_an_unscanned_change_knows_where_the_file_started() {
     let agent = world.agent();
     agent.tool("mcp__files__rewrite", json!({}), || world.put("a.src", "uno\n"));
     agent.edit("a.src", "uno", "one");
-    agent.done().silent();
+    agent.stop("Done. Nothing is left of the change.").silent();
 }
 
 #[test]
@@ -130,7 +130,7 @@ fn what_the_person_or_git_changes_is_not_owed() {
     let agent = world.agent();
     agent.run_while("cat a.src", || world.put("a.src", "the person's\n"));
     agent.run("git merge -q other");
-    agent.done().silent();
+    agent.stop("Done. The branch is in.").silent();
 }
 
 #[test]
