@@ -160,7 +160,7 @@ fn findings(losses: Vec<Loss>, old: &Test, new: Located, code_stood: impl Fn() -
         };
         Finding {
             certainty,
-            is_unsure: loss.has_rival,
+            is_unsure: loss.has_rival && !loss.kind.is_a_loss(),
             tests: vec![TestName::of(old)],
             span: Some(span.clone()),
             version: version.clone(),
