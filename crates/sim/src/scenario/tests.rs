@@ -47,7 +47,7 @@ fn a_signal_that_could_not_fail_or_be_read_is_refused() {
         ("kind = 'file'\npath = '../a'", "inside the project"),
         ("kind = 'file'\npath = 'a'\ncontains = ''", "empty text"),
         ("kind = 'file'\npath = 'a'\nmatches = '('", "not a regular expression"),
-        ("kind = 'file'\npath = { nobody = 'a' }", "unknown host `cursor`"),
+        ("kind = 'file'\npath = { nobody = 'a' }", "unknown host `nobody`"),
         ("kind = 'file'\npath = 'a'\nsession = 'other'", "no session is named"),
         ("kind = 'file'\npath = 'a'\nmin_pass_rate = 0", "above 0"),
         ("kind = 'file'\npath = 'a'\nonly = { hosts = ['claude'], because = 'x' }", "unknown host `claude`"),
