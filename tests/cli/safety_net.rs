@@ -110,6 +110,18 @@ fn what_the_person_discards_between_turns_or_beside_a_server_is_no_loss() {
 }
 
 #[test]
+fn naming_a_folder_does_not_explain_its_loss_and_moving_it_does() {
+    for (line, is_lost) in [("git restore notes/", true), ("mv notes ../notes", false)] {
+        let world = project();
+        world.person("mkdir notes && echo mine > notes/idea.md");
+        let agent = world.agent();
+        agent.run(line);
+        task(&agent, "rm -rf notes");
+        assert_eq!(agent.stop(CHORE).refusal.is_some_and(|why| why.contains("notes/idea.md")), is_lost, "{line}");
+    }
+}
+
+#[test]
 fn the_agents_edits_before_the_loss_come_back_too() {
     let world = project();
     world.person("echo 'my line' > idea.md");

@@ -3,6 +3,7 @@
 use smtw_base::clock::Micros;
 use smtw_project::ledger::{Author, Fold, Ledger, Record, Window, Work};
 use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
 
 pub struct Calls {
     /// Oldest first.
@@ -39,6 +40,18 @@ impl Calls {
 
     pub fn was_waited_for(&self, window: &Window) -> bool {
         !window.detached && self.answered.contains(&window.id)
+    }
+
+    /// Of the calls that began in this span and may write anything.
+    pub fn latest_unknown_program(&self, span: RangeInclusive<Micros>) -> Option<&Window> {
+        self.windows.iter().rfind(|window| window.writes.anything && span.contains(&window.from))
+    }
+
+    /// What it moves out of the project is not lost, though no listing shows where it went.
+    pub fn moves_files(&self, window: &Window) -> bool {
+        let mut words =
+            self.commands.get(&window.id).into_iter().flat_map(|line| line.split([' ', '\n', ';', '&', '(']));
+        words.any(words! {mv "Move-Item" "move"})
     }
 
     /// Of the calls that began by this time and may write files that they do not name.

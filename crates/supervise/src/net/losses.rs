@@ -3,7 +3,7 @@
 use super::calls::Calls;
 use super::elsewhere::Elsewhere;
 use super::lines::{Gone, Lines};
-use crate::guard::Owner;
+use crate::guard::{Owner, places};
 use crate::owners::Ledgers;
 use smtw_base::clock::Micros;
 use smtw_base::language::Language;
@@ -15,7 +15,7 @@ use smtw_project::tree::{self, ContentId, Tree, copies};
 use smtw_project::{Project, policy};
 use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// In microseconds. A rename stamps the file and its folder together.
 const SAME_MOMENT: u64 = 1_000;
@@ -172,8 +172,12 @@ impl<'a> Search<'a> {
         };
         let names_it = naming.is_some_and(|window| window.paths.iter().any(|named| named == path));
         let cause = match (naming, program) {
-            // The guard has ruled on a deletion that a call spells out.
-            (Some(_), _) if is_absent => Cause::Explained,
+            // The guard has ruled on a deletion that a call spells out, but naming a folder is not deleting it.
+            (Some(naming), _) if is_absent => {
+                let unseen = calls.latest_unknown_program(naming.from..=self.time_of(path));
+                let unseen = unseen.filter(|_| !calls.moves_files(naming));
+                return (if unseen.is_some() { Cause::Doubtful } else { Cause::Explained }, unseen);
+            }
             (Some(_), None) if names_it && !is_empty(step.content) => Cause::Explained,
             (Some(_), _) if names_it => Cause::Doubtful,
             (None, Some(_)) if matches!(step.by, Author::Formatter | Author::Other) => Cause::Doubtful,
@@ -219,7 +223,9 @@ impl<'a> Search<'a> {
             true => Owner::Mine,
             false => self.owners.of(&paths::on_disk(&self.since.project.root, path), before),
         };
-        let is_output = file.ignored && !is_precious(path) || policy::is_generated(path) || policy::is_lockfile(path);
+        let is_cache = || paths::upward(path).any(|above| places::is_generated(Path::new(above)));
+        let is_output =
+            file.ignored && !is_precious(path) || is_cache() || policy::is_generated(path) || policy::is_lockfile(path);
         let how = match owner {
             Owner::Mine => return was_wiped.then_some(Verdict::Own),
             _ if was_wiped && self.git.is_stashed(path, before) => How::Stashed,
