@@ -62,3 +62,18 @@ fn binaries_count_once_they_were_built_after_the_change() {
     show(&agent, "dotnet test --no-build", passed);
     agent.stop(DONE).silent();
 }
+
+#[test]
+fn a_flag_that_we_do_not_know_clears_only_a_failure_seen_under_it() {
+    let red = "FAILED test_price.py::test_total - no\n1 failed in 0.01s";
+    for (first, is_cleared) in [("pytest -q --with-plugin", true), ("pytest -q", false)] {
+        let world = Scratch::repo(SHOP);
+        let agent = world.agent();
+        agent.edit("price.py", "net + tax", "net - tax");
+        show(&agent, &format!("{first} | tail"), red);
+        agent.edit("price.py", "net - tax", "tax + net");
+        show(&agent, "pytest -q --with-plugin test_price.py", "1 passed in 0.01s");
+        let reply = agent.stop(DONE);
+        if is_cleared { reply.silent() } else { reply.blocked("test_total") }
+    }
+}

@@ -49,11 +49,15 @@ impl<'a> Judge<'a, '_> {
                     run.passed() && other > index && !this.is_narrowed() && !self.is_fresh(index)
                 }
                 None => (run.passed() || run.names_its_failures()) && as_wide(),
-                Some(test) => match this.tests.iter().find(|again| again.id == test.id && this.reran(test)) {
-                    Some(again) if again.outcome != Outcome::Skipped => again.outcome == Outcome::Passed,
-                    _ if run.passed() && this.dir == that.dir && this.selectors == that.selectors && as_wide() => true,
-                    _ => this.reran(test) && (run.passed() || run.names_its_failures() && as_wide()),
-                },
+                Some(test) => {
+                    match this.tests.iter().find(|again| again.id == test.id && this.reran_from(that, test)) {
+                        Some(again) if again.outcome != Outcome::Skipped => again.outcome == Outcome::Passed,
+                        _ if run.passed() && this.dir == that.dir && this.selectors == that.selectors && as_wide() => {
+                            true
+                        }
+                        _ => this.reran_from(that, test) && (run.passed() || run.names_its_failures() && as_wide()),
+                    }
+                }
             }
         };
         let is_put_back = |earlier: &usize| self.is_fresh(*earlier) && !self.is_fresh(index);

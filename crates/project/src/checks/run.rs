@@ -273,11 +273,21 @@ impl Run {
 
     /// Whether it would have run a test that an earlier run reported.
     pub fn reran(&self, test: &TestResult) -> bool {
+        self.reran_despite(&[], test)
+    }
+
+    /// The same for a test of the run `earlier`. A flag that both runs had did not keep that test out.
+    pub fn reran_from(&self, earlier: &Self, test: &TestResult) -> bool {
+        self.reran_despite(&earlier.scope.filters, test)
+    }
+
+    fn reran_despite(&self, harmless: &[Filter], test: &TestResult) -> bool {
+        let may_leave_it_out = |filter: &Filter| filter.is_unsure() && !harmless.contains(filter);
         // Tests in different files or packages may share an id.
         let is_it = |again: &&TestResult| again.id == test.id && (test.file.is_none() || again.file == test.file);
         let listed = self.tests.iter().filter(is_it).any(|again| again.outcome != Outcome::Skipped);
         let is_suite = matches!(self.strength, Strength::Tests | Strength::TestScript);
-        listed || is_suite && self.scope.includes_test(test)
+        listed || is_suite && !self.scope.filters.iter().any(may_leave_it_out) && self.scope.includes_test(test)
     }
 
     /// It stopped with an error before any test had a result.

@@ -237,9 +237,6 @@ impl Scope {
                 picked && self.holds(file) && !self.left_out.iter().any(|path| names_test(path, test))
             }
         };
-        if self.filters.iter().any(Filter::is_unsure) {
-            return false;
-        }
         let by_marks = self.filters.iter().any(|filter| matches!(filter, Filter::Marks(_)));
         let in_a_file_that_ran =
             self.files.as_ref().zip(test.file.as_ref()).is_some_and(|(files, file)| files.contains(file));
