@@ -51,9 +51,10 @@ fn fitting<'a>(config: &'a Config, step: &Step) -> Option<&'a Rule> {
     if config.rules.is_empty() {
         return None;
     }
-    let carried = programs::carried(step);
-    let exact = [spellings(step, false), spellings(&carried, false)].concat();
-    let loose = [spellings(step, true), spellings(&carried, true)].concat();
+    let inner: Vec<Step> = std::iter::successors(programs::inner_command(step), programs::inner_command).collect();
+    let all = |without_options| inner.iter().chain([step]).flat_map(|it| spellings(it, without_options)).collect();
+    let exact: Vec<Vec<String>> = all(false);
+    let loose: Vec<Vec<String>> = all(true);
     let length = |rule: &Rule| {
         // An option in between is no way round a rule, but may be what makes an allowed command another one.
         let forms = || exact.iter().chain(loose.iter().filter(|_| rule.answer != RuleAnswer::Allow));

@@ -40,19 +40,18 @@ pub fn with_inner_steps(step: &Step) -> Vec<Cow<'_, Step>> {
 
 /// The lines that a step hands to a shell from its code, or starts with a shell or another wrapper in front.
 pub fn shell_lines(step: &Step) -> Vec<String> {
-    let starts_another = |inner: &Step| {
-        shell::is_shell(inner.program()) || listed("sudo env timeout xargs uv poetry bundle ssh", inner.program())
-    };
     let mut lines = inline::shell_lines(step);
-    lines.extend(inner_command(step).filter(starts_another).map(|inner| inner.command()));
+    lines.extend(inner_command(step).filter(|inner| shell::starts_another(&inner.argv)).map(|inner| inner.command()));
     lines
 }
 
 fn leads_to_a_known_program(step: &Step) -> bool {
-    is_known(step) || inner_command(step).is_some_and(|inner| leads_to_a_known_program(&inner))
+    let leads_on = || inner_command(step).is_some_and(|inner| leads_to_a_known_program(&inner));
+    !shell::starts_another(&step.argv) && (is_known(step) || leads_on())
 }
 
-fn inner_command(step: &Step) -> Option<Step> {
+/// The command that a step seems to start, whether or not we know its program.
+pub fn inner_command(step: &Step) -> Option<Step> {
     let (program, args) = (step.program(), step.args());
     let after = |words: &[Word], verbs: &str, valued: &str| {
         let mut rest = Options::leading(words, valued).operands;

@@ -10,7 +10,7 @@ mod tests;
 mod writers;
 
 pub use crate::shell::only_reads;
-pub use carriers::{carried, shell_lines, with_inner_steps};
+pub use carriers::{carried, inner_command, shell_lines, with_inner_steps};
 pub use git::Git;
 pub use risk::{Risk, risks};
 pub use table::tool;

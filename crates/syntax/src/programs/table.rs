@@ -31,9 +31,8 @@ const LINTERS: &str = "mypy pyright basedpyright pyre ty flake8 pylint pycodesty
     shellcheck hadolint yamllint markdownlint actionlint tflint ktlint swiftlint cppcheck clang-tidy codespell typos \
     semgrep sqlfluff";
 const BUILDERS_AND_SERVERS: &str = "tsc vue-tsc cc c++ gcc g++ clang clang++ rustc javac kotlinc swiftc ghc cmake \
-    ninja \
-    meson esbuild webpack webpack-dev-server rollup parcel swc tsup sass sphinx-build py_compile compileall build \
-    uvicorn gunicorn hypercorn daphne http.server http-server serve live-server nodemon storybook redis-server";
+    ninja meson esbuild webpack webpack-dev-server rollup parcel swc tsup sass sphinx-build py_compile compileall \
+    build uvicorn gunicorn hypercorn daphne http.server http-server serve live-server nodemon storybook redis-server";
 const FIXES: &str = "--fix --write --apply --apply-unsafe --autocorrect --autocorrect-all --auto-correct --fix-only \
     --write-changes --add-noqa --suppress-all --fix-errors";
 

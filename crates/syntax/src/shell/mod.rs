@@ -30,3 +30,9 @@ pub fn read(line: &str, dialect: Dialect, cwd: &Path) -> Result<Vec<Step>, Unrea
     limits::check_size(line)?;
     Line::new(line, dialect, cwd).read()
 }
+
+/// Whether these words are a shell or a wrapper, which reading them as a line would see through.
+pub fn starts_another(argv: &[Word]) -> bool {
+    let program = argv.first().map_or("", |first| step::program_name(first.text()));
+    is_shell(program) || program == "xargs" || wrappers::unwrap(argv).is_some()
+}

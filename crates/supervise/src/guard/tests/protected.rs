@@ -152,6 +152,8 @@ fn rules_are_read_first_and_never_unlock_our_own_files() {
          rule_ask  make reset-docs
          rule_deny sudo make -C api -j4 reset
          rule_deny make test && sh -c 'make reset'
+         rule_deny rtk make reset
+         rule_deny rtk timeout 9 make reset
          rule_deny pnpm prisma studio
          rule_deny bash ./scripts/drop.sh
          rule_deny echo 'make reset' > x.sh; sh x.sh
