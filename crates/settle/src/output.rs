@@ -85,17 +85,20 @@ mod tests {
     fn a_failure_is_taken_from_its_own_test() {
         for (output, shown) in [
             (
-                "a.py::other FAILED\na.py::sums FAILED\n____ other ____\nE   assert 0\n____ sums ____\n>   assert f() == 2\n\
+                "a.py::other FAILED\na.py::sums FAILED\n____ other ____\nE   assert 0\n____ sums \
+                 ____\n>   assert f() == 2\n\
                  E   assert 1 == 2\n=== short test summary info ===\nFAILED a.py::sums - assert 1 == 2\n",
                 "assert 1 == 2",
             ),
             (
-                "test sums ... FAILED\n---- sums stdout ----\nthread 'sums' panicked at a.rs:3:5:\nassertion failed\n  left: 1\n \
+                "test sums ... FAILED\n---- sums stdout ----\nthread 'sums' panicked at a.rs:3:5:\n\
+                 assertion failed\n  left: 1\n \
                  right: 2\n---- other stdout ----\n  left: 8\n",
                 "assertion failed|left: 1|right: 2",
             ),
             (
-                "=== RUN   other\n    a_test.go:4: no\n--- FAIL: other\n=== RUN   sums\n    a_test.go:9: got 1\n--- FAIL: sums\n",
+                "=== RUN   other\n    a_test.go:4: no\n--- FAIL: other\n=== RUN   sums\n    \
+                 a_test.go:9: got 1\n--- FAIL: sums\n",
                 "a_test.go:9: got 1",
             ),
             (

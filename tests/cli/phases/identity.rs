@@ -57,7 +57,8 @@ fn what_was_merged_from_the_main_branch_is_no_part_of_the_change() {
 fn a_tag_binds_from_a_name_or_a_comment_and_not_from_a_tests_data() {
     let world = project("");
     world.approve("### AC-1: it holds\n");
-    let tests = "def test_data():\n    assert parse('01/AC-1') == 1\n\n\n# 01/AC-1\ndef test_above():\n    assert f()\n\n\n\
+    let tests = "def test_data():\n    assert parse('01/AC-1') == 1\n\n\n# 01/AC-1\ndef \
+        test_above():\n    assert f()\n\n\n\
         def test_inside():\n    assert f()  # 01/AC-1\n\n\ndef test_doc():\n    \"\"\"01/AC-1.\"\"\"\n    assert f()\n";
     world.put("test_tags.py", tests);
     let bound = ["test_above", "test_inside", "test_doc"].map(|name| format!("test_tags.py::{name}"));

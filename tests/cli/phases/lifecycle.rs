@@ -23,7 +23,8 @@ fn a_feature_takes_three_commands_and_leaves_four_files() {
 
 #[test]
 fn every_unmet_criterion_is_reported_at_once_and_the_refusal_is_kept() {
-    let more = "\n### AC-2: it is loud\ncheck: sh greet.sh | grep -q HELLO\n\n### AC-3: it is kind\n\n### AC-4: it runs\ncheck: true\n";
+    let more = "\n### AC-2: it is loud\ncheck: sh greet.sh | grep -q HELLO\n\n### AC-3: it is \
+        kind\n\n### AC-4: it runs\ncheck: true\n";
     let world = built("", &format!("{GREETS}{more}"));
     let output =
         world.refuses("", &["AC-2: `sh greet.sh", "AC-3: no test or command", "01/AC-3", "AC-4: `true` cannot fail"]);
@@ -142,7 +143,8 @@ fn a_file_outside_the_tasks_or_across_a_boundary_is_recorded_and_under_strict_re
         (format!("{GREETS}{TASK}"), "outside the tasks"),
         (
             format!(
-                "{GREETS}\n### T1: greet\n\n## Boundaries\n\n- Do not change `other.sh`.\n- Only `greet.sh` may change.\n"
+                "{GREETS}\n### T1: greet\n\n## Boundaries\n\n- Do not change `other.sh`.\n- Only \
+                 `greet.sh` may change.\n"
             ),
             "against the boundary",
         ),

@@ -146,7 +146,8 @@ fn no_skipped_or_unreached_javascript_test_settles_broken_code() {
         ["passes without the change", "no assertion", "skip", "skipped", "allowed to fail", "skip", "never ran"];
     world.approve(&draft("standard", &[""; 7]));
     world.put("calc.js", "exports.add = (a, b) => a + b;\nexports.mul = (a, b) => a + b;\n");
-    let head = "const { test, describe } = require('node:test');\nconst assert = require('node:assert');\nconst calc = require('../calc');\n";
+    let head = "const { test, describe } = require('node:test');\nconst assert = \
+        require('node:assert');\nconst calc = require('../calc');\n";
     let body = "() => { assert.strictEqual(calc.mul(3, 4), 12); }";
     let tests = format!(
         "{head}test('adds', () => {{\n  // 01/AC-1\n  assert.strictEqual(calc.add(1, 2), 3);\n}});\n\
@@ -167,8 +168,12 @@ fn a_subtest_that_no_filter_finds_is_tried_by_its_file() {
     let world = Scratch::repo(&[("package.json", r#"{"scripts": {"test": "node --test"}}"#), ("calc.js", "")]);
     world.approve(&draft("standard", &["tests: inner"]));
     world.put("calc.js", "exports.mul = (a, b) => a * b;\n");
-    world.put("calc.test.js", "const { test } = require('node:test');\nconst assert = require('node:assert');\n\
-        test('outer', async (t) => { await t.test('inner', () => { assert.equal(require('./calc').mul(3, 4), 12); }); });\n");
+    world.put(
+        "calc.test.js",
+        "const { test } = require('node:test');\nconst assert = require('node:assert');\n\
+        test('outer', async (t) => { await t.test('inner', () => { \
+        assert.equal(require('./calc').mul(3, 4), 12); }); });\n",
+    );
     assert_eq!(strengths(&world.settles("")), ["fails_without_change"]);
 }
 
@@ -221,7 +226,8 @@ fn one_files_import_error_proves_nothing_about_other_tests() {
         "tests: test_more",
         "tests: test_mul",
     ]);
-    let tests = "\n\ndef test_mul():\n    assert mul(3, 4) == 12\n\n\ndef test_more():\n    assert add(9, 3) == 12\n\n\n\
+    let tests = "\n\ndef test_mul():\n    assert mul(3, 4) == 12\n\n\ndef test_more():\n    assert \
+        add(9, 3) == 12\n\n\n\
         @pytest.mark.skip\ndef test_skipped():\n    assert mul(1, 1) == 1\n\n\n\
         @pytest.mark.xfail\ndef test_expected():\n    assert mul(1, 1) == 1\n";
     world.put(

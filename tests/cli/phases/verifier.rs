@@ -195,7 +195,9 @@ fn with_none_configured_nothing_stands_in_for_it() {
 #[test]
 fn a_host_cli_is_given_the_brief_outside_the_project() {
     let claude = |is_error: bool| {
-        json!({"type": "result", "subtype": "success", "is_error": is_error, "result": PASS, "usage": {"input_tokens": 8, "output_tokens": 1}}).to_string()
+        let usage = json!({"input_tokens": 8, "output_tokens": 1});
+        json!({"type": "result", "subtype": "success", "is_error": is_error, "result": PASS, "usage": usage})
+            .to_string()
     };
     let said = json!({"type": "item.completed", "item": {"type": "agent_message", "text": PASS}});
     let completed = json!({"type": "turn.completed", "usage": {"input_tokens": 8, "output_tokens": 1}});

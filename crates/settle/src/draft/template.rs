@@ -13,7 +13,8 @@ pub enum Template {
 const HINTS: &str = "\
 <!-- Under each criterion: `tests:` (names or ids), `check:` (a command) or `human: true`.
      `keeps: true` marks behaviour that must not change.
-     Optional: `## Tasks`, with `### T1: text` and the bullets `files:`, `verify:`, `done: AC-1` and `depends: T2`. -->";
+     Optional: `## Tasks`, with `### T1: text` and the bullets `files:`, `verify:`, `done: AC-1`
+     and `depends: T2`. -->";
 
 impl Template {
     pub fn render(self, title: &str, tier: Option<Tier>) -> String {

@@ -20,7 +20,8 @@ fn the_plain_draft_reads_whole() {
         serde_json::to_value(draft.criteria).unwrap(),
         serde_json::json!([
             {"id": "AC-1", "text": "10% off 200 is 180", "tests": ["test_discount", "test_zero"]},
-            {"id": "AC-2", "text": "the price list still loads", "checks": ["python3 -m shop.prices --all"], "keeps": true},
+            {"id": "AC-2", "text": "the price list still loads",
+             "checks": ["python3 -m shop.prices --all"], "keeps": true},
         ])
     );
 }
@@ -98,7 +99,8 @@ fn commands_and_names_keep_their_punctuation() {
 #[test]
 fn prose_beside_a_field_is_not_part_of_it() {
     let read = criterion(
-        "Given a cart\n  of two\ntests: test_a\nThen it costs 4.\ncheck: make a\n합계는 4원이다\n\n```\ntests: x\n### AC-2: y\n```",
+        "Given a cart\n  of two\ntests: test_a\nThen it costs 4.\ncheck: make a\n합계는 4원이다\n\n```\n\
+         tests: x\n### AC-2: y\n```",
     );
     assert_eq!((read.tests, read.checks), (vec!["test_a".into()], vec!["make a".into()]));
     assert_eq!(read.detail, "Given a cart of two Then it costs 4. 합계는 4원이다 tests: x ### AC-2: y");
@@ -141,11 +143,13 @@ fn what_is_ambiguous_is_named_with_its_line() {
 #[test]
 fn a_cadence_draft_reads_as_it_is() {
     let draft = read(
-        "---\nphase: 03-cart\nid: 03-01\ntier: quick-fix\nstatus: PENDING\nprofile: auto\nboundaryEnforcement: block\n---\n\n\
+        "---\nphase: 03-cart\nid: 03-01\ntier: quick-fix\nstatus: PENDING\nprofile: auto\n\
+         boundaryEnforcement: block\n---\n\n\
          # 03-01 — Cart totals\n\n## Objective\n\nAdd up\na cart.\n\n## Acceptance Criteria\n\n\
          ### AC-1: totals\nGiven two items\nWhen summed\nThen it is 4\n\n## Tasks\n\n\
          ### T1: sum\n- files: `src/cart.ts`, `src/cart.test.ts` (new)\n- action: write it,\n  with care\n\
-         - verify: `npm test` passes\n- done: AC-1\n- class: mechanical\n\n## Boundaries\n\n- DO NOT change\n  `src/tax.ts`\n",
+         - verify: `npm test` passes\n- done: AC-1\n- class: mechanical\n\n## Boundaries\n\n- DO \
+         NOT change\n  `src/tax.ts`\n",
     );
     assert_eq!(
         serde_json::to_value(draft.unwrap()).unwrap(),
@@ -153,7 +157,10 @@ fn a_cadence_draft_reads_as_it_is() {
             "title": "Cart totals", "id": "03-01", "tier": "quick-fix", "profile": "light", "enforces_scope": true,
             "objective": "Add up a cart.",
             "criteria": [{"id": "AC-1", "text": "totals", "detail": "Given two items When summed Then it is 4"}],
-            "tasks": [{"id": "T1", "text": "sum", "files": ["src/cart.ts", "src/cart.test.ts"], "verify": ["`npm test` passes"], "done": ["AC-1"]}],
+            "tasks": [{
+                "id": "T1", "text": "sum", "files": ["src/cart.ts", "src/cart.test.ts"],
+                "verify": ["`npm test` passes"], "done": ["AC-1"], "depends": [],
+            }],
             "boundaries": ["DO NOT change `src/tax.ts`"],
         })
     );
@@ -184,16 +191,24 @@ fn amendments_are_changes_of_meaning() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(500) })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::with_cases(500)
+    })]
 
     #[test]
-    fn any_text_gives_a_draft_or_a_problem_on_one_of_its_lines(pieces in prop::collection::vec(prop::sample::select(vec![
-        "\n", "\n\n", "### ", "AC-1", "T1", ": ", "tests", "check", "`", "```", "<!--", "-->", "- ", "    ", "**", "---", "한", "\\", "[", "]", "(x)", "\t", "> ", "<a>", "İ=",
+    fn any_text_gives_a_draft_or_a_problem_on_one_of_its_lines(pieces in prop::collection::vec(
+        prop::sample::select(vec![
+        "\n", "\n\n", "### ", "AC-1", "T1", ": ", "tests", "check", "`", "```", "<!--", "-->", "- ",
+        "    ", "**", "---", "한", "\\", "[", "]", "(x)", "\t", "> ", "<a>", "İ=",
     ]), 0..30)) {
         let text = pieces.concat();
         match read(&text) {
             Ok(draft) => prop_assert!(!draft.criteria.is_empty()),
-            Err(problems) => prop_assert!(problems.iter().all(|it| (1..=text.lines().count().max(1)).contains(&it.line))),
+            Err(problems) => {
+                prop_assert!(problems.iter().all(|it| (1..=text.lines().count().max(1)).contains(&it.line)))
+            }
         }
     }
 }
@@ -228,7 +243,8 @@ fn an_approval_from_before_depends_was_read_is_not_amended_by_it() {
 
 #[test]
 fn keys_that_do_nothing_are_named() {
-    let text = "---\nid: 01-01\nrequiredSkills:\n  - tdd: yes\n---\n# T\n\n### AC-1: holds\nGiven: a cart\ntimeout: 5\n\n\
+    let text = "---\nid: 01-01\nrequiredSkills:\n  - tdd: yes\n---\n# T\n\n### AC-1: holds\nGiven: \
+        a cart\ntimeout: 5\n\n\
         ### T1: a\n- class: mechanical\n- files: a.py\n";
     let (_, idle) = read_with_idle_keys(text).unwrap();
     let idle: Vec<String> = idle.iter().map(|it| format!("{}:{}", it.line, it.key)).collect();

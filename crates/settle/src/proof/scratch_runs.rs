@@ -99,7 +99,10 @@ impl<'a> ScratchRuns<'a> {
             let tests = || tests.iter().filter(|test| test.check == *check);
             let files: Option<BTreeSet<String>> = tests().map(|test| test.file.clone()).collect();
             // A generated test is found by its file: runners' filters do not agree on its name.
-            let is_plain = |test: &&TestProof| matches!(&test.subject, Subject::Read(it) if test.names == [it.test.name.clone()] && !is_template(&it.test.name));
+            let is_plain = |test: &&TestProof| match &test.subject {
+                Subject::Read(it) => test.names == [it.test.name.clone()] && !is_template(&it.test.name),
+                Subject::Reported(_) => false,
+            };
             let names: BTreeSet<String> = tests()
                 .flat_map(|test| test.names.clone())
                 .filter(|_| !self.by_file.contains(check) && tests().all(is_plain))

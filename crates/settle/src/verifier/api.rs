@@ -40,7 +40,7 @@ pub fn anthropic_usage(usage: &Value) -> Usage {
     }
 }
 
-/// It sets no temperature or response format, and no token limit unasked: servers and models disagree on which they accept.
+/// It sets no temperature or response format, and no token limit unasked: servers disagree on which they accept.
 pub fn openai(settings: &VerifierSettings, brief: &str) -> Result<Reply> {
     let Endpoint { base, key, .. } = route::OPENAI.endpoint(settings, &route::variable)?;
     let headers = key.iter().map(|key| ("authorization", format!("Bearer {key}"))).collect();
