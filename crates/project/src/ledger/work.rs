@@ -1,6 +1,7 @@
 //! What a session has changed and run. Only hooks that scan, and commands, read it.
 
 mod packed_runs;
+mod thinning;
 
 use super::Fold;
 use super::record::{Author, Change, Entry, Ran, Record, Writes};
@@ -266,6 +267,7 @@ impl Work {
         if all {
             self.all_finished = through;
             self.prompts.drain(..self.prompts.len().saturating_sub(PROMPTS));
+            self.thin_out();
         }
     }
 
