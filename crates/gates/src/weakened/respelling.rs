@@ -4,7 +4,7 @@ use super::Kind;
 use super::assertions::Loss;
 use super::gone::Gone;
 use super::looser::is_same_in_other_words;
-use super::words::sides;
+use super::words::{called, sides};
 use foldhash::HashSet;
 use smtw_syntax::testmodel::{self, Assertion, Code, Form, Test};
 use std::cell::OnceCell;
@@ -39,7 +39,8 @@ impl<'a, 'c> Respelling<'a, 'c> {
         let spelled = |assertion: &Assertion| {
             sides(assertion).map(|side| side.tokens().collect::<String>()).join(" ").trim().to_owned()
         };
-        let keeps_values = was.expected == is.expected && was.subject.literals().all(|literal| is.subject.has(literal));
+        let mut asked = was.subject.literals().chain(called(&was.subject));
+        let keeps_values = was.expected == is.expected && asked.all(|word| is.subject.has(word));
         // A stand-in that the test builds, such as a fake server, is part of its set-up.
         let is_built_with_code = was.expected == is.expected && is.subject.tokens().any(words!(func function lambda));
         let kind = if keeps_values || is_built_with_code { Kind::SetupChanged } else { Kind::ExpectationChanged };

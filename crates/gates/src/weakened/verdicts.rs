@@ -304,8 +304,11 @@ fn is_copy(old: Located, path: &str, test: &Test) -> bool {
     let is_neighbour = paths::parent(path) == paths::parent(old.path());
     let is_relative = old.test.imports.is_empty() || old.test.imports.iter().any(|module| module.starts_with('.'));
     let shares_imports = || {
-        let is_within =
-            |a: &Test, b: &Test| !a.imports.is_empty() && a.imports.iter().all(|module| b.imports.contains(module));
+        // `import shop.cart` also binds `shop`.
+        let loads = |own: &String, module: &String| own == module || own.starts_with(&format!("{module}."));
+        let is_within = |a: &Test, b: &Test| {
+            !a.imports.is_empty() && a.imports.iter().all(|module| b.imports.iter().any(|own| loads(own, module)))
+        };
         old.test.imports == test.imports || is_within(test, old.test) || is_within(old.test, test)
     };
     let says_the_same = match test.text.is_empty() {
