@@ -20,7 +20,11 @@ pub fn code_lines(path: &str, source: &str) -> Option<BTreeMap<usize, CodeLine>>
     let nodes = tree.root().descendants_outside(|node| never_runs(node) || node.is_string());
     for node in nodes.filter(|node| !never_runs(*node) && is_token(*node)) {
         lines.entry(node.line()).or_insert_with(|| CodeLine {
-            statement: node.ancestors().find(|up| is_statement(*up)).unwrap_or(node).line(),
+            statement: std::iter::once(node)
+                .chain(node.ancestors())
+                .find(|up| is_statement(*up))
+                .unwrap_or(node)
+                .line(),
             function: node.ancestors().filter(|up| up.is_function()).find_map(function_name).map(Into::into),
         });
     }
