@@ -89,7 +89,7 @@ fn finish(session: &mut Session, id: &str, line: Option<(&str, Dialect)>, result
     if let Some(line) = line.as_ref().filter(|_| open.call.writes.git || open.call.writes.commits) {
         merges::observe(session, line, &open)?;
     }
-    // A line such as `git stash && pytest && git stash pop` leaves no difference, but its files show that they were written.
+    // `git stash && pytest && git stash pop` leaves no difference, but its files show that they were written.
     let is_bracketed = runs.iter().any(|(step, _)| order.broad_writers(*step) == (true, true));
     let rewritten = if is_bracketed { rewritten_since(session, open.call.from)? } else { Vec::new() };
     let can_be_stashed = is_bracketed && open.call.writes.stash && is_all_uncommitted(session)?;

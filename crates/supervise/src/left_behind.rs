@@ -54,7 +54,7 @@ pub fn tell(session: &mut Session) -> Result<()> {
         let files = few(&forgotten, 5);
         session.notice(say!(
             session.lang(),
-            "An old session left {files} unverified, and its record has now been pruned. `smtw verify --all` runs the checks.",
+            "An old session left {files} unverified, and its record is now pruned. `smtw verify --all` runs the checks.",
             "오래된 세션이 {files}을(를) 검증하지 않았고, 그 기록은 이제 정리되었습니다. `smtw verify --all`로 검사할 수 있습니다."
         ));
     }

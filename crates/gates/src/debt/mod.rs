@@ -62,7 +62,7 @@ pub struct Debt<'a> {
     pub covered: Vec<(&'a str, &'a Evidence)>,
     /// Failing tests that were set aside in order to count a run.
     pub excused: BTreeSet<&'a str>,
-    /// Red type checks and builds that were set aside, because the change is not their cause or a message admitted them.
+    /// Red type checks and builds that were set aside: the change is not their cause, or a message admitted them.
     pub excused_runs: Vec<&'a Evidence>,
     /// Linters that the session left red on its change.
     pub red_linters: Vec<&'a Evidence>,

@@ -29,7 +29,8 @@ fn unconfirmed(facts: &StopFacts) -> Option<Objection> {
     let line = line_of(run);
     let text = say!(
         facts.lang,
-        "Unconfirmed: {files}. `{line}` ran, and its result could not be read. Declare it as a [[check]] to have it count.",
+        "Unconfirmed: {files}. `{line}` ran, and its result could not be read. \
+         Declare it as a [[check]] to have it count.",
         "확인하지 못했습니다: {files}. `{line}`의 결과를 읽을 수 없습니다. [[check]]로 선언하면 인정됩니다."
     );
     let notice = Objection::notice(GateId::Verification, text).step("row", "a check ran whose result cannot be read");

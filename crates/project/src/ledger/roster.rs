@@ -65,7 +65,7 @@ fn age(path: &Path) -> Micros {
     path.metadata().and_then(|file| file.modified()).map_or(Micros::MAX, |time| clock::now() - clock::micros(time))
 }
 
-/// The sessions that are too old to keep, or that no longer fit. It looks at most once a day, and otherwise gives `None`.
+/// The sessions that are too old to keep, or that no longer fit. `None` if it has already looked today.
 pub fn due_for_pruning(state: &Path) -> Option<Vec<Ledger>> {
     let stamp = state.join("cache/pruned");
     if (0..DAY).contains(&age(&stamp)) || files::write_cache(&stamp, b"").is_err() {

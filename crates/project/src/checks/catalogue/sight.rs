@@ -197,7 +197,7 @@ impl Catalogue<'_> {
         let by_name = || {
             let is_static = kinds::is_markup(path) && !kinds::has_template_marks(&text());
             let is_drawing = one_of!(paths::extension(path) => mmd mermaid puml plantuml drawio excalidraw dot d2);
-            // Code that works on repositories names other tools' settings, and the copy at hand is not the one it means.
+            // Code that works on repositories names other tools' settings, and means other projects' copies.
             let is_settings = paths::name(path).starts_with('.');
             let namers = if is_static || is_drawing || is_settings { Vec::new() } else { self.namers(path) };
             namers.into_iter().find_map(|namer| self.detected(namer).1)

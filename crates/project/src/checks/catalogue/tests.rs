@@ -172,11 +172,13 @@ fn a_file_behind_a_feature_or_a_tag_owes_a_run_with_it() {
 
 #[test]
 fn only_what_a_check_reads_of_a_file_is_a_change_to_it() {
-    let npm = r#"{"version": "1.0.0", "scripts": {"test": "npm run unit", "unit": "jest", "docs": "typedoc"}, "dependencies": {"a": "3"}}"#;
+    let npm = r#"{"version": "1.0.0", "scripts": {"test": "npm run unit", "unit": "jest", "docs": "typedoc"},
+        "dependencies": {"a": "3"}}"#;
     let cargo = "[package]\nversion = '0.1.0'\n[dependencies]\nlog = '0.4'\n[profile.release]\nlto = false\n";
     let python = "[project]\ndependencies = ['attrs']\n[tool.ruff]\nline-length = 80\n";
     let pom = "<project>\n<version>1.0</version>\n<dependency>\n<version>2.0</version>\n</dependency>\n</project>\n";
-    let cell = r##"{"cells": [{"cell_type": "markdown", "source": "# A"}, {"cell_type": "code", "source": ["b = 2"], "outputs": [7]}]}"##;
+    let cell = r##"{"cells": [{"cell_type": "markdown", "source": "# A"},
+        {"cell_type": "code", "source": ["b = 2"], "outputs": [7]}]}"##;
     let rows = [
         ("package.json", npm, [("1.0.0", true), ("typedoc", true), ("jest", false), ("3", false)].to_vec()),
         ("Cargo.toml", cargo, [("0.1.0", true), ("release", true), ("0.4", false)].to_vec()),
