@@ -23,8 +23,8 @@ pub struct Name<'a> {
 }
 
 const SIGNS: [&str; 13] = ["===", "!==", "||=", "??=", "==", "!=", ":=", "?=", "=>", ":-", "||", "??", "="];
-const NOT_VALUES: &str = "true false null none nil undefined yes no on off str string bytes int bool boolean number any \
-    text required optional read write";
+const NOT_VALUES: &str = "true false null none nil undefined yes no on off str string bytes int bool boolean number \
+    any text required optional read write";
 
 pub fn span(text: &str, belongs: impl Fn(char) -> bool) -> usize {
     text.find(|c| !belongs(c)).unwrap_or(text.len())

@@ -226,13 +226,14 @@ impl<'a> Search<'a> {
         let is_cache = || paths::upward(path).any(|above| places::is_generated(Path::new(above)));
         let is_output =
             file.ignored && !is_precious(path) || is_cache() || policy::is_generated(path) || policy::is_lockfile(path);
+        let by_a_check = window.is_some_and(|window| window.writes.creates && !window.writes.anything);
         let how = match owner {
             Owner::Mine => return was_wiped.then_some(Verdict::Own),
             _ if was_wiped && self.git.is_stashed(path, before) => How::Stashed,
             // Checks clear their own output before they write it again.
             _ if was_wiped && is_output && cause == Cause::Doubtful => return Some(Verdict::Unattributed),
             _ if was_wiped && is_output => How::Replaced,
-            _ if file.ignored && cause == Cause::Doubtful && !redact::is_secret_file(path) => How::Replaced,
+            _ if file.ignored && by_a_check && !redact::is_secret_file(path) => How::Replaced,
             _ if was_wiped => How::Destroyed,
             // Rewriting what another agent wrote is an agent's job, and so is editing a file that its command names.
             Owner::Settled | Owner::Peer { .. } => return None,
