@@ -1,12 +1,10 @@
 //! The files of a scratch project: as the session found them, and as each of its edits left them.
 
-use smtw_base::language::Language;
-use smtw_base::{files, git, paths, test_files};
+use smtw_base::{files, paths};
 use smtw_hosts::transcripts::Before;
 use smtw_hosts::{Change, FileEdit};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::path::Path;
 use std::{fs, io};
 
 #[derive(Default)]
@@ -69,6 +67,10 @@ impl Files {
         self.start.iter().try_for_each(|(path, text)| put(root, path, text.as_deref()))
     }
 
+    pub fn holds(&self, path: &str) -> bool {
+        self.start.contains_key(path)
+    }
+
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         self.start.keys().map(String::as_str)
     }
@@ -80,41 +82,5 @@ pub fn put(root: &Path, path: &str, text: Option<&str>) -> io::Result<()> {
         Some(text) => fs::create_dir_all(root.join(paths::parent(path))).and_then(|()| fs::write(file, text)),
         None if file.is_file() => fs::remove_file(file),
         None => Ok(()),
-    }
-}
-
-/// The test files of each project that is still on this machine.
-#[derive(Default)]
-pub struct Projects(Mutex<HashMap<PathBuf, Arc<Vec<String>>>>);
-
-impl Projects {
-    /// Copies in what shows which checks a file has: the manifests and ignore rules above it, and the nearest test.
-    /// A transcript holds none of these, so today's stand in.
-    pub fn lend(&self, project: &Path, edited: &Files, root: &Path) -> io::Result<()> {
-        let tests = self.tests_of(project);
-        let mut wanted = BTreeSet::new();
-        for path in edited.paths() {
-            let is_like = |test: &&String| Language::of(test) == Language::of(path);
-            let nearest = |folder| tests.iter().filter(|test| paths::is_within(test, folder)).find(is_like);
-            wanted.extend(paths::upward(paths::parent(path)).find_map(nearest).cloned());
-        }
-        let above = edited.paths().chain(wanted.iter().map(String::as_str)).map(paths::parent).flat_map(paths::upward);
-        for folder in above.map(String::from).collect::<BTreeSet<_>>() {
-            let is_wanted = |name: &String| name == ".gitignore" || Language::of_manifest(name).is_some();
-            let names = files::names_in(&project.join(&folder)).into_iter().filter(is_wanted);
-            wanted.extend(names.map(|name| paths::join(&folder, &name)));
-        }
-        wanted.retain(|path| !edited.start.contains_key(path));
-        wanted.iter().try_for_each(|path| put(root, path, files::read_text(&project.join(path)).ok().as_deref()))
-    }
-
-    fn tests_of(&self, project: &Path) -> Arc<Vec<String>> {
-        let list = || {
-            let mut paths = git::list(project, ["ls-files", "-z"]).unwrap_or_default();
-            paths.retain(|path| test_files::is_test_file(path));
-            Arc::new(paths)
-        };
-        let mut known = self.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-        known.entry(project.into()).or_insert_with(list).clone()
     }
 }

@@ -1,6 +1,7 @@
 //! One stop that would have been sent back.
 
 use serde::Serialize;
+use smtw_base::text::one_line;
 use smtw_gates::{GateId, Objection};
 use smtw_syntax::prose;
 
@@ -66,7 +67,7 @@ pub fn claim(objection: &Objection, text: &str) -> String {
 pub fn record(objection: &Objection) -> String {
     let mut changed = detail(objection, "changed");
     let runs = detail(objection, "runs").map(|runs| match changed.next() {
-        Some(files) => format!("{files}: {runs}"),
+        Some(files) => format!("{}: {runs}", one_line(files, 150)),
         None => runs.into(),
     });
     let facts: Vec<String> = runs.chain(detail(objection, "record").map(Into::into)).collect();

@@ -1,6 +1,7 @@
 //! What the Stop gates would have said of past sessions. Each is acted out in a scratch project: its edits are made
 //! there, and its commands are only shown to the hooks, with their recorded results.
 
+mod checks;
 mod files;
 mod finding;
 mod session;
@@ -34,7 +35,7 @@ pub fn transcripts_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 pub fn play(files: &[PathBuf], project: Option<&Path>) -> Summary {
     let style = ProgressStyle::with_template("Reading transcript {pos} of {len}");
     let progress = ProgressBar::new(files.len() as u64).with_style(style.unwrap_or(ProgressStyle::default_bar()));
-    let projects = files::Projects::default();
+    let projects = checks::Projects::default();
     let is_wanted = |transcript: &Transcript| {
         project.is_none_or(|root| smtw_base::files::resolve(transcript.folder.as_ref()).starts_with(root))
     };

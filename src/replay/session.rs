@@ -1,6 +1,7 @@
 //! Acts out one transcript.
 
-use super::files::{self, Files, Projects};
+use super::checks::{self, Projects};
+use super::files::{self, Files};
 use super::finding::{self, Finding, Kind};
 use super::summary::Summary;
 use anyhow::Result;
@@ -15,6 +16,7 @@ use smtw_project::{Project, find_root, policy};
 use smtw_supervise::Reenactment;
 use smtw_syntax::programs::{self, Reach};
 use smtw_syntax::{prose, shell};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 struct Player<'a> {
@@ -40,18 +42,29 @@ pub fn play(transcript: &Transcript, projects: &Projects) -> Result<Summary> {
 
     // A first reading finds the files as they were, so that laying them out is no part of the session.
     let mut files = Files::default();
-    let skipped = transcript.read(&relocation, &mut |happening| {
-        if let Happening::Call { call: Call { tool: Tool::Edit(edits), .. }, before, .. } = happening {
+    let mut seen_tests = BTreeSet::new();
+    let skipped = transcript.read(&relocation, &mut |happening| match happening {
+        Happening::Call { call: Call { tool: Tool::Edit(edits), .. }, before, .. } => {
             for edit in &edits {
                 if let Some(path) = files::inside(&root, &edit.path) {
                     files.edit(&path, edit, &before);
                 }
             }
         }
+        Happening::Call { call: Call { tool: Tool::Shell { line, cwd, .. }, .. }, result, .. } => {
+            let named = checks::tests_named(&line).chain(checks::tests_named(&result.output));
+            seen_tests.extend(named.filter_map(|test| files::inside(&root, &cwd.join(test))));
+        }
+        Happening::Read(file) => {
+            seen_tests.extend(files::inside(&root, &file).filter(|path| test_files::is_test_file(path)));
+        }
+        _ => {}
     })?;
     files.rewind(&root)?;
-    if let Some(project) = &project {
-        projects.lend(project, &files, &root)?;
+    seen_tests.extend(files.paths().filter(|path| test_files::is_test_file(path)).map(String::from));
+    match &project {
+        Some(project) => projects.lend(project, &files, &root)?,
+        None => checks::stand_in(&seen_tests, &files, &root)?,
     }
 
     let host = transcript.host().profile();
@@ -81,6 +94,7 @@ impl Player<'_> {
             Happening::Prompt(text) => self.hooks.prompt(&text),
             Happening::Call { call, result, before } => self.call(call, &result, &before),
             Happening::Finished(call) => self.hooks.finished(call),
+            Happening::Read(_) => Ok(()),
             Happening::UnseenWork => self.lose_track_of(&[String::new()]),
             Happening::Stop { stop, time } => self.stop(&stop, time),
         }
@@ -143,7 +157,9 @@ impl Player<'_> {
         let objections = self.hooks.stop(stop)?;
         let message = prose::read_message(&stop.message);
         let raised = objections.iter().filter_map(|objection| Some((Kind::of(objection, &message)?, objection)));
-        let (sure, unsure): (Vec<_>, Vec<_>) = raised.partition(|(_, objection)| self.is_shown(objection));
+        let may_have_passed = objections.iter().any(|objection| objection.blocks) && self.hooks.may_have_passed()?;
+        let (sure, unsure): (Vec<_>, Vec<_>) =
+            raised.partition(|(_, objection)| self.is_shown(objection, may_have_passed));
         self.summary.turns += 1;
         self.summary.unknown += u64::from(sure.is_empty() && !unsure.is_empty());
         if let Some((kind, objection)) = sure.into_iter().min_by_key(|(kind, _)| *kind) {
@@ -170,8 +186,10 @@ impl Player<'_> {
     }
 
     /// Whether the transcript shows all that this objection rests on.
-    fn is_shown(&self, objection: &Objection) -> bool {
+    fn is_shown(&self, objection: &Objection, may_have_passed: bool) -> bool {
         match objection.gate {
+            // What such a run took in depends on files that we do not have.
+            GateId::Verification if may_have_passed => false,
             GateId::Verification if finding::detail(objection, "changed").next().is_some() => {
                 self.summary.damaged_lines == 0
             }

@@ -136,3 +136,14 @@ fn a_codex_command_that_is_polled_to_its_end_counts() {
     assert!(kinds(&world, &session(0, "1 passed")).is_empty());
     assert_eq!(kinds(&world, &session(1, "1 failed")), ["false_claim"]);
 }
+
+#[test]
+fn a_project_that_is_gone_has_the_checks_that_the_session_shows() {
+    let world = Scratch::repo(&[("cart/cart.go", "package cart\n\nconst Tax = 1\n")]);
+    let found = |listing: &str| {
+        let transcript = Claude::asked(&world).runs("ls cart/*", listing).edits("cart/cart.go", "1", "2").says("Done.");
+        world.put("../home/gone.jsonl", &transcript.replace(world.root.to_str().unwrap(), "/gone/shop"));
+        world.sh("smtw replay ../home/gone.jsonl").code
+    };
+    assert_eq!([found("cart/cart.go"), found("cart/cart.go\ncart/cart_test.go")], [0, 1]);
+}

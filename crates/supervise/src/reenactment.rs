@@ -7,7 +7,9 @@ use anyhow::Result;
 use smtw_gates::Objection;
 use smtw_hosts::{Call, CallResult, Event, FinishedCall, Kind, Stop};
 use smtw_project::Project;
+use smtw_project::checks::RunKind;
 use smtw_project::ledger::{Identity, Record};
+use smtw_project::policy;
 
 pub struct Reenactment {
     project: Project,
@@ -52,6 +54,15 @@ impl Reenactment {
     /// What the gates have against this stop.
     pub fn stop(&self, stop: &Stop) -> Result<Vec<Objection>> {
         self.in_session(|session| stop::judge(session, &self.event, stop))
+    }
+
+    /// Whether tests that did not plainly fail have run since the last change to code.
+    pub fn may_have_passed(&self) -> Result<bool> {
+        let work = self.in_session(Session::work)?;
+        let code = work.files.iter().filter(|(path, _)| !policy::is_never_owed(path));
+        let last_change = code.flat_map(|(_, file)| file.owed()).map(|version| version.position).max();
+        let mut later = work.runs.iter().filter(|run| last_change.is_none_or(|change| run.position > change));
+        Ok(later.any(|run| run.ran.run.kind() == RunKind::Tests && !run.is_red()))
     }
 
     pub fn write_off(&self, paths: Vec<String>) -> Result<()> {

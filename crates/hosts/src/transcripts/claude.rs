@@ -159,6 +159,10 @@ impl Reader<'_> {
         let failed = result["is_error"] == true;
         match name.as_str() {
             "Agent" | "Task" if !failed => return self.delegated(id, details),
+            "Read" => {
+                let file = text(&details["file"], "filePath").map(|file| self.relocation.folder(Some(file)));
+                file.into_iter().for_each(|file| (self.sink)(Happening::Read(file)));
+            }
             "ScheduleWakeup" | "CronCreate" | "Monitor" => self.will_wake = true,
             "TaskOutput" | "BashOutput" if matches!(text(&details["task"], "status"), Some("completed" | "failed")) => {
                 let task = &details["task"];

@@ -27,6 +27,8 @@ pub enum Happening {
         before: Before,
     },
     Finished(FinishedCall),
+    /// The agent looked at this file.
+    Read(PathBuf),
     /// A subagent worked, and its calls are not in the transcript.
     UnseenWork,
     Stop {
@@ -77,7 +79,9 @@ pub fn folders(env: &Environment) -> Vec<PathBuf> {
 
 /// Whether a file that was found in such a folder may be a session of its own.
 pub fn may_be_session(file: &Path) -> bool {
-    let is_a_subagents = file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"agent-"));
+    let agent = file.file_stem().and_then(|name| name.to_str()?.strip_prefix("agent-"));
+    let is_a_subagents = agent.is_some_and(|id| id.chars().all(char::is_alphanumeric))
+        || file.parent().is_some_and(|folder| folder.ends_with("subagents"));
     file.extension().is_some_and(|kind| kind == "jsonl") && !is_a_subagents
 }
 
