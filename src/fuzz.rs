@@ -23,7 +23,7 @@ const SHORT_RUN: u64 = 300;
 const LONGEST_INPUT: usize = 20_000;
 /// Only a long run looks at the time, to find inputs that blow up. It needs an optimised build.
 const SLOWEST_PARSE: Duration = Duration::from_millis(500);
-/// The guard stats files and asks git, and gives up after 5 s. Much past that, some step is not watching the time.
+/// The guard stats files and asks git, on a budget of about 5 s. Much past that, some step is not counting its work.
 const SLOWEST_RULING: Duration = Duration::from_secs(7);
 
 const PIECES: &[&str] = &[

@@ -214,9 +214,14 @@ fn the_persons_bytes_are_still_there_or_come_back() {
                 let was_told = is_unseen && format!("{told:?}").contains("smtw undo");
                 // An earlier line took these out of the worktree, and the guard saved them then.
                 let were_only_staged = lost.iter().all(|marker| !in_files.contains(*marker)) && number > 0;
-                let undone = world.sh("smtw undo").output;
-                let now = markers(&world);
-                let is_back = lost.iter().all(|marker| !marker.starts_with("by-person") || now.contains(*marker));
+                let entries = world.json("smtw undo --list --json");
+                let entries = entries.as_array().unwrap().iter().take(if were_only_staged { usize::MAX } else { 1 });
+                let (mut undone, mut seen) = (String::new(), after.clone());
+                for entry in entries {
+                    undone += &world.sh(&format!("smtw undo {}", entry["id"])).output;
+                    seen.extend(markers(&world));
+                }
+                let is_back = lost.iter().all(|marker| !marker.starts_with("by-person") || seen.contains(*marker));
                 if is_back && (was_told || were_only_staged) {
                     brought_back += 1;
                 } else {

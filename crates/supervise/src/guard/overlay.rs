@@ -187,7 +187,7 @@ impl Overlay {
             changes.extend(made.iter().map(|change| (change, rest)));
         }
         let depth = path.iter().count();
-        self.spend(8 + depth + depth * depth / 8 + changes.len() * 4);
+        self.spend(8 + depth + depth * depth / 8 + changes.len() / 2);
         changes.sort_unstable_by_key(|(change, _)| std::cmp::Reverse(change.order));
         let mut nodes = Vec::new();
         let mut add = |node: Node| nodes.extend((!nodes.contains(&node)).then_some(node));

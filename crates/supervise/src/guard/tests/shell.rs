@@ -387,3 +387,8 @@ fn a_checkout_in_a_build_folder_holds_work_until_it_is_pushed() {
     bench.prepare("git -C build/deps/lib commit -qam patch");
     bench.check("git_dir rm -rf build");
 }
+
+#[test]
+fn a_long_loop_is_within_the_budget() {
+    Bench::new(AT_WORK).check("allow for i in $(seq 500); do make > $TMPDIR/out.log; done");
+}
