@@ -22,10 +22,14 @@ pub fn carried(step: &Step) -> Cow<'_, Step> {
 /// What [`carried`] gives, and the steps of the package scripts and the shell lines in code that it runs.
 pub fn with_inner_steps(step: &Step) -> Vec<Cow<'_, Step>> {
     let mut all = vec![carried(step)];
+    let mut callers = vec![None];
     let mut next = 0;
     while let Some(outer) = all.get(next).filter(|_| next < MOST_INNER_STEPS) {
         let read = |line: &String| shell::read(line, Dialect::Posix, outer.cwd.as_deref()?).ok();
-        let mut inner = table::package_script(outer).unwrap_or_default();
+        // A script that runs itself gains arguments on each round, and so never quite repeats.
+        let comes_round = std::iter::successors(callers[next], |&caller: &usize| callers[caller])
+            .any(|caller| all[caller].cwd == outer.cwd && outer.argv.starts_with(&all[caller].argv));
+        let mut inner = if comes_round { Vec::new() } else { table::package_script(outer).unwrap_or_default() };
         inner.extend(shell_lines(outer).iter().filter_map(read).flatten());
         inner.retain(|step| all.iter().all(|seen| (&seen.argv, &seen.cwd) != (&step.argv, &step.cwd)));
         for step in &mut inner {
@@ -33,6 +37,7 @@ pub fn with_inner_steps(step: &Step) -> Vec<Cow<'_, Step>> {
             step.place.clone_from(&outer.place);
         }
         all.extend(inner.iter().map(|step| Cow::Owned(carried(step).into_owned())));
+        callers.resize(all.len(), Some(next));
         next += 1;
     }
     all
@@ -102,4 +107,20 @@ fn is_known(step: &Step) -> bool {
         || risk::knows(program)
         || writers::behaviour(step).is_some()
         || listed("smtw psql mysql sqlite3 mongosh redis-cli", program)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_script_that_names_itself_is_followed_once() {
+        let folder = tempfile::tempdir().unwrap();
+        let scripts = r#"{"scripts": {"test": "bun test src/", "again": "npm run again -- more"}}"#;
+        std::fs::write(folder.path().join("package.json"), scripts).unwrap();
+        for line in ["bun run test", "npm run again"] {
+            let steps = shell::read(line, Dialect::Posix, folder.path()).unwrap();
+            assert_eq!(with_inner_steps(&steps[0]).len(), 2, "{line}");
+        }
+    }
 }

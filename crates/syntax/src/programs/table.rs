@@ -148,6 +148,9 @@ pub fn package_script(step: &Step) -> Option<Vec<Step>> {
     }
     let options = Options::parse(step.args(), "-C --dir --cwd --prefix");
     let named = usize::from(listed("run run-script", options.operand(0)));
+    if step.program() == "bun" && listed("test build", options.operand(0)) {
+        return None;
+    }
     let name = options.operands.get(named)?.known().filter(|_| options.only(PLAIN))?;
     let cwd = &options.value("-C --dir --cwd --prefix").map_or(step.cwd.clone(), |folder| step.path(folder))?;
     let manifest: serde_json::Value = serde_json::from_str(&files::read_text(&cwd.join("package.json")).ok()?).ok()?;
