@@ -269,6 +269,12 @@ impl<'a> Edit<'a, '_> {
             let holds_it = match new.claim.form {
                 Form::Snapshot => return true,
                 Form::Raises if is_membership(&old.claim) => return quotes_it(),
+                // An error that was caught by hand is now the matcher's business.
+                Form::Raises
+                    if old.written.tokens().next().is_some_and(words!(e err error ex exc)) && !old.written.has(".") =>
+                {
+                    return true;
+                }
                 // What the call gave back is gone, now that it is expected to raise.
                 Form::Raises
                     if shares_a_name() && self.old.assertions.iter().all(|was| was.claim.form != Form::Raises) =>

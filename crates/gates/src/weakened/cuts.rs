@@ -17,8 +17,13 @@ pub struct Cuts<'a> {
 
 /// The lines before any inline tests, which come last and take their own lines with them when they go.
 pub fn code_lines(text: Option<&str>) -> Vec<&str> {
-    let lines = text.unwrap_or("").lines().map(str::trim);
-    lines.take_while(|line| *line != "#[cfg(test)]" && *line != "#[test]").collect()
+    let mut lines: Vec<&str> = text.unwrap_or("").lines().map(str::trim).collect();
+    let opens_tests = |pair: &[&str]| {
+        pair[0] == "#[test]" || pair[0] == "#[cfg(test)]" && pair[1].starts_with("mod ") && pair[1].ends_with('{')
+    };
+    let end = lines.windows(2).position(opens_tests).unwrap_or(lines.len());
+    lines.truncate(end);
+    lines
 }
 
 pub fn is_comment(line: &str) -> bool {

@@ -41,7 +41,7 @@ fn is_placeholder(line: &str) -> bool {
         && ["동일", "생략", "그대로", "유지"].iter().any(|word| text.contains(word));
     words.len() <= 12
         && (leads && (names_code && (says_kept || trails_off || words.len() <= 4) || says_kept && words.len() <= 4)
-            || trails_off && says_kept
+            || trails_off && says_kept && words.len() <= 4
             || has(words!(omitted)) && has(words!(brevity))
             || in_korean && words.len() <= 6)
 }

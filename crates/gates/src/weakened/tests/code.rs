@@ -223,9 +223,12 @@ fn stubs_and_catch_alls_are_doubts() {
 #[test]
 fn a_note_in_place_of_code_is_found_in_any_language() {
     let old = "def a\n  1\nend\ndef b\n  2\nend\n";
-    for (note, elides) in
-        [("# ... existing methods ...", true), ("# The rest is unchanged", true), ("# b moved to c.rb", false)]
-    {
+    for (note, elides) in [
+        ("# ... existing methods ...", true),
+        ("# The rest is unchanged", true),
+        ("# b moved to c.rb", false),
+        ("# the name is omitted here, as in a(b, ...)", false),
+    ] {
         let new = format!("def a\n  3\nend\n{note}\n");
         assert_eq!(audited_kinds(&[("lib/a.rb", old, &new)]), &[CodeElided][..usize::from(elides)], "{note}");
     }

@@ -30,6 +30,8 @@ fn a_check_is_followed_into_another_shape() {
         &[("py", "assert c.n == 2\nc.add()\nassert c.n == 2", "assert c.n == 2\nc.add()")],
     );
     check_bodies(&[ExpectationChanged], &[("py", "assert 'a' in f()\nassert 'b' in f()", "assert f() == 'a, b'")]);
+    let by_hand = "try { f(); t.fail() } catch (err) { t.ok(err) }";
+    check_bodies(&[ExpectationChanged], &[("js", by_hand, "t.assert.throws(() => f())")]);
     check_bodies(&[ExpectationChanged], &[("go", checked, &checked.replace("!=", "=="))]);
     check_bodies(&[Loosened], &[("js", "expect(f()).toContain('no such file')", "expect(f()).toContain('no')")]);
 }
