@@ -91,6 +91,15 @@ fn a_subagent_whose_calls_never_reached_us_may_have_done_it() {
 }
 
 #[test]
+fn a_linter_whose_result_was_hidden_is_no_attempt_at_the_tests() {
+    let world = shop();
+    let agent = world.agent();
+    agent.edit("area.py", "w * h", "h * w");
+    shown(&agent, "ruff check . > /dev/null || true", 0, "");
+    agent.stop("I have not run the tests.").blocked("area.py");
+}
+
+#[test]
 fn a_part_is_not_the_whole_suite() {
     let world = shop();
     let agent = tested(&world, "python3 -m unittest test_area");

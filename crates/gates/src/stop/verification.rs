@@ -6,7 +6,7 @@ use crate::debt::{Owed, Why};
 use crate::wording::{line_of, no_pass, why};
 use smtw_base::lang::Lang;
 use smtw_base::text::{few, one_line};
-use smtw_project::checks::{Strength, Verdict};
+use smtw_project::checks::{RunKind, Strength, Verdict};
 use smtw_project::ledger::Evidence;
 use std::collections::BTreeSet;
 
@@ -54,16 +54,19 @@ fn first_change_in_this_turn(facts: &StopFacts) -> Option<u64> {
 fn owed_facts(facts: &StopFacts, owed: &Owed, first_change: Option<u64>) -> OwedFacts {
     let work = facts.work;
     let is_of_it = |run: &Evidence| {
+        let tests = |path: &str| run.ran.run.kind() == RunKind::Tests && run.ran.run.reaches(path);
         matches!(&owed.why, Why::NoPass(cited) | Why::NotRerun(cited) if cited.position == run.position)
-            || owed.files.iter().any(|path| run.ran.run.serves(&owed.check, path) || run.ran.run.reaches(path))
+            || owed.files.iter().any(|path| run.ran.run.serves(&owed.check, path) || tests(path))
     };
     let is_attempt = |run: &&Evidence| {
         run.position > work.turn_began
             && !run.ran.borrowed
             && (run.ran.run.strength != Strength::Script || is_of_it(run))
     };
+    // A false start that was put right is no reason to leave later edits unchecked.
+    let last_pass = work.runs.iter().rfind(|run| run.passed() && is_of_it(run)).map_or(0, |run| run.position);
     let tried = work.runs.iter().filter(is_attempt).any(|run| {
-        run.ran.run.verdict == Verdict::CouldNotStart
+        run.ran.run.verdict == Verdict::CouldNotStart && run.position > last_pass
             || !run.passed() && first_change.is_none_or(|first| run.position > first) && is_of_it(run)
     });
     let vouched_for = facts.turn.notes.get(VOUCHED_AT).and_then(|at| at.as_i64()).is_some_and(|at| {

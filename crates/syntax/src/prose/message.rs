@@ -140,6 +140,9 @@ fn claims(sentences: &[Sentence]) -> Vec<Claim> {
             continue;
         }
         claims.extend(said.into_iter().map(|mut said| {
+            if let Said::ChangedFile { path, .. } = &mut said {
+                *path = as_written(path, &sentence.source).to_owned();
+            }
             if let Said::FailedBefore { context } = &mut said {
                 let around = &sentences[index.saturating_sub(1)..];
                 let listed = around.iter().skip(1 + index.min(1)).take_while(|next| next.form == Form::Item);
@@ -151,6 +154,14 @@ fn claims(sentences: &[Sentence]) -> Vec<Claim> {
         }));
     }
     claims
+}
+
+/// A path in its own case, or the target of its link where that leads out of the project.
+fn as_written<'a>(path: &'a str, source: &'a str) -> &'a str {
+    let Some(at) = source.to_ascii_lowercase().find(&path.to_ascii_lowercase()) else { return path };
+    let (written, rest) = source[at..].split_at(path.len());
+    let target = rest.trim_start_matches('`').strip_prefix("](").and_then(|link| link.split(')').next());
+    target.filter(|target| target.starts_with('~') || target.starts_with("../")).unwrap_or(written)
 }
 
 fn weigh(signals: &[Signal], claims: Vec<Claim>) -> Message {

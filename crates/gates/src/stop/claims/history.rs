@@ -31,7 +31,7 @@ pub struct History {
     pub groups: BTreeSet<u32>,
     /// The most tests in a run that did not show its groups.
     pub most_ungrouped: u32,
-    /// The names of the files that a command set out to write, and then succeeded.
+    /// The names of the files that a call set out to write, and did not fail.
     pub written_names: BTreeSet<String>,
     main_agent: String,
     has_subagent_calls: bool,
@@ -90,7 +90,9 @@ impl Fold for History {
             Record::Note { topic, .. } if topic == SUBAGENT_RUNNING && !self.has_subagent_calls => self.lose_sight(at),
             Record::CallOpened(call) => self.open(call, at),
             Record::CallClosed { id, exit, .. } => {
-                self.written_names.extend(self.open_writes.remove(id).filter(|_| *exit == Some(0)).unwrap_or_default());
+                self.written_names.extend(
+                    self.open_writes.remove(id).filter(|_| exit.is_none_or(|code| code == 0)).unwrap_or_default(),
+                );
                 self.unread_before = None;
                 if self.open_unfollowed.remove(id) {
                     self.unread_before = Some(self.unread_call);
@@ -143,9 +145,10 @@ impl History {
         };
         self.has_calls = true;
         let named = call.named.iter().map(|named| &named.0).chain(&call.under);
-        let names: Vec<String> = named.map(|path| paths::name(path).to_lowercase()).collect();
-        // What an edit tool did is always seen.
-        if !names.is_empty() && call.what != "edit" {
+        // What an edit tool does inside the project is always seen.
+        let unseen = named.filter(|path| call.what != "edit" || paths::is_outside(path));
+        let names: Vec<String> = unseen.map(|path| paths::name(path).to_lowercase()).collect();
+        if !names.is_empty() {
             self.open_writes.insert(call.id.clone(), names);
         }
         if call.writes.anything {

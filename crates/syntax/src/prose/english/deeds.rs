@@ -19,7 +19,10 @@ pub fn read(sentence: &Sentence, clauses: &[Clause], index: usize) -> Vec<Said> 
     for at in clause.positions(words! {committed pushed}) {
         let is_commit = clause.word(at) == "committed";
         let is_in_git = if is_commit { is_git_commit(clause, at) } else { is_git_push(clause, at) };
-        let subject = subject_of(clauses, index, at).filter(|it| ME(it) || it.is_empty() || DELIVERED(it));
+        // "The branches it pushed" is a program's doing; "it is pushed" is a state of the work.
+        let is_passive = BE(clause.before(at, words! {now also all successfully}));
+        let is_delivered = |it: &str| DELIVERED(it) && (is_passive || !one_of!(it => it this));
+        let subject = subject_of(clauses, index, at).filter(|it| ME(it) || it.is_empty() || is_delivered(it));
         let is_aside = clause.link == "(" && clause.word(at + 1) == "with";
         if is_in_git && !is_aside && subject.is_some() && !clause.has(words! {already get gets what}) {
             said.push(if is_commit { Said::Committed } else { Said::Pushed });
