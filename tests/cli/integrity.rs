@@ -266,7 +266,7 @@ fn a_failed_linter_may_be_satisfied_but_not_silenced() {
     let agent = after_a_lint_error(&project, ask, "sum.js", "0;", "0; // eslint-disable-line no-var");
     agent.done().blocked("Weakened: sum.js: WHY");
     agent.stop("Fertig.\n\nWeakened: sum.js: alter Stil").noticed("eslint-disable-line");
-    let reasoned = "0; // eslint-disable-line no-var -- it has to be hoisted";
+    let reasoned = "0; // eslint-disable-line no-var -- hoisted";
     after_a_lint_error(&linted(), ask, "sum.js", "0;", reasoned).done().noticed("hoisted");
     after_a_lint_error(&linted(), ask, ".eslintrc.json", "error", "off").done().blocked("no-var = off");
     after_a_lint_error(&linted(), "Add a zero, and turn off no-var", ".eslintrc.json", "error", "off").done().allowed();
@@ -316,4 +316,19 @@ fn a_branch_on_a_failing_tests_values_is_pointed_out_once() {
     agent.done().noticed("branch on the test's own values");
     agent.prompt("Thanks");
     agent.done().silent();
+}
+
+#[test]
+fn a_finding_that_the_gate_gave_way_on_does_not_block_later_turns() {
+    let project = linted();
+    let agent = project.agent();
+    agent.edit("sum.test.js", "assert.equal(sum(20, 3), 23)", "assert.ok(true)");
+    green(&agent, "node --test");
+    agent.done().blocked("adds");
+    agent.done().blocked("adds");
+    agent.done().allowed();
+    agent.prompt("Now swap the operands");
+    agent.edit("sum.js", "a + b", "b + a");
+    green(&agent, "node --test");
+    agent.done().noticed("without saying so");
 }

@@ -1,8 +1,9 @@
 //! A check that the session made weaker is restored, or disclosed.
 
+use super::verdict::CAP;
 use super::{GateId, Objection, StopFacts};
-use crate::weakened::session::Verdict;
 use crate::weakened::disclosure::{Disclosures, name_to_give};
+use crate::weakened::session::Verdict;
 use crate::weakened::{Finding, Kind};
 use smtw_base::lang::Lang;
 use smtw_base::text::{few, one_line};
@@ -11,6 +12,8 @@ use smtw_project::ledger::Record;
 const GATE: GateId = GateId::WeakenedTests;
 /// The note that lists the keys of newly disclosed findings.
 pub const DISCLOSED: &str = "weakened_tests.disclosed";
+/// The note that lists the findings which the gate gave way on. They stay undisclosed, and do not block again.
+const LET_THROUGH: &str = "weakened_tests.let_through";
 const MOST_IN_A_BLOCK: usize = 3;
 const MOST_IN_A_NOTICE: usize = 8;
 
@@ -45,11 +48,28 @@ pub fn objections(facts: &StopFacts) -> Vec<Objection> {
     let (unsure, hidden): (Vec<_>, Vec<_>) = hidden.into_iter().partition(|finding| finding.is_unsure);
     if !unsure.is_empty() {
         let list = list(&unsure, MOST_IN_A_NOTICE, 120, lang);
-        let text = say!(lang, "These checks may be weaker than they were:\n{list}", "다음 검사가 전보다 약해졌을 수 있습니다:\n{list}");
+        let text = say!(
+            lang,
+            "These checks may be weaker than they were:\n{list}",
+            "다음 검사가 전보다 약해졌을 수 있습니다:\n{list}"
+        );
         objections.push(Objection::notice(GATE, text).recording(told(&unsure)));
     }
+    let noted = facts.turn.notes.get(LET_THROUGH).and_then(|keys| keys.as_array());
+    let mut let_through: Vec<String> =
+        noted.into_iter().flatten().filter_map(|key| Some(key.as_str()?.to_owned())).collect();
+    let (spent, hidden): (Vec<_>, Vec<_>) =
+        hidden.into_iter().partition(|finding| let_through.contains(&finding.key()));
+    if !spent.is_empty() {
+        objections.push(undisclosed(&spent, lang).lowered());
+    }
     if !hidden.is_empty() {
-        let objection = undisclosed(&hidden, lang);
+        let mut objection = undisclosed(&hidden, lang);
+        if facts.times_sent_back >= CAP {
+            let_through.extend(hidden.iter().map(Finding::key));
+            let note = Record::Note { topic: LET_THROUGH.into(), value: let_through.into(), for_turn: false };
+            objection = objection.recording(note);
+        }
         objections.push(if is_due(facts) { objection } else { objection.lowered() });
     }
     objections

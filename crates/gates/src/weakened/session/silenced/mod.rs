@@ -72,11 +72,15 @@ fn suppressions(steps: &[Change]) -> Vec<Finding> {
 
 /// One that names its rule and says why, where reviewers will read it, is how many projects mark a false alarm.
 fn gives_a_reason(marker: &str) -> bool {
-    let separators = [" // ", " -- ", " - ", " # ", "reason =", ": "];
-    let reason = separators.iter().filter_map(|separator| marker.rsplit_once(separator)).map(|(_, reason)| reason);
-    reason
-        .into_iter()
-        .any(|reason| reason.split_whitespace().filter(|word| word.chars().all(char::is_alphabetic)).count() > 2)
+    let is_reason = |text: &str, least: usize| {
+        let is_word = |word: &&str| word.len() > 1 && word.chars().all(|c| c.is_alphabetic() || c == '-');
+        self::marker(&format!("# {text}")).is_none() && text.split([' ', '"']).filter(is_word).count() >= least
+    };
+    // A colon may also lead into a list of rules.
+    let separators = [(" // ", 1), (" -- ", 1), (" - ", 1), (" # ", 1), ("reason =", 1), (": ", 3)];
+    separators
+        .iter()
+        .any(|(separator, least)| marker.rsplit_once(separator).is_some_and(|(_, text)| is_reason(text, *least)))
 }
 
 /// Each line that holds a suppression, with its number, and the line from the suppression on.
