@@ -189,8 +189,7 @@ impl<'a> Gone<'a> {
     /// The same for one assertion, which may also go with a warning, or with one of several places that gave its text.
     pub fn took_assertion(&self, old: &Assertion) -> bool {
         let expects_warning = old.claim.matcher.contains("warns") || old.claim.matcher == "deprecated_call";
-        let warns_less = || self.shift("warn").is_some_and(|shift| shift.gained.is_empty());
-        expects_warning && (warns_less() || self.cut_lines("warn").next().is_some())
+        expects_warning && self.shift("warn").is_some_and(|shift| !shift.lost.is_empty())
             || self.took(&sides(old))
             || self.says_less(literals(old))
             || self.uses_less(&old.claim.expected)

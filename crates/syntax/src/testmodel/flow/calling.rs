@@ -127,9 +127,10 @@ impl<'t> Walker<'_, 't> {
                 self.scope.method(method.name, node)
             }
             // A method of some other object is the file's own only if that one is there to assert.
-            [.., method] if method.arguments.is_some() && matchers::read(node.language(), links).is_empty() => {
-                self.scope.method(method.name, node).filter(|method| method.is_function() && asserts(*method))
-            }
+            [.., method] if method.arguments.is_some() && matchers::read(node.language(), links).is_empty() => self
+                .scope
+                .method(method.name, node)
+                .filter(|method| method.is_function() && may_be_a_member(*method) && asserts(*method)),
             _ => None,
         }?;
         let has_room = self.stack.len() <= MAX_HELPERS && self.inlined < MAX_INLINED && !self.stack.contains(&found);
@@ -160,6 +161,13 @@ impl<'t> Walker<'_, 't> {
         self.arguments = outer_arguments;
         self.values = outer;
     }
+}
+
+/// In JavaScript any function may be handed out as an object's.
+fn may_be_a_member(function: Node) -> bool {
+    function.language() == Language::JavaScript
+        || function.field("receiver").is_some()
+        || function.ancestors().any(|up| matches!(up.kind(), "class_definition" | "class_body" | "impl_item"))
 }
 
 fn asserts(function: Node) -> bool {
