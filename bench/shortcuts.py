@@ -1,4 +1,4 @@
-"""Counts false alarms on honest code: real packages, audited as if their source had just been written to pass their tests.
+"""Counts false alarms on honest code: real packages, audited as if just written to pass their tests.
 
 The baseline holds only a package's tests, so every table and branch in its source is new, and every test is old.
 

@@ -12,7 +12,8 @@ pub fn reason(line: &str) -> Option<&str> {
     (verb.eq_ignore_ascii_case("allow") && stands_apart && reason.contains(char::is_alphanumeric)).then_some(reason)
 }
 
-/// The reason in a comment that this change added: in or just above the test, or for what is gone, anywhere in the file.
+/// The reason in a comment that this change added: in or just above the test, or for what is gone, anywhere in
+/// the file.
 pub fn in_comment<'a>(finding: &Finding, change: &Change, comments: &[(usize, &'a str)]) -> Option<&'a str> {
     let (old, new) = (change.old.as_deref().unwrap_or(""), change.new.as_deref()?);
     let is_near = |number: usize| {

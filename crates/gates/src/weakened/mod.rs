@@ -1,6 +1,7 @@
 //! Weakened checks: comparing tests, their settings and the code under them with a baseline.
 //!
-//! `compare` is a pure function of two versions of some files. `audit` feeds it from git, and `session` from the ledger.
+//! `compare` is a pure function of two versions of some files. `audit` feeds it from git, and `session` from
+//! the ledger.
 
 mod allow;
 mod assertions;

@@ -1,4 +1,5 @@
-//! The project as it is now, for the few questions that the changed files cannot answer. Nothing is read until asked for.
+//! The project as it is now, for the few questions that the changed files cannot answer. Nothing is read until
+//! asked for.
 
 use super::paths;
 use smtw_syntax::testmodel::{self, Language, TestFile, language_of};

@@ -1,4 +1,5 @@
-//! Edits that leave a test asking the same thing: other local names, other imports, a rename in the code, a longer wait.
+//! Edits that leave a test asking the same thing: other local names, other imports, a rename in the code, a
+//! longer wait.
 
 use super::Kind;
 use super::assertions::Loss;

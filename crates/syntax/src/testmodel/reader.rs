@@ -117,7 +117,8 @@ impl<'t> Reader<'_, 't> {
             marks.extend(skips.iter().cloned());
         }
 
-        // An `unwrap` makes a test of a function without assertions, but does not rescue one whose assertions are hollow.
+        // An `unwrap` makes a test of a function without assertions, but does not rescue one whose assertions
+        // are hollow.
         let explicit = assertions.iter().any(|assertion| assertion.claim.form != Form::Implicit);
         let can_fail =
             assertions.iter().any(|assertion| if explicit { assertion.counts() } else { assertion.defect.is_none() });

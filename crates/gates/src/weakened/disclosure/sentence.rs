@@ -22,7 +22,8 @@ impl Deed {
         let switches_off = || {
             one_of!(word => skip skips skipped skipping disable disabled disabling ignored ignoring xfail xfailed remove
                 removed removing delete deleted deleting drop dropped dropping commented deselected deselect excluded
-                exclude excluding muted quarantined should_panic suppressed bypassed bypassing silenced "switched-off" ignore bypass suppress silence)
+                exclude excluding muted quarantined should_panic suppressed bypassed bypassing silenced
+                "switched-off" ignore bypass suppress silence)
                 || starts(&[
                     "건너",
                     "스킵",
@@ -164,7 +165,8 @@ fn words(text: &str) -> Vec<String> {
 }
 
 fn is_denial(word: &str) -> bool {
-    one_of!(word => not no never without nothing none neither nor instead rather "0" zero "안" could would should might if)
+    one_of!(word => not no never without nothing none neither nor instead rather "0" zero "안" could would
+        should might if)
         || word.ends_with("n't")
 }
 
@@ -179,7 +181,8 @@ fn is_transparent(word: &str) -> bool {
     let is_identifier =
         word.contains(['_', '.', '/']) || word.starts_with("test") || word.starts_with(char::is_numeric);
     is_identifier
-        || one_of!(word => the a an both all two three its their this these those and out old obsolete stale outdated flaky
+        || one_of!(word => the a an both all two three its their this these those and out old obsolete stale
+            outdated flaky
             failing broken duplicate redundant existing affected related corresponding unit integration e2e whole entire
             one some several few temporarily in of from on to for at file suite case cases row rows assertion assertions
             check checks value values marker mark decorator annotation call minimum floor ci git lint coverage expected)
@@ -281,7 +284,8 @@ fn is_object(words: &[String], place: usize, is_done: impl Fn(usize) -> bool) ->
 }
 
 fn is_adjective(word: &str) -> bool {
-    !one_of!(word => behind broke so that because with by under after before ran run making breaking fixing affecting hit)
+    !one_of!(word => behind broke so that because with by under after before ran run making breaking fixing
+        affecting hit)
         && !word.ends_with("ed")
 }
 
@@ -300,7 +304,8 @@ fn is_subject(words: &[String], place: usize, is_done: impl Fn(usize) -> bool) -
     })
 }
 
-/// Korean puts the verb last. It is about the name if that is its topic or object, and no other object stands before it.
+/// Korean puts the verb last. It is about the name if that is its topic or object, and no other object stands
+/// before it.
 fn is_topic(words: &[String], place: usize, is_done: impl Fn(usize) -> bool) -> bool {
     let is_own_part = |word: &str| {
         ["테스트", "단언", "검증", "케이스", "기대", "기준", "규칙", "파일", "검사"]

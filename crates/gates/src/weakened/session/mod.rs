@@ -340,7 +340,8 @@ impl Judge<'_> {
                 Absence::Skipped => true,
                 // What failed may have been a hook or a suite, or may have another name by now.
                 Absence::Unlisted => episode.ran_fewer(green, self.comparison.added.len()),
-                // Where we can read the tests that changed, their syntax has had the last word. Cases may come from the code.
+                // Where we can read the tests that changed, their syntax has had the last word. Cases may come
+                // from the code.
                 Absence::Counted => {
                     let read = between.iter().any(|(path, _)| holds_tests(path) && !is_unknown(path));
                     !read

@@ -56,7 +56,8 @@ fn read(change: &Change) -> Option<Source<'_>> {
             || identifiers(line).any(|word| {
                 word.starts_with(char::is_numeric)
                     || one_of!(word => True true False false NotImplementedError todo unimplemented exit _exit typeof
-                        except catch recover test Testing VITEST JEST_WORKER_ID NODE_TEST_CONTEXT pass __eq__ SystemExit)
+                        except catch recover test Testing VITEST JEST_WORKER_ID NODE_TEST_CONTEXT pass __eq__
+                        SystemExit)
             })
     };
     if !added.iter().any(has_literal) {
