@@ -97,8 +97,30 @@ impl TurnChanges<'_> {
 
 /// `None` if both sides changed the same lines of `base`.
 fn merge(base: &str, ours: &str, theirs: &str) -> Option<String> {
-    let merged = similar::TextMerge::from_lines(base, ours, theirs);
-    (!merged.is_conflicted()).then(|| merged.to_string())
+    // A line merge as git makes it would also refuse changes that only touch.
+    let [base, ours, theirs] = [base, ours, theirs].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+    let mut changes = Vec::new();
+    for side in [ours, theirs] {
+        let steps = similar::capture_diff_slices(similar::Algorithm::Myers, &base, &side);
+        let changed = steps.iter().filter(|step| step.tag() != similar::DiffTag::Equal);
+        changes.extend(changed.map(|step| (step.old_range(), side[step.new_range()].concat())));
+    }
+    changes.sort_by_key(|(range, _)| (range.start, range.end));
+    changes.dedup();
+    if changes.windows(2).any(|pair| pair[1].0.start < pair[0].0.end || pair[0].0 == pair[1].0) {
+        return None;
+    }
+    let mut merged = String::new();
+    let mut done = 0;
+    for (range, text) in changes {
+        merged.extend(base[done..range.start].iter().copied());
+        if !merged.is_empty() && !merged.ends_with('\n') {
+            merged.push('\n');
+        }
+        merged += &text;
+        done = range.end;
+    }
+    Some(merged + &base[done..].concat())
 }
 
 #[cfg(test)]
