@@ -67,8 +67,8 @@ pub fn claim(objection: &Objection, text: &str) -> String {
 pub fn record(objection: &Objection) -> String {
     let mut changed = detail(objection, "changed");
     let runs = detail(objection, "runs").map(|runs| match changed.next() {
-        Some(files) => format!("{}: {runs}", one_line(files, 150)),
-        None => runs.into(),
+        Some(files) if !runs.starts_with(files) => format!("{}: {runs}", one_line(files, 150)),
+        _ => runs.into(),
     });
     let facts: Vec<String> = runs.chain(detail(objection, "record").map(Into::into)).collect();
     if facts.is_empty() { objection.as_notice.as_ref().unwrap_or(&objection.text).clone() } else { facts.join("; ") }
