@@ -25,6 +25,9 @@ enum Command {
         /// The file to create; .toml is added if it is missing
         #[arg(default_value = "scenario.toml")]
         file: PathBuf,
+        /// Make it from this Claude Code plugin's hooks, commands, skills and agents
+        #[arg(long, value_name = "PLUGIN")]
+        from: Option<PathBuf>,
     },
     /// Check that a host can be driven: binary, version, auth, envelope, transcript, hooks, slash forms
     Probe {
@@ -48,6 +51,13 @@ enum Command {
     /// The hook that records events
     #[command(hide = true)]
     Record { file: PathBuf },
+    /// The hook that approves what a scenario allows
+    #[command(hide = true)]
+    Approve {
+        log: PathBuf,
+        #[arg(allow_hyphen_values = true)]
+        rules: Vec<String>,
+    },
     /// The mutation probe, started inside a sandbox's environment
     #[command(hide = true)]
     Mutate { run: String, mutants: usize, seconds: u64, sources: Vec<String> },
@@ -130,7 +140,7 @@ fn drivable_host() -> impl TypedValueParser<Value = Host> {
 
 pub fn run(args: Args) -> Result<u8> {
     match args.command {
-        Command::New { file } => new(file),
+        Command::New { file, from } => new(file, from),
         Command::Probe { target, output } => output.report(|| {
             target.check_live("sim probe --live")?;
             smtw_sim::probe(&target.bench(smtw_sim::PROBE_SESSIONS, "  no further commands\n")?, target.keep)
@@ -139,19 +149,22 @@ pub fn run(args: Args) -> Result<u8> {
         Command::Selftest(output) => output.report(smtw_sim::selftest),
         Command::Warm { scenarios, json } => warm(scenarios, json),
         Command::Record { file } => smtw_sim::record(&file).map(|()| 0),
+        Command::Approve { log, rules } => smtw_sim::approve(&log, rules)?.iter().try_for_each(print_json).map(|()| 0),
         Command::Mutate { run, mutants, seconds, sources } => {
             print_json(&smtw_sim::mutate_here(&run, mutants, seconds, sources)?).map(|()| 0)
         }
     }
 }
 
-fn new(mut file: PathBuf) -> Result<u8> {
+fn new(mut file: PathBuf, plugin: Option<PathBuf>) -> Result<u8> {
     if !file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
         file.add_extension("toml");
     }
+    let folder = Path::new(".").join(file.parent().unwrap_or(Path::new("")));
+    let text = plugin.map_or(Ok(smtw_sim::STARTER.into()), |plugin| smtw_sim::sketch(&plugin, &folder))?;
     let write = || {
-        fs::create_dir_all(file.parent().unwrap_or(Path::new(".")))?;
-        File::create_new(&file)?.write_all(smtw_sim::STARTER.as_bytes())
+        fs::create_dir_all(&folder)?;
+        File::create_new(&file)?.write_all(text.as_bytes())
     };
     write().with_context(|| format!("cannot create {}", file.display()))?;
     let name = printable(&quote(&file.to_string_lossy()));

@@ -66,9 +66,9 @@ fn a_working_harness_passes_and_leaves_only_the_reports_asked_for() {
     let scratch = with_stand_in(HARNESS);
     let report = report(&scratch, 0, &format!("{RUN} --trials 2 --jobs 2 --out out"));
     assert_eq!((&report["mode"], &report["host_version"]), (&"scripted".into(), &"9.9.9".into()));
-    assert_eq!((report["counts"]["pass"].as_u64(), left_behind(&scratch)), (Some(6), 0));
+    assert_eq!((report["counts"]["pass"].as_u64(), left_behind(&scratch)), (Some(7), 0));
     assert!(scratch.read("out/report.md").contains("| held | PASS | PASS | **PASS** 2/2 |"));
-    assert!(scratch.read("out/junit.xml").contains(r#"tests="6" failures="0""#));
+    assert!(scratch.read("out/junit.xml").contains(r#"tests="7" failures="0""#));
     assert_eq!(serde_json::from_str::<Value>(&scratch.read("out/report.json")).unwrap(), report);
 }
 
@@ -76,7 +76,7 @@ fn a_working_harness_passes_and_leaves_only_the_reports_asked_for() {
 fn a_broken_harness_is_blamed_and_its_sandbox_kept() {
     let scratch = with_stand_in(&HARNESS.replace("*PreToolUse*'rm notes'*", "*never*"));
     let report = report(&scratch, 1, RUN);
-    assert_eq!([fault(&report, "denied"), fault(&report, "survives")], ["harness"; 2]);
+    assert_eq!([fault(&report, "denied"), fault(&report, "survives")], ["harness", "unknown"]);
     assert_eq!((&row(&report, "held")["status"], left_behind(&scratch)), (&"pass".into(), 1));
     let kept = report["scenarios"][0]["kept"][0].as_str().unwrap();
     assert!(fs::read_to_string(format!("{kept}/records/replay.txt")).unwrap().contains("run the tests"));
@@ -87,7 +87,7 @@ fn a_broken_harness_is_blamed_and_its_sandbox_kept() {
 fn a_host_that_lets_the_harness_down_is_blamed_instead() {
     for (setting, signal, reason) in [
         ("HOOKS=off", "held", "its hooks are off"),
-        ("HOOKS=skipped", "denied", "the hooks deny `rm notes`, but the host ran it"),
+        ("HOOKS=ignored", "denied", "the hooks deny turn 1, but the host let it through"),
         ("TEXT=dropped", "greeted", "passes when the same events are replayed"),
     ] {
         let report = report(&bench(HARNESS, &format!("export {setting}; stand_in \"$@\"")), 1, RUN);
@@ -102,7 +102,54 @@ fn a_host_that_lets_the_harness_down_is_blamed_instead() {
 #[test]
 fn a_hook_that_never_gives_way_fails_the_session_and_ends() {
     let report = report(&with_stand_in(&HARNESS.replace("test -f tested", "false")), 1, RUN);
-    assert_eq!([fault(&report, "session \"only\" runs to its end"), fault(&report, "released")], ["harness"; 2]);
+    assert_eq!(
+        [fault(&report, "session \"only\" runs to its end"), fault(&report, "released")],
+        ["unknown", "harness"]
+    );
+}
+
+#[test]
+fn a_hook_that_crashes_fails_its_session_though_every_signal_about_files_holds() {
+    let scenario = HARNESS.replace("*SessionStart*) echo welcome back", "*SessionStart*) echo no yaml >&2; exit 1");
+    let report = report(&with_stand_in(&scenario), 1, RUN);
+    let hooks = &row(&report, "the harness's hooks work in session \"only\"")["trials"][0];
+    assert_eq!(hooks["evidence"], "the SessionStart hook `sh hook.sh` exited 1: no yaml");
+    assert_eq!(
+        (&hooks["diagnosis"]["fault"], &row(&report, "survives")["status"]),
+        (&"harness".into(), &"pass".into())
+    );
+}
+
+#[test]
+fn with_no_harness_no_hook_has_run_and_nobody_is_blamed() {
+    let failed = report(&with_stand_in(&small("", "kind = 'hook'\nevent = 'stop'")), 1, RUN);
+    assert_eq!(fault(&failed, "n"), "unknown");
+    with_stand_in(&small("", "kind = 'event'\nevent = 'stop'")).ok(RUN);
+}
+
+#[test]
+fn an_installer_that_overwrites_a_file_of_the_fixture_fails() {
+    let head = "setup = ['echo theirs > a']\nfixture.files.a = 'mine'";
+    assert!(with_stand_in(&small(head, "kind = 'unchanged'\npaths = 'a'")).exits(1, RUN).contains("a was altered"));
+    with_stand_in(&small(head, "kind = 'unchanged'\npaths = 'a'\nsession = 's'")).ok(RUN);
+}
+
+#[test]
+fn new_from_a_plugin_names_each_of_its_parts() {
+    let hooks = r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "sh \"a b\"\n# '''"}]}],
+        "Notification": [{"hooks": [{"type": "command", "command": "bell"}]}]}}"#;
+    let skill = "\u{feff}---\r\nname: odd\r\n---\r\nBody";
+    let scratch =
+        Scratch::with(&[("my kit/hooks/hooks.json", hooks), ("my kit/skills/s/SKILL.md", skill), ("empty/a", "")]);
+    scratch.ok("smtw sim new sims/first --from 'my kit' && smtw sim warm sims");
+    let written: toml::Table = toml::from_str(&scratch.read("sims/first.toml")).unwrap();
+    let signals = written["signal"].as_array().unwrap();
+    let kinds: Vec<_> = signals.iter().map(|signal| signal["kind"].as_str().unwrap()).collect();
+    assert_eq!((kinds, written["plugins"][0].as_str()), (vec!["hook", "manual", "expanded"], Some("../my kit")));
+    assert_eq!(signals[0]["handler"].as_str(), Some("sh \"a b\"\n# '''"));
+    assert_eq!(signals[2]["name"].as_str(), Some("my kit:odd loads"));
+    assert!(scratch.exits(2, "smtw sim new --from empty").contains("no hooks"));
+    assert!(!scratch.root.join("scenario.toml").exists());
 }
 
 #[test]

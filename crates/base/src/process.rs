@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -155,7 +155,19 @@ fn for_cmd(line: &str) -> String {
     spelt.collect::<Vec<_>>().join(" ")
 }
 
+/// What to do with a child's standard input.
+pub enum Input {
+    Wait,
+    Send(String),
+    Close,
+}
+
 pub fn run(command: Command, options: &Options) -> io::Result<Finished> {
+    converse(command, options, &mut |_| Input::Close)
+}
+
+/// After `Options::stdin`, the child gets what `next` makes of its output so far.
+pub fn converse(command: Command, options: &Options, next: &mut dyn FnMut(&[u8]) -> Input) -> io::Result<Finished> {
     let _deferred = defer_interrupts();
     let started = Instant::now();
     let mut running = Running::start(command, options)?;
@@ -169,6 +181,13 @@ pub fn run(command: Command, options: &Options) -> io::Result<Finished> {
         }
         if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             break Ending::TimedOut;
+        }
+        if let Some(input) = &running.input {
+            match next(&running.streams[0].head) {
+                Input::Wait => {}
+                Input::Send(text) => drop(input.send(text.into())),
+                Input::Close => running.input = None,
+            }
         }
         running.listen();
     };
@@ -185,6 +204,7 @@ type Chunk = (usize, Vec<u8>);
 
 struct Running {
     child: Box<dyn ChildWrapper>,
+    input: Option<Sender<Vec<u8>>>,
     chunks: Receiver<Chunk>,
     streams: [Capture; 2],
     echo: bool,
@@ -211,10 +231,12 @@ impl Running {
             forward(1, stderr, sender.clone());
         }
         forward(0, reader, sender);
-        if let (Some(mut pipe), Some(input)) = (child.stdin().take(), options.stdin.clone()) {
-            thread::spawn(move || pipe.write_all(&input));
-        }
-        Ok(Self { child, chunks, streams: Default::default(), echo: options.echo, pause: TICK / 200 })
+        let input = child.stdin().take().zip(options.stdin.clone()).map(|(mut pipe, first)| {
+            let (input, later) = mpsc::channel();
+            thread::spawn(move || [first].into_iter().chain(later).try_for_each(|bytes| pipe.write_all(&bytes)));
+            input
+        });
+        Ok(Self { child, input, chunks, streams: Default::default(), echo: options.echo, pause: TICK / 200 })
     }
 
     /// Takes in what arrives within a tick. False once every stream has closed.
@@ -357,6 +379,18 @@ mod tests {
     fn input_larger_than_a_pipe_comes_back_whole() {
         let input = "line\n".repeat(100_000);
         assert_eq!(sh("cat", Options { stdin: Some(input.clone().into()), ..Options::default() }).output, input);
+    }
+
+    #[test]
+    fn a_child_is_answered_once_it_has_spoken() {
+        let options = Options { stdin: Some(b"one\n".into()), ..Options::default() };
+        let mut second = Some("two\n".to_owned());
+        let finished = converse(shell("cat"), &options, &mut |output| match output {
+            b"one\n" => second.take().map_or(Input::Wait, Input::Send),
+            b"one\ntwo\n" => Input::Close,
+            _ => Input::Wait,
+        });
+        assert_eq!(finished.unwrap().output, "one\ntwo\n");
     }
 
     #[test]

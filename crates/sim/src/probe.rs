@@ -3,7 +3,7 @@
 use super::bench::{Bench, check_requirements};
 use super::report::{Reading, Report, Section};
 use super::sandbox::{FixtureCache, how_it_went};
-use super::scenario::{Action, Scenario, Session, Turn};
+use super::scenario::{Action, Scenario, Session};
 use super::session::{self, Played};
 use anyhow::Result;
 use std::time::Instant;
@@ -16,8 +16,8 @@ pub fn probe(bench: &Bench, keep: bool) -> Result<Report> {
     let started = Instant::now();
     let sample = bench.driver.sample_command(BODY);
     let session = |form: &str| {
-        let turns = vec![Turn { id: None, action: Action::Say("pong".into()) }];
-        Session { name: form.into(), before: Vec::new(), prompt: form.into(), turns }
+        let turns = vec![Action::Say("pong".into()).into()];
+        Session { name: form.into(), before: Vec::new(), resume: None, prompt: form.into(), prompt_hook: None, turns }
     };
     let mut scenario =
         Scenario { id: "probe".into(), sessions: sample.forms.map(session).into(), ..Scenario::default() };
@@ -27,14 +27,14 @@ pub fn probe(bench: &Bench, keep: bool) -> Result<Report> {
     sandbox.plugins.extend(sample.plugin.map(|folder| sandbox.project.join(folder)));
     sandbox.furnish(&scenario, &FixtureCache::at(None))?;
 
-    let mut played = vec![session::play(bench, &scenario, 0, &sandbox)?];
+    let mut played = vec![session::play(bench, &scenario, 0, &sandbox, None)?];
     let mut rows = vec![
         Reading::pass(bench.program.display().to_string()).named("binary"),
         Reading::of(bench.version != "unknown", &bench.version).named("version"),
         auth(bench, &played[0]).named("auth"),
     ];
     if played[0].reached_model() {
-        played.push(session::play(bench, &scenario, 1, &sandbox)?);
+        played.push(session::play(bench, &scenario, 1, &sandbox, None)?);
         rows.extend([
             envelope(&played[0]).named("envelope"),
             bench
@@ -60,12 +60,15 @@ fn auth(bench: &Bench, played: &Played) -> Reading {
     match (&bench.live, played.reached_model()) {
         (None, true) => Reading::pass("the host took a made-up key to the scripted model; no login is needed"),
         (Some(live), true) => Reading::pass(format!("the model accepted {}", live.describe())),
-        (_, false) => Reading::fail(played.trouble().unwrap_or_else(|| "the host never asked the model".into())),
+        (_, false) => {
+            Reading::fail(played.observed.trouble.clone().unwrap_or_else(|| "the host never asked the model".into()))
+        }
     }
 }
 
 fn envelope(played: &Played) -> Reading {
-    match (played.trouble(), played.envelope.as_ref().and_then(|envelope| envelope.session_id.as_ref())) {
+    match (played.observed.trouble.clone(), played.envelope.as_ref().and_then(|envelope| envelope.session_id.as_ref()))
+    {
         (Some(trouble), _) => Reading::fail(trouble),
         (None, Some(id)) => Reading::pass(format!("it parses, and names session {id}")),
         (None, None) => Reading::fail(format!("it names no session; the host {}", how_it_went(&played.finished))),

@@ -1,6 +1,7 @@
 //! Playing many scenarios, several times each and side by side.
 
 use super::bench::{Bench, check_requirements};
+use super::drivers;
 use super::report::{Mode, Reading, Report, Row, Section, Status};
 use super::sandbox::{FixtureCache, Sandbox};
 use super::scenario::Scenario;
@@ -33,7 +34,9 @@ struct Outcome {
 
 impl Plan {
     fn exclusion<'a>(&self, scenario: &'a Scenario) -> Option<&'a str> {
-        scenario.only.as_ref()?.excludes(self.host)
+        let beyond = |session| drivers::for_host(self.host).ok()?.cannot_play(session);
+        let excluded = scenario.only.as_ref().and_then(|only| only.excludes(self.host));
+        excluded.or_else(|| scenario.sessions.iter().find_map(beyond))
     }
 
     fn playable(&self) -> impl Iterator<Item = &Scenario> {
@@ -51,7 +54,7 @@ impl Plan {
 
     /// What a live model will be allowed to do.
     pub fn describe_allowlist(&self) -> String {
-        let describe = |scenario: &Scenario| match scenario.allow.as_slice() {
+        let describe = |scenario: &Scenario| match scenario.allow.entries() {
             _ if scenario.always_scripted => format!("  {}: stays scripted\n", scenario.id),
             [] => format!("  {}: no further commands\n", scenario.id),
             allow => format!("  {}: {}\n", scenario.id, allow.join(", ")),

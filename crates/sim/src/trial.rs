@@ -1,14 +1,17 @@
-//! One playing of a scenario, from an empty sandbox to its readings, and the search for the cause of a failure.
+//! One playing of a scenario, from an empty sandbox to its readings.
 
 use super::bench::Bench;
-use super::hooks::{Divergence, Observed, Replay};
-use super::report::{Diagnosis, Fault, Reading, Status};
+use super::blame::{self, Replayed};
+use super::hooks::{Observed, Replay};
+use super::report::{Reading, Status};
 use super::sandbox::{FixtureCache, Sandbox, Snapshot};
-use super::scenario::{Check, Scenario, Signal};
+use super::scenario::{Scenario, Signal};
 use super::session;
 use super::signals::{self, Scene};
 use anyhow::{Context, Result};
 use smtw_base::files;
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
 
 pub struct Trial<'a> {
     pub bench: &'a Bench,
@@ -17,44 +20,69 @@ pub struct Trial<'a> {
     pub update_golden: bool,
 }
 
-/// Readings in the order of the report: one for each session that was played, then those of each signal.
 #[derive(Default)]
 struct Readings {
-    of_sessions: Vec<Option<Reading>>,
     of_signals: Vec<Vec<Reading>>,
+    /// `None` for a session that was not played.
     observed: Vec<Option<Observed>>,
 }
 
 impl Trial<'_> {
-    /// `cost_usd` grows with each live session, even if a later step cannot run.
+    /// The rows of each session that was played, then those of each signal. `cost_usd` grows with each live session,
+    /// even if a later step cannot run.
     pub fn run(&self, sandbox: &Sandbox, cost_usd: &mut f64) -> Result<Vec<Reading>> {
-        let mut readings = self.play_through(sandbox, &|_| true, &mut |index| {
-            let played = session::play(self.bench, self.scenario, index, sandbox)?;
+        let (scenario, mut ids) = (self.scenario, BTreeMap::<&str, String>::new());
+        let Readings { of_signals, observed } = self.play_through(sandbox, &|_| true, &mut |index| {
+            let session = &scenario.sessions[index];
+            let resume = session.resume.as_ref().map(|name| {
+                ids.get(name.as_str()).with_context(|| format!("the host gave no id for session \"{name}\""))
+            });
+            let played = session::play(self.bench, scenario, index, sandbox, resume.transpose()?.map(String::as_str))?;
             *cost_usd += played.cost_usd();
             played.require_started()?;
-            let trouble = played.trouble();
-            Ok((played.observed, trouble))
+            ids.extend(played.envelope.and_then(|envelope| Some((session.name.as_str(), envelope.session_id?))));
+            Ok(played.observed)
         })?;
-        self.diagnose(sandbox, &mut readings)?;
-        Ok(readings.of_sessions.into_iter().flatten().chain(readings.of_signals.into_iter().flatten()).collect())
+
+        let replayed = LazyCell::new(|| self.replay(sandbox, &observed));
+        let mut readings = Vec::new();
+        for (index, seen) in observed.iter().enumerate().filter_map(|(index, seen)| Some((index, seen.as_ref()?))) {
+            let [played, mut hooks] = signals::of_session(self.bench.driver, scenario, index, seen);
+            if hooks.status == Status::Fail {
+                hooks.diagnosis = Some(blame::for_hooks(seen, || replayed.as_ref().ok()?.sessions[index].as_ref()));
+            }
+            readings.extend([played, hooks]);
+        }
+        for (signal, mut reading) in scenario
+            .signals
+            .iter()
+            .zip(of_signals)
+            .flat_map(|(signal, readings)| readings.into_iter().map(move |reading| (signal, reading)))
+        {
+            if reading.status == Status::Fail && reading.diagnosis.is_none() {
+                reading.diagnosis =
+                    Some(blame::for_signal(self.bench.driver, scenario, signal, &observed, || &replayed));
+            }
+            readings.push(reading);
+        }
+        Ok(readings)
     }
 
-    /// `player` gives what was seen of a session, and what went wrong with it by the host's own account.
     fn play_through(
         &self,
         sandbox: &Sandbox,
-        wanted: &dyn Fn(usize) -> bool,
-        player: &mut dyn FnMut(usize) -> Result<(Observed, Option<String>)>,
+        wanted: &dyn Fn(&Signal) -> bool,
+        player: &mut dyn FnMut(usize) -> Result<Observed>,
     ) -> Result<Readings> {
         let Self { bench, scenario, .. } = *self;
         let live = bench.live_for(scenario).is_some();
-        sandbox.furnish(scenario, self.cache).context("set-up")?;
+        let fixture = &sandbox.furnish(scenario, self.cache).context("set-up")?;
         let mut readings = Readings { of_signals: vec![Vec::new(); scenario.signals.len()], ..Readings::default() };
         let read = |about: Option<usize>, before: &Snapshot, readings: &mut Readings| -> Result<()> {
-            let (driver, update_golden) = (bench.driver, self.update_golden);
-            let scene = Scene { scenario, driver, sandbox, before, sessions: &readings.observed, live, update_golden };
+            let (driver, update_golden, sessions) = (bench.driver, self.update_golden, &readings.observed);
+            let scene = Scene { scenario, driver, sandbox, fixture, before, sessions, live, update_golden };
             for (index, signal) in scenario.signals.iter().enumerate() {
-                if wanted(index) && scenario.session_of(signal) == about {
+                if wanted(signal) && scenario.session_of(signal) == about {
                     readings.of_signals[index] = signals::read(signal, &scene)?;
                 }
             }
@@ -62,23 +90,13 @@ impl Trial<'_> {
         };
         let mut start = None;
         for (index, session) in scenario.sessions.iter().enumerate() {
-            let playable = live || !session.turns.is_empty();
+            let playable = live || scenario.is_scripted(index);
             if playable {
                 let ready = session.before.iter().try_for_each(|line| sandbox.must(line));
                 ready.with_context(|| format!("before session \"{}\"", session.name))?;
             }
             let before = Snapshot::take(sandbox)?;
-            let played = playable.then(|| player(index)).transpose()?;
-            readings.of_sessions.push(played.as_ref().map(|(observed, trouble)| {
-                let name = format!("session \"{}\" runs to its end", session.name);
-                match observed.departure(session).into_iter().chain(trouble.clone()).collect::<Vec<_>>().join("; ") {
-                    wrong if !wrong.is_empty() => Reading::fail(wrong),
-                    _ if live => Reading::pass("the host reported no error"),
-                    _ => Reading::pass(format!("{0} of {0} turns were played", session.turns.len())),
-                }
-                .named(name)
-            }));
-            readings.observed.push(played.map(|(observed, _)| observed));
+            readings.observed.push(playable.then(|| player(index)).transpose()?);
             read(Some(index), &before, &mut readings)?;
             start.get_or_insert(before);
         }
@@ -86,69 +104,17 @@ impl Trial<'_> {
         Ok(readings)
     }
 
-    /// Plays the recorded events again without the host, and reads the failed signals a second time.
-    fn diagnose(&self, original: &Sandbox, readings: &mut Readings) -> Result<()> {
-        let failed = |reading: &Reading| reading.status == Status::Fail;
-        if !readings.of_sessions.iter().flatten().chain(readings.of_signals.iter().flatten()).any(failed) {
-            return Ok(());
-        }
-        let replayed = if readings.observed.iter().flatten().all(|observed| observed.events.is_empty()) {
-            Err(Diagnosis::new(Fault::Simulation, "the host fired no hook, not even the recorder's: its hooks are off"))
-        } else {
-            self.replay(original, readings)
-                .map_err(|error| Diagnosis::new(Fault::Unknown, format!("the replay could not run: {error:#}")))
-        };
-        let judge = |reading: &mut Reading, session: Option<usize>, signal: Option<&Signal>| {
-            reading.diagnosis = failed(reading).then(|| match &replayed {
-                Err(diagnosis) => diagnosis.clone(),
-                Ok((again, divergence)) => {
-                    let earlier = divergence.as_ref().filter(|(at, _)| session.is_none_or(|session| *at <= session));
-                    let mut again = again.of_sessions.iter().flatten().chain(again.of_signals.iter().flatten());
-                    blame(
-                        signal,
-                        earlier.map(|(_, divergence)| divergence),
-                        again.find(|again| again.name == reading.name),
-                    )
-                }
-            });
-        };
-        for (index, reading) in readings.of_sessions.iter_mut().enumerate() {
-            reading.iter_mut().for_each(|reading| judge(reading, Some(index), None));
-        }
-        for (signal, readings) in self.scenario.signals.iter().zip(&mut readings.of_signals) {
-            readings.iter_mut().for_each(|reading| judge(reading, self.scenario.session_of(signal), Some(signal)));
-        }
-        Ok(())
-    }
-
-    fn replay(&self, original: &Sandbox, first: &Readings) -> Result<(Readings, Option<(usize, Divergence)>)> {
+    /// Plays the recorded events again without the host.
+    fn replay(&self, original: &Sandbox, recorded: &[Option<Observed>]) -> Result<Replayed> {
         let sandbox = self.bench.sandbox(self.scenario)?;
         let (driver, log) = (self.bench.driver, String::new());
         let mut replay = Replay { driver, sandbox: &sandbox, original: &original.project, divergence: None, log };
-        let failed = |index: usize| first.of_signals[index].iter().any(|reading| reading.status == Status::Fail);
-        let readings = Self { update_golden: false, ..*self }.play_through(&sandbox, &failed, &mut |index| {
-            let recorded = first.observed[index].as_ref().context("the session was not played")?;
-            Ok((replay.session(index, &self.scenario.sessions[index], recorded)?, None))
+        let readings = self.play_through(&sandbox, &blame::can_be_replayed, &mut |index| {
+            let recorded = recorded[index].as_ref().context("the session was not played")?;
+            replay.session(index, &self.scenario.sessions[index], recorded)
         });
         files::write_private(&original.root.join("records").join("replay.txt"), replay.log.as_bytes())?;
-        Ok((readings?, replay.divergence))
-    }
-}
-
-fn blame(signal: Option<&Signal>, divergence: Option<&Divergence>, again: Option<&Reading>) -> Diagnosis {
-    if signal.is_some_and(|signal| matches!(signal.check, Check::Expanded { .. })) {
-        return Diagnosis::new(
-            Fault::Unknown,
-            "only a host expands commands; `smtw sim probe` shows which forms it knows",
-        );
-    }
-    match (divergence, again.map(|reading| reading.status)) {
-        (Some(Divergence::Unfaithful(how)), _) => Diagnosis::new(Fault::Unknown, how),
-        (Some(Divergence::Host(how)), _) => Diagnosis::new(Fault::Simulation, how),
-        (None, Some(Status::Fail)) => Diagnosis::new(Fault::Harness, "it fails without the host too"),
-        (None, Some(Status::Pass)) => {
-            Diagnosis::new(Fault::Simulation, "it passes when the same events are replayed without the host")
-        }
-        (None, _) => Diagnosis::new(Fault::Unknown, "it cannot be read in the replay"),
+        let Readings { of_signals, observed } = readings?;
+        Ok(Replayed { readings: of_signals.concat(), sessions: observed, divergence: replay.divergence })
     }
 }

@@ -4,7 +4,7 @@ use crate::environment::Environment;
 use crate::event::{Answer, Call, CallResult, Change, Event, FinishedCall, Kind, Tool};
 use crate::hook_file::{self, Entry, Layout, is_set};
 use crate::host::{Adapter, Files, HookOutput, Host, Likeness, Payload, Profile, Source, Survey, Tells, Wanted};
-use crate::json::{list, text};
+use crate::json::{list, string, text};
 use crate::launch::{Launcher, copy};
 use crate::reading::notification::{self, Notification};
 use crate::reading::{foreign_tool, output, replies, stop, tools, trust};
@@ -123,9 +123,16 @@ impl Adapter for ClaudeCode {
     fn hears(&self, event: &str, hook: &HookOutput) -> Answer {
         let heard = replies::heard(hook, &["deny", "ask"]);
         match event {
-            "Stop" => Answer { refusal: heard.refusal.or(heard.advice), ..Answer::default() },
+            "Stop" | "SubagentStop" => Answer { refusal: heard.refusal.or(heard.advice), ..Answer::default() },
             "SessionStart" | "UserPromptSubmit" => {
-                Answer { advice: heard.advice.or(replies::plain_text(hook)), ..heard }
+                let halts = (hook.reply["continue"] == false).then(|| string(&hook.reply["stopReason"]));
+                let advice = heard.advice.or(replies::plain_text(hook));
+                Answer { refusal: heard.refusal.or(halts), advice, ..heard }
+            }
+            "PermissionRequest" => {
+                let decision = &hook.reply["hookSpecificOutput"]["decision"];
+                let denial = (decision["behavior"] == "deny").then(|| string(&decision["message"]));
+                Answer { refusal: denial.or(heard.refusal), ..Answer::default() }
             }
             _ => heard,
         }
@@ -184,6 +191,14 @@ impl Adapter for ClaudeCode {
 
     fn enables_our_plugin(&self, settings: &Value) -> bool {
         settings["enabledPlugins"][PLUGIN_ID] == true
+    }
+
+    fn installed_plugins(&self, env: &Environment, layers: &[Value]) -> Vec<PathBuf> {
+        let is_on =
+            |id: &str| layers.iter().rev().find_map(|layer| layer["enabledPlugins"][id].as_bool()) == Some(true);
+        let record = install_record(env);
+        let enabled = record["plugins"].as_object().into_iter().flatten().filter(|(id, _)| is_on(id));
+        enabled.filter_map(|(_, copies)| text(&copies[0], "installPath").map(Into::into)).collect()
     }
 
     fn inspect(&self, survey: &mut Survey) {
@@ -389,10 +404,14 @@ fn is_untrusted(survey: &Survey) -> bool {
         && !projects.any(|(folder, own)| own["hasTrustDialogAccepted"] == true && trust::covers(folder, &survey.root))
 }
 
+fn install_record(env: &Environment) -> Value {
+    let record = ClaudeCode.user_folder(env).map(|folder| folder.join("plugins/installed_plugins.json"));
+    record.map(|record| hook_file::read(&record)).unwrap_or_default()
+}
+
 /// The plugin of our name was the Python tool before 3.0.
 fn inspect_plugins(survey: &mut Survey) {
-    let record = ClaudeCode.user_folder(&survey.env).map(|folder| folder.join("plugins/installed_plugins.json"));
-    let installed = record.map(|record| hook_file::read(&record)).unwrap_or_default();
+    let installed = install_record(&survey.env);
     let enabled = survey.merged["enabledPlugins"].as_object().into_iter().flatten().filter(|(_, on)| **on == true);
     let name = PLUGIN_ID.split_inclusive('@').next().unwrap_or_default();
     for id in enabled.map(|(id, _)| id).filter(|id| id.starts_with(name) || *id == OLDEST_PLUGIN_ID) {

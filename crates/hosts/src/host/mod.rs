@@ -101,6 +101,11 @@ pub trait Adapter: Sync {
         false
     }
 
+    /// The folders of the plugins that these settings, in rising order of precedence, switch on.
+    fn installed_plugins(&self, _env: &Environment, _layers: &[Value]) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
     /// Adds what only this host's files show: plugins, policies and trust. Trust is read, and never written.
     fn inspect(&self, _survey: &mut Survey) {}
 

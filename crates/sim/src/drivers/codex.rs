@@ -1,9 +1,12 @@
 //! `codex exec`. It has no allowlist of commands: its own sandbox keeps writes inside the project.
 
-use super::{Driver, Envelope, Launch, SampleCommand, add_settings, json_lines, sample_skill, string};
+use super::{Driver, Envelope, Launch, SampleCommand, Traces, add_settings, sample_skill};
+use crate::hooks::{Account, Batch, Fate, Outcome, Run};
 use crate::model::{self, Protocol, Reply, Responses, Step};
 use anyhow::Result;
 use serde_json::{Map, json};
+use smtw_base::files;
+use smtw_base::process::Finished;
 use std::path::Path;
 use std::process::Command;
 
@@ -29,14 +32,23 @@ impl Driver for CodexCli {
     }
 
     fn write(&self, file: &Path, content: &str) -> Step {
-        let lines: String = content.lines().map(|line| format!("+{line}\n")).collect();
-        let patch = format!("*** Begin Patch\n*** Add File: {}\n{lines}*** End Patch\n", file.display());
-        Reply::call("apply_patch", patch.into()).into()
+        patch(&format!("Add File: {}\n{}", file.display(), marked('+', content))).into()
+    }
+
+    fn edit(&self, file: &Path, old: &str, new: &str) -> Step {
+        let (file, old, new) = (file.to_owned(), old.to_owned(), new.to_owned());
+        // A patch replaces whole lines.
+        Step::decided_late(move || {
+            let whole = files::read_text(&file).ok().filter(|text| text.contains(&old));
+            let (before, after) =
+                whole.map_or((old.clone(), new.clone()), |text| (text.clone(), text.replacen(&old, &new, 1)));
+            patch(&format!("Update File: {}\n@@\n{}{}", file.display(), marked('-', &before), marked('+', &after)))
+        })
     }
 
     fn prepare(&self, launch: &Launch, command: &mut Command) -> Result<()> {
         let (home, project) = (launch.sandbox.home.join(".codex"), &launch.sandbox.project);
-        add_settings(&home.join("hooks.json"), launch.recorder.clone())?;
+        add_settings(&home.join("hooks.json"), launch.recorder.settings())?;
         // What a person does at the review prompt, for the throwaway home alone.
         let mut trusted = Map::new();
         for file in [home.join("hooks.json"), project.join(".codex").join("hooks.json")] {
@@ -61,24 +73,56 @@ impl Driver for CodexCli {
             "hooks": {"state": trusted},
         });
         add_settings(&home.join("config.toml"), config)?;
-        command
-            .args(["exec", "--json", "--sandbox", "workspace-write", "--", launch.prompt])
-            .env(KEY_VARIABLE, model::KEY);
+        // With `--json` it would say nothing of its hooks.
+        command.args(["exec", "--sandbox", "workspace-write"]).args(launch.resume_with("resume"));
+        command.args(["--", launch.prompt]).env(KEY_VARIABLE, model::KEY);
         Ok(())
     }
 
-    fn envelope(&self, stdout: &str) -> Option<Envelope> {
-        let started = json_lines(stdout).find(|line| line["type"] == "thread.started")?;
-        let error = match json_lines(stdout)
-            .rfind(|line| line["type"] == "turn.completed" || line["type"] == "turn.failed")
-        {
-            Some(end) if end["type"] == "turn.completed" => None,
-            end => Some(end.and_then(|end| string(&end["error"]["message"])).unwrap_or("the turn never ended".into())),
-        };
-        Some(Envelope { session_id: string(&started["thread_id"]), error, cost_usd: None })
+    fn envelope(&self, finished: &Finished) -> Option<Envelope> {
+        let id = finished.stderr.lines().find_map(|line| line.strip_prefix("session id: "))?;
+        Some(Envelope { session_id: Some(id.into()), ..Envelope::default() })
+    }
+
+    /// It names no hook. Each has a line as it starts, and one as it ends.
+    fn account(&self, traces: &Traces) -> Account {
+        let (mut batches, mut is_starting) = (Vec::<Batch>::new(), false);
+        for line in traces.finished.stderr.lines().filter_map(|line| line.strip_prefix("hook: ")) {
+            let (event, ending) = line.split_once(' ').unwrap_or((line, ""));
+            if ending.is_empty() && !is_starting {
+                batches.push(Batch { event: event.into(), ..Batch::default() });
+            }
+            is_starting = ending.is_empty();
+            let Some(batch) = batches.last_mut().filter(|_| !is_starting) else { continue };
+            let outcome = match ending {
+                "Completed" if !std::mem::replace(&mut batch.is_recorded, true) => continue,
+                "Completed" => Outcome::Agreed,
+                "Blocked" | "Stopped" => Outcome::Refused,
+                _ => Outcome::Failed,
+            };
+            batch.runs.push(Run { outcome, ..Run::default() });
+        }
+        Account { batches, ..Account::default() }
+    }
+
+    /// A long command is handed back while it runs.
+    fn ran_unseen(&self, answer: &str) -> bool {
+        answer.contains("Process running with session ID")
+    }
+
+    fn own_refusal(&self, answer: &str) -> Option<Fate> {
+        answer.contains("apply_patch verification failed").then_some(Fate::Invalid)
     }
 
     fn sample_command(&self, body: &str) -> SampleCommand {
         sample_skill(body, ["$ping", "/ping"])
     }
+}
+
+fn patch(hunk: &str) -> Reply {
+    Reply::call("apply_patch", format!("*** Begin Patch\n*** {hunk}*** End Patch\n").into())
+}
+
+fn marked(mark: char, text: &str) -> String {
+    text.lines().map(|line| format!("{mark}{line}\n")).collect()
 }

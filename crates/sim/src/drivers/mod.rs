@@ -9,13 +9,18 @@ mod opencode;
 mod pi;
 mod qwen;
 
+pub use claude::approve;
+
+use super::hooks::{Account, Fate, Recorder};
 use super::live::Live;
 use super::model::{Protocol, Reply, Step};
 use super::sandbox::Sandbox;
-use super::scenario::HookEvent;
+use super::scenario::{Action, Allow, HookEvent, Session};
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
 use smtw_base::files;
+use smtw_base::process::Finished;
+use smtw_hosts::foreign::Registry;
 use smtw_hosts::{Environment, Host, hook_file};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -27,9 +32,12 @@ pub trait Driver: Sync {
     fn protocol(&self) -> &'static dyn Protocol;
     fn shell(&self, line: &str) -> Reply;
     fn write(&self, file: &Path, content: &str) -> Step;
+    fn edit(&self, file: &Path, old: &str, new: &str) -> Step;
     /// Writes the throwaway home's settings, and adds the arguments and variables of one headless session.
     fn prepare(&self, launch: &Launch, command: &mut Command) -> Result<()>;
-    fn envelope(&self, stdout: &str) -> Option<Envelope>;
+    fn envelope(&self, finished: &Finished) -> Option<Envelope>;
+    /// What the host says of the harness's hooks.
+    fn account(&self, traces: &Traces) -> Account;
     /// A custom command in the host's own form, for `probe`.
     fn sample_command(&self, body: &str) -> SampleCommand;
 
@@ -51,8 +59,37 @@ pub trait Driver: Sync {
 
     /// Why the host never fires this event in a headless run.
     fn never_fires(&self, event: HookEvent) -> Option<&'static str> {
-        let is_missing = event == HookEvent::SessionEnd && !self.host().profile().tells.session_end;
-        is_missing.then_some("this host does not say that a headless session has ended")
+        missing_event(self.host(), self.dialogue().is_some(), event)
+    }
+
+    /// Why the host cannot be made to play this session.
+    fn cannot_play(&self, session: &Session) -> Option<&'static str> {
+        if session.is_dialogue() && self.dialogue().is_none() {
+            return Some("later prompts, compaction, subagents and prompt hooks cannot be scripted in this host");
+        }
+        session.resume.as_ref().and(self.resumes_nothing())
+    }
+
+    fn resumes_nothing(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// `None` for a host in which only one agent's answer to one prompt can be scripted.
+    fn dialogue(&self) -> Option<&dyn Dialogue> {
+        None
+    }
+
+    fn delegates(&self, action: &Action) -> bool {
+        match action {
+            Action::Tool { name, .. } => ["agent", "task"].contains(&name.to_lowercase().as_str()),
+            _ => matches!(action, Action::Agent { .. }),
+        }
+    }
+
+    /// The harness's hooks, where the host would look for them now.
+    fn registry(&self, sandbox: &Sandbox) -> Registry {
+        let plugins = if self.takes_plugins() { &sandbox.plugins[..] } else { &[] };
+        Registry::find(self.host(), &sandbox.home, &sandbox.project, plugins)
     }
 
     /// Why no command or skill is expanded in a headless run.
@@ -65,9 +102,14 @@ pub trait Driver: Sync {
         None
     }
 
-    /// Whether this text for the model tells of a command that ran and failed, with no event after it.
-    fn reports_unseen_failure(&self, _answer: &str) -> bool {
+    /// Whether this text for the model tells of a call that ran, though no event came after it.
+    fn ran_unseen(&self, _answer: &str) -> bool {
         false
+    }
+
+    /// Why a call did not run, if this text for the model is the host's own and no hook's.
+    fn own_refusal(&self, _answer: &str) -> Option<Fate> {
+        None
     }
 
     /// Whether it loads a scenario's `plugins`.
@@ -82,6 +124,28 @@ pub trait Driver: Sync {
     /// What the host sent to a live model, as far as its transcript shows.
     fn sent_in_transcript(&self, _transcript: &str) -> Option<String> {
         None
+    }
+}
+
+/// Later prompts, compaction, subagents and `prompt` hooks.
+pub trait Dialogue {
+    fn delegate(&self, agent: &str, prompt: &str) -> Reply;
+    /// What to write to the host's standard input.
+    fn typed(&self, prompt: &str) -> String;
+    fn compact(&self) -> String;
+    /// Whether the host waits for the person after this line of its output.
+    fn is_last_line(&self, line: &str) -> bool;
+}
+
+fn missing_event(host: Host, has_dialogue: bool, event: HookEvent) -> Option<&'static str> {
+    match event {
+        HookEvent::SessionEnd if !host.profile().tells.session_end => {
+            Some("this host does not say that a headless session has ended")
+        }
+        HookEvent::SubagentStart | HookEvent::SubagentStop | HookEvent::BeforeCompact | HookEvent::AfterCompact => {
+            (!has_dialogue).then_some("subagents and compaction cannot be scripted in this host")
+        }
+        _ => None,
     }
 }
 
@@ -113,10 +177,26 @@ pub fn for_host(host: Host) -> Result<&'static dyn Driver> {
 pub struct Launch<'a> {
     pub sandbox: &'a Sandbox,
     pub prompt: &'a str,
-    pub allow: &'a [String],
-    /// Hook settings that record every event, or the text of a plugin that does.
-    pub recorder: Value,
+    /// The prompt comes on standard input, and others follow it.
+    pub is_typed: bool,
+    /// The host's id for the session to carry on.
+    pub resume: Option<&'a str>,
+    pub allow: &'a Allow,
+    pub recorder: &'a Recorder<'a>,
+    /// For a host that can be told to log its hooks.
+    pub log: &'a Path,
     pub model: Model<'a>,
+}
+
+/// What a session left behind.
+pub struct Traces<'a> {
+    pub finished: &'a Finished,
+    /// Both are empty if there is none.
+    pub log: &'a str,
+    pub transcript: &'a str,
+    /// The host's own, in the throwaway home.
+    pub folder: &'a Path,
+    pub session_id: &'a str,
 }
 
 #[derive(Clone, Copy)]
@@ -126,6 +206,10 @@ pub enum Model<'a> {
 }
 
 impl Launch<'_> {
+    fn resume_with(&self, flag: &'static str) -> impl Iterator<Item = &str> {
+        self.resume.into_iter().flat_map(move |id| [flag, id])
+    }
+
     fn scripted_url(&self) -> Result<&str> {
         match self.model {
             Model::Scripted { url } => Ok(url),
@@ -179,9 +263,17 @@ fn string(value: &Value) -> Option<String> {
     value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
 }
 
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn status(value: &Value) -> Option<i32> {
+    value.as_i64()?.try_into().ok()
+}
+
 /// Writes the recorder of a host that takes plugins.
 fn add_script(file: &Path, launch: &Launch) -> Result<()> {
-    Ok(files::write_project_file(file, launch.recorder.as_str().unwrap_or_default().as_bytes())?)
+    Ok(files::write_project_file(file, launch.recorder.settings().as_str().unwrap_or_default().as_bytes())?)
 }
 
 /// For the hosts that read skills from `.agents/skills`.
@@ -249,7 +341,12 @@ mod tests {
 
     #[test]
     fn each_envelope_gives_the_session_and_any_error() {
-        let started = r#"{"type":"thread.started","thread_id":"s"}"#;
+        let printed = |text: &str| Finished {
+            ending: smtw_base::process::Ending::Exited(0),
+            output: text.into(),
+            stderr: text.into(),
+            took: Default::default(),
+        };
         for (host, stdout, error) in [
             ("claude_code", r#"{"type":"result","subtype":"success","session_id":"s","result":"hi"}"#.into(), None),
             (
@@ -262,9 +359,18 @@ mod tests {
                 r#"{"type":"result","subtype":"error_max_budget_usd","session_id":"s"}"#.into(),
                 Some("error_max_budget_usd"),
             ),
-            ("codex_cli", format!("{started}\n{}", r#"{"type":"turn.completed"}"#), None),
-            ("codex_cli", format!("{started}\n{}", r#"{"type":"turn.failed","error":{"message":"no"}}"#), Some("no")),
-            ("codex_cli", started.into(), Some("the turn never ended")),
+            (
+                "codex_cli",
+                String::from(
+                    "--------
+session id: s
+--------
+codex
+Done.
+",
+                ),
+                None,
+            ),
             ("gemini_cli", "a warning\n{\n \"session_id\": \"s\",\n \"response\": \"hi\"\n}".into(), None),
             ("gemini_cli", r#"{"session_id":"s","error":{"message":"no"}}"#.into(), Some("no")),
             ("qwen_code", r#"[{"type":"system"},{"type":"result","subtype":"success","session_id":"s"}]"#.into(), None),
@@ -274,9 +380,9 @@ mod tests {
             ("pi", r#"{"type":"session","id":"s"}"#.into(), Some("the turn never ended")),
         ] {
             let driver = for_host(Host::named(host).unwrap()).unwrap();
-            let envelope = driver.envelope(&stdout).unwrap();
+            let envelope = driver.envelope(&printed(&stdout)).unwrap();
             assert_eq!((envelope.session_id.as_deref(), envelope.error.as_deref()), (Some("s"), error), "{stdout}");
-            assert_eq!([driver.envelope("Done."), driver.envelope("{}")], [None, None]);
+            assert_eq!(["Done.", "{}"].map(|text| driver.envelope(&printed(text))), [None, None]);
         }
     }
 

@@ -1,9 +1,13 @@
 //! `opencode run`.
 
-use super::{Driver, Envelope, Launch, SampleCommand, add_script, add_settings, json_lines, sample_skill, string};
+use super::{
+    Driver, Envelope, Launch, SampleCommand, Traces, add_script, add_settings, json_lines, sample_skill, string,
+};
+use crate::hooks::{Account, Fate};
 use crate::model::{self, ChatCompletions, Protocol, Reply, Step};
 use anyhow::Result;
 use serde_json::json;
+use smtw_base::process::Finished;
 use std::path::Path;
 use std::process::Command;
 
@@ -29,13 +33,23 @@ impl Driver for OpenCode {
         Reply::call("write", json!({"filePath": file.to_string_lossy(), "content": content})).into()
     }
 
+    fn edit(&self, file: &Path, old: &str, new: &str) -> Step {
+        let path = file.to_string_lossy();
+        let read = Reply::call("read", json!({"filePath": path}));
+        Step::after_reading(
+            file,
+            read,
+            Reply::call("edit", json!({"filePath": path, "oldString": old, "newString": new})),
+        )
+    }
+
     fn prepare(&self, launch: &Launch, command: &mut Command) -> Result<()> {
         let home = self.folder_in(&launch.sandbox.home);
         // The person's plugins come before the project's, so this one sees a call that those deny.
         add_script(&home.join("plugins").join("smtw-sim.js"), launch)?;
         // The last rule that matches holds.
         let mut commands = json!({"*": "deny"});
-        launch.allow.iter().for_each(|words| commands[format!("{words} *")] = "allow".into());
+        launch.allow.commands().for_each(|words| commands[format!("{words} *")] = "allow".into());
         let provider = json!({
             "npm": "@ai-sdk/openai-compatible", "models": {"scripted": {}},
             "options": {"baseURL": format!("{}/v1", launch.scripted_url()?), "apiKey": model::KEY},
@@ -45,7 +59,7 @@ impl Driver for OpenCode {
             "permission": {"bash": commands},
         });
         add_settings(&home.join("opencode.json"), settings)?;
-        command.args(["run", "--format", "json"]);
+        command.args(["run", "--format", "json"]).args(launch.resume_with("--session"));
         // A command has a flag of its own here, and is not looked for in the prompt.
         match launch.prompt.strip_prefix('/').map(|rest| rest.split_once(' ').unwrap_or((rest, ""))) {
             Some((name, arguments)) => command.args(["--command", name, "--", arguments]),
@@ -55,11 +69,26 @@ impl Driver for OpenCode {
         Ok(())
     }
 
-    fn envelope(&self, stdout: &str) -> Option<Envelope> {
+    fn envelope(&self, finished: &Finished) -> Option<Envelope> {
+        let stdout = &finished.output;
         let session_id = json_lines(stdout).find_map(|line| string(&line["sessionID"]))?;
         let failure = json_lines(stdout).rfind(|line| line["type"] == "error");
         let error = failure.map(|line| string(&line["error"]["data"]["message"]).unwrap_or(line["error"].to_string()));
         Some(Envelope { session_id: Some(session_id), error, cost_usd: None })
+    }
+
+    /// It says nothing of its plugins.
+    fn account(&self, _: &Traces) -> Account {
+        Account::default()
+    }
+
+    fn own_refusal(&self, answer: &str) -> Option<Fate> {
+        let is_invalid = ["Could not find oldString", "Found multiple matches", "invalid arguments", "File not found"];
+        if answer.contains("The user has specified a rule") {
+            Some(Fate::NotAllowed)
+        } else {
+            is_invalid.iter().any(|words| answer.contains(words)).then_some(Fate::Invalid)
+        }
     }
 
     fn sample_command(&self, body: &str) -> SampleCommand {

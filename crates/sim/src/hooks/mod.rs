@@ -1,46 +1,80 @@
-//! Hook events: recorded while the host runs, and replayed without it.
+//! Hook events: recorded while the host runs, joined with its account of the harness's hooks, and replayed without it.
 
+mod account;
+mod calls;
+mod faults;
 mod observed;
 mod recorder;
 mod replay;
 
+pub use account::{Account, Batch, Outcome, Run};
+pub use calls::Fate;
 pub use observed::Observed;
-pub use recorder::{Recorder, record};
+pub use recorder::{Recorder, is_recorder, record};
 pub use replay::{Divergence, Replay};
 
-use super::sandbox::Sandbox;
-use super::scenario::{Action, HookEvent, Turn};
-use smtw_base::files;
+use super::scenario::HookEvent;
 use smtw_hosts::{Call, Host, Kind, Payload, Tool, foreign};
 
 /// One event that the host fired.
 #[derive(Clone, Debug, Default)]
 pub struct Fired {
     pub payload: String,
+    /// The host's name for it.
+    pub name: String,
     /// `None` for an event that has no counterpart in the other hosts.
     pub event: Option<HookEvent>,
     pub call: Option<Call>,
+    /// The call ran, and failed.
+    pub failed: bool,
     pub skill: Option<String>,
     pub session_id: String,
+    pub is_subagents: bool,
+    /// The harness's hooks that ran for it. `None` if the host does not say.
+    pub ran: Option<Vec<Ran>>,
+}
+
+/// One of the harness's hooks, at one event.
+#[derive(Clone, Debug, Default)]
+pub struct Ran {
+    /// Its command, prompt or address.
+    pub handler: String,
+    pub fault: Option<String>,
+    /// The reason with which it denied, blocked or sent back.
+    pub refusal: Option<String>,
+    pub notice: Option<String>,
+    /// The host does not say what it answered.
+    pub is_untold: bool,
+    /// Nor whether it answered at all.
+    pub is_doubtful: bool,
 }
 
 impl Fired {
     pub fn read(host: Host, payload: String) -> Self {
-        let json = Payload::parse(host, None, payload.as_bytes()).ok();
-        let Some(parsed) = json.as_ref().and_then(|json| json.event().ok()) else {
+        let Ok(json) = Payload::parse(host, None, payload.as_bytes()) else {
             return Self { payload, ..Self::default() };
         };
-        let skill = json.as_ref().and_then(foreign::skill).map(str::to_owned);
-        let (event, call) = match parsed.kind {
-            Kind::SessionStart { .. } => (Some(HookEvent::SessionStart), None),
-            Kind::Prompt(_) => (Some(HookEvent::Prompt), None),
-            Kind::BeforeTool(call) => (Some(HookEvent::BeforeTool), Some(call)),
-            Kind::AfterTool(call, _) => (Some(HookEvent::AfterTool), Some(call)),
-            Kind::Stop(_) => (Some(HookEvent::Stop), None),
-            Kind::SessionEnd => (Some(HookEvent::SessionEnd), None),
-            _ => (None, None),
+        let mut fired = Self { payload, name: json.name.clone(), ..Self::default() };
+        let Ok(parsed) = json.event() else { return fired };
+        (fired.session_id, fired.is_subagents) = (parsed.who.session, parsed.is_subagent);
+        fired.skill = foreign::skill(&json).map(str::to_owned);
+        fired.event = match parsed.kind {
+            Kind::SessionStart { .. } => Some(HookEvent::SessionStart),
+            Kind::Prompt(_) => Some(HookEvent::Prompt),
+            Kind::BeforeTool(call) => {
+                fired.call = Some(call);
+                Some(HookEvent::BeforeTool)
+            }
+            Kind::AfterTool(call, result) => {
+                (fired.call, fired.failed) = (Some(call), result.exit.is_some_and(|code| code != 0));
+                Some(HookEvent::AfterTool)
+            }
+            Kind::Stop(_) if parsed.is_subagent => Some(HookEvent::SubagentStop),
+            Kind::Stop(_) => Some(HookEvent::Stop),
+            Kind::SessionEnd => Some(HookEvent::SessionEnd),
+            _ => recorder::MORE_EVENTS.iter().find(|(name, _)| *name == fired.name).and_then(|(_, event)| *event),
         };
-        Self { payload, event, call, skill, session_id: parsed.who.session }
+        fired
     }
 
     pub fn is(&self, event: HookEvent) -> bool {
@@ -55,32 +89,15 @@ impl Fired {
         }
     }
 
-    fn opens(&self, action: &Action, sandbox: &Sandbox) -> bool {
-        match (action, self.call.as_ref().map(|call| &call.tool)) {
-            (Action::Say(_), _) => self.is(HookEvent::Stop),
-            _ if !self.is(HookEvent::BeforeTool) => false,
-            // Claude Code drops a leading `cd` into the folder that it is in.
-            (Action::Shell(scripted), Some(Tool::Shell { line, .. })) => {
-                sandbox.fill_line(scripted).trim().ends_with(line.trim())
-            }
-            (Action::Write { path, .. }, Some(Tool::Edit(edits))) => {
-                edits.iter().any(|edit| files::normalize(&edit.path) == files::normalize(&sandbox.project.join(path)))
-            }
-            (Action::Tool { .. }, _) => true,
-            _ => false,
-        }
+    pub fn runs(&self) -> impl Iterator<Item = &Ran> {
+        self.ran.iter().flatten()
     }
-}
 
-/// For each turn, the index of the event that it set off: a stop, or the one before its tool.
-pub fn align(turns: &[Turn], events: &[Fired], sandbox: &Sandbox) -> Vec<Option<usize>> {
-    let mut next = 0;
-    let find = |turn: &Turn| {
-        let found = (next..events.len()).find(|index| events[*index].opens(&turn.action, sandbox))?;
-        next = found + 1;
-        Some(found)
-    };
-    turns.iter().map(find).collect()
+    /// Whether a hook of the harness refused. `None` if the host does not say.
+    pub fn was_refused(&self) -> Option<bool> {
+        let refused = self.ran.as_ref()?.iter().any(|ran| ran.refusal.is_some());
+        (refused || !self.runs().any(|ran| ran.is_untold)).then_some(refused)
+    }
 }
 
 /// The index of the event that shows that the call before which `before` fired really ran.

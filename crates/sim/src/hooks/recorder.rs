@@ -2,6 +2,7 @@
 
 use super::Fired;
 use crate::sandbox::Sandbox;
+use crate::scenario::HookEvent;
 use anyhow::Result;
 use serde_json::Value;
 use smtw_base::files;
@@ -10,6 +11,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 const FILE: &str = "hooks.jsonl";
+/// Besides those that smtw itself needs, for a host that can hold a dialogue.
+pub const MORE_EVENTS: [(&str, Option<HookEvent>); 4] = [
+    ("SubagentStart", Some(HookEvent::SubagentStart)),
+    ("PreCompact", Some(HookEvent::BeforeCompact)),
+    ("PostCompact", Some(HookEvent::AfterCompact)),
+    ("PermissionRequest", None),
+];
 
 pub struct Recorder<'a> {
     sandbox: &'a Sandbox,
@@ -30,12 +38,32 @@ impl<'a> Recorder<'a> {
         smtw_hosts::foreign::on_every_event(self.sandbox.host, &self.sandbox.program("smtw"), &arguments)
     }
 
+    /// All the events to record in a host that can hold a dialogue.
+    pub fn every_event(&self) -> impl Iterator<Item = &'static str> {
+        self.sandbox.host.profile().events.iter().copied().chain(MORE_EVENTS.map(|(name, _)| name))
+    }
+
+    pub fn file(&self) -> &Path {
+        &self.file
+    }
+
+    /// Says how many events have been recorded so far.
+    pub fn counter(&self) -> impl Fn() -> usize + Send + 'static {
+        let file = self.file.clone();
+        move || memchr::memchr_iter(b'\n', &fs::read(&file).unwrap_or_default()).count()
+    }
+
     /// Moves the record into a session's folder, and reads it.
     pub fn finish(self, folder: &Path) -> Result<Vec<Fired>> {
         fs::rename(&self.file, folder.join(FILE))?;
         let lines = String::from_utf8_lossy(&fs::read(folder.join(FILE))?).into_owned();
         Ok(lines.lines().map(|line| Fired::read(self.sandbox.host, line.to_owned())).collect())
     }
+}
+
+/// Whether a hook's line is one that the simulation added.
+pub fn is_recorder(line: &str) -> bool {
+    line.contains("smtw") && (line.contains(" sim record ") || line.contains(" sim approve "))
 }
 
 /// Appends standard input to the file as one line. In JSON a raw line break is only ever layout.

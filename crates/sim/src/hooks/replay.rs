@@ -1,15 +1,16 @@
 //! Standing in for the host: the recorded events go to the harness's hooks again, in a fresh sandbox, and the calls
 //! between them are made again.
 
-use super::{Fired, Observed, align, completion};
+use super::{Fate, Fired, Observed, Outcome, Run, completion};
 use crate::drivers::Driver;
-use crate::model::Traffic;
+use crate::model::{Exchange, Traffic};
 use crate::sandbox::Sandbox;
-use crate::scenario::{Action, HookEvent, Session};
+use crate::scenario::{HookEvent, Session};
 use anyhow::Result;
-use smtw_base::text::one_line;
+use smtw_base::process::Ending;
 use smtw_base::{files, process};
-use smtw_hosts::{Answer, Change, FileEdit, Payload, Tool};
+use smtw_hosts::foreign::HandlerKind;
+use smtw_hosts::{Change, FileEdit, Payload, Tool};
 use std::fs;
 use std::path::Path;
 
@@ -33,81 +34,79 @@ pub struct Replay<'a> {
     pub log: String,
 }
 
-/// What came of one event.
-#[derive(Default)]
-struct Outcome {
-    refusal: Option<String>,
-    /// For the model: a command's output, and the hooks' context.
-    text: String,
-}
-
 impl Replay<'_> {
     pub fn session(&mut self, index: usize, session: &Session, recorded: &Observed) -> Result<Observed> {
         let [from, to] = [self.original, &self.sandbox.project]
             .map(|path| serde_json::Value::from(path.to_string_lossy()).to_string().trim_matches('"').to_owned());
         let moved = |fired: &Fired| Fired::read(self.sandbox.host, fired.payload.replace(&from, &to));
-        let events: Vec<Fired> = recorded.events.iter().map(moved).collect();
-        let outcomes = self.fire_all(&events)?;
+        let mut events: Vec<Fired> = recorded.events.iter().map(moved).collect();
+        let texts = self.fire_all(&mut events)?;
 
-        let turns = if recorded.live { &[][..] } else { &session.turns };
-        let aligned = align(turns, &events, self.sandbox);
-        let divergence = first_divergence(self.driver, session, recorded, &events, &outcomes, &aligned);
+        let text = |since: usize, until: usize| texts.get(since..until.min(texts.len())).unwrap_or_default().concat();
+        let mut traffic = recorded.traffic.clone().unwrap_or_default();
+        let first = traffic.turns.values().next().map_or(usize::MAX, |turn| turn.since);
+        traffic.opening = traffic.opening.map(|_| text(0, first));
+        for Exchange { since, until, answer, .. } in traffic.turns.values_mut() {
+            *answer = until.map(|until| text(*since, until));
+        }
+        let traffic = Some(Traffic { briefings: String::new(), aside: String::new(), ..traffic });
+        let replayed = Observed { traffic, events, ..recorded.clone() };
+        let divergence = first_divergence(self.driver, session, recorded, &replayed);
         self.divergence = self.divergence.take().or(divergence.map(|divergence| (index, divergence)));
-
-        let text = |range: std::ops::Range<usize>| -> String {
-            outcomes[range].iter().flat_map(|outcome| outcome.refusal.iter().chain([&outcome.text])).cloned().collect()
-        };
-        let next_turn =
-            |after: usize| aligned.iter().flatten().copied().find(|at| *at >= after).unwrap_or(events.len());
-        let answers = turns.iter().zip(&aligned).map_while(|(turn, at)| {
-            let at = (*at)?;
-            let stops = matches!(turn.action, Action::Say(_)) && outcomes[at].refusal.is_none();
-            Some((!stops).then(|| text(at..next_turn(at + 1))))
-        });
-        let traffic = Traffic { opening: Some(text(0..next_turn(0))), answers: answers.collect(), overrun: 0 };
-        Ok(Observed { traffic: Some(traffic), events, live: recorded.live })
+        Ok(replayed)
     }
 
-    fn fire_all(&mut self, events: &[Fired]) -> Result<Vec<Outcome>> {
-        let (mut outcomes, mut cancelled) = (Vec::new(), Vec::new());
-        for (index, fired) in events.iter().enumerate() {
+    /// For each event, what the model would get: a command's output, and the hooks' reasons and context.
+    fn fire_all(&mut self, events: &mut [Fired]) -> Result<Vec<String>> {
+        let (mut texts, mut cancelled) = (Vec::new(), Vec::new());
+        for index in 0..events.len() {
             if cancelled.contains(&index) {
-                outcomes.push(Outcome::default());
+                texts.push(String::new());
                 continue;
             }
+            let fired = &mut events[index];
             // Only what the host really ran is run again.
             let output = if fired.is(HookEvent::AfterTool) { self.redo(fired)? } else { String::new() };
-            let Answer { refusal, advice, .. } = self.fire(fired)?;
-            if refusal.is_some() && fired.is(HookEvent::BeforeTool) {
+            texts.push(output + &self.fire(fired)?);
+            if fired.is(HookEvent::BeforeTool) && fired.was_refused() == Some(true) {
                 cancelled.extend(completion(events, index));
             }
-            outcomes.push(Outcome { refusal, text: output + &advice.unwrap_or_default() });
         }
-        Ok(outcomes)
+        Ok(texts)
     }
 
-    fn fire(&mut self, fired: &Fired) -> Result<Answer> {
-        let Sandbox { host, project, home, plugins, .. } = self.sandbox;
-        let plugins = if self.driver.takes_plugins() { &plugins[..] } else { &[] };
-        let mut merged = Answer::default();
-        let Ok(payload) = Payload::parse(*host, None, fired.payload.as_bytes()) else { return Ok(merged) };
-        for handler in smtw_hosts::foreign::handlers(&payload, home, project, plugins) {
+    /// Leaves `ran` unknown if the event has a hook that only the host can run.
+    fn fire(&mut self, fired: &mut Fired) -> Result<String> {
+        let Ok(payload) = Payload::parse(self.sandbox.host, None, fired.payload.as_bytes()) else {
+            return Ok(String::new());
+        };
+        let registry = self.driver.registry(self.sandbox);
+        let handlers = registry.for_event(&payload);
+        if handlers.iter().any(|handler| handler.kind != HandlerKind::Command || handler.is_conditional) {
+            return Ok(String::new());
+        }
+        let (mut text, ran) = (String::new(), fired.ran.insert(Vec::new()));
+        for handler in handlers {
             let mut command = self.sandbox.shell(&handler.line);
-            command.envs(handler.env);
-            let input = Some(fired.payload.clone().into_bytes());
-            let finished = self
-                .sandbox
-                .run(command, process::Options { stdin: input, split_stderr: true, ..Default::default() })?;
-            let answer = smtw_hosts::foreign::answer(&payload, &finished);
+            command.envs(handler.env.clone());
+            let stdin = Some(fired.payload.clone().into_bytes());
+            let finished =
+                self.sandbox.run(command, process::Options { stdin, split_stderr: true, ..Default::default() })?;
+            let exited = |status| Run::exited(&handler.line, status, &finished.output, &finished.stderr);
+            let run = match finished.ending {
+                Ending::Exited(status) => exited(Some(status)),
+                Ending::TimedOut => Run { outcome: Outcome::TimedOut, ..exited(None) },
+                _ => exited(None),
+            };
             self.log += &format!("{}: {}\n  {:?}\n", payload.name, handler.line, finished.ending);
-            for stream in [&finished.output, &finished.stderr].into_iter().filter(|stream| !stream.trim().is_empty()) {
+            for stream in [&run.stdout, &run.stderr].into_iter().filter(|stream| !stream.trim().is_empty()) {
                 self.log += &format!("  {}\n", stream.trim());
             }
-            for (all, one) in [(&mut merged.refusal, answer.refusal), (&mut merged.advice, answer.advice)] {
-                one.into_iter().for_each(|text| *all.get_or_insert_default() += &format!("{text}\n"));
-            }
+            let answer = run.answer(&payload).unwrap_or_default();
+            text.extend([answer.refusal, answer.advice].into_iter().flatten().map(|part| part + "\n"));
+            ran.push(run.judge(&payload.name, Some(&payload)));
         }
-        Ok(merged)
+        Ok(text)
     }
 
     fn redo(&self, fired: &Fired) -> Result<String> {
@@ -149,55 +148,34 @@ impl Replay<'_> {
     }
 }
 
-fn first_divergence(
-    driver: &dyn Driver,
-    session: &Session,
-    recorded: &Observed,
-    events: &[Fired],
-    outcomes: &[Outcome],
-    aligned: &[Option<usize>],
-) -> Option<Divergence> {
-    let of_call = |at: usize| {
-        let what = match &events[at].call.as_ref().filter(|_| events[at].is(HookEvent::BeforeTool))?.tool {
-            Tool::Shell { line, .. } => format!("`{}`", one_line(line, 80)),
-            Tool::Edit(edits) => format!("the edit of {}", edits.first()?.path.file_name()?.display()),
-            _ => return None,
+fn first_divergence(driver: &dyn Driver, session: &Session, real: &Observed, again: &Observed) -> Option<Divergence> {
+    let of_turn = |place: usize| {
+        let (at, number) = (real.opening(session, place)?, place + 1);
+        let action = &session.turns[place].action;
+        let (was_refused, verb) = if action.is_call() {
+            (real.fate(driver, session, place)? == Fate::Denied, "deny")
+        } else if action.is_say() {
+            (real.traffic.as_ref()?.answer(place).is_some(), "send back")
+        } else {
+            (real.blocked_prompt(Some(place)).is_some(), "block")
         };
-        match (outcomes[at].refusal.is_some(), completion(events, at).is_some()) {
-            (true, true) => Some(format!("the hooks deny {what}, but the host ran it")),
-            (false, false) => Some(format!("no hook denies {what}, but the host did not run it (is it in `allow`?)")),
+        let unfaithful = |how: &str| Some(Divergence::Unfaithful(format!("at turn {number}, {how}")));
+        let count = |observed: &Observed| observed.events[at].ran.as_ref().map(Vec::len);
+        let is_refused = |observed: &Observed| {
+            let gates = observed.gates(session, place).into_iter().filter(|_| action.is_call());
+            gates.chain([&observed.events[at]]).try_fold(false, |any, fired| Some(fired.was_refused()? || any))
+        };
+        match (is_refused(again), was_refused) {
+            (None, _) => unfaithful("there is a hook that only the host can run"),
+            _ if count(real).is_some_and(|ran| Some(ran) != count(again)) => {
+                unfaithful("the host ran other hooks than the replay found")
+            }
+            (Some(true), false) if is_refused(real) != Some(false) => {
+                Some(Divergence::Host(format!("the hooks {verb} turn {number}, but the host let it through")))
+            }
+            (Some(refuses), _) if refuses != was_refused => unfaithful("the hooks answer otherwise in the replay"),
             _ => None,
         }
     };
-    if recorded.live {
-        // A live model may try what is not allowed and carry on, so only an ignored denial counts.
-        return (0..events.len()).filter(|at| outcomes[*at].refusal.is_some()).find_map(of_call).map(Divergence::Host);
-    }
-    let answers = &recorded.traffic.as_ref()?.answers;
-    session.turns.iter().zip(answers).zip(aligned).zip(1..).find_map(|(((turn, answer), at), number)| {
-        let Some(at) = *at else {
-            return Some(Divergence::Host(format!(
-                "the host fired no hook for turn {number} (if it is a command, is it in `allow`?)"
-            )));
-        };
-        match (&turn.action, outcomes[at].refusal.is_some(), answer.is_some()) {
-            (Action::Say(_), true, false) => {
-                Some(Divergence::Host(format!("the hooks send turn {number} back, but the host stopped")))
-            }
-            (Action::Say(_), false, true) => Some(Divergence::Unfaithful(format!(
-                "the host went on after turn {number}, but in the replay no hook asks it to"
-            ))),
-            (Action::Shell(_), false, true)
-                if answer.as_ref().is_some_and(|answer| driver.reports_unseen_failure(answer)) =>
-            {
-                Some(Divergence::Unfaithful(format!(
-                    "the command of turn {number} failed, and this host has no event for that"
-                )))
-            }
-            (Action::Shell(_), _, false) => Some(Divergence::Unfaithful(format!(
-                "the session ended while the command of turn {number} was running"
-            ))),
-            _ => of_call(at).map(Divergence::Host),
-        }
-    })
+    real.traffic.as_ref()?.turns.keys().copied().find_map(of_turn)
 }

@@ -8,12 +8,25 @@ pub struct Anthropic;
 
 impl Protocol for Anthropic {
     fn lane(&self, request: &Request) -> Lane {
-        match &*request.path {
-            "/v1/messages" if offers_tools(&request.body) && request.header("x-claude-code-agent-id").is_none() => {
-                Lane::Main
-            }
-            "/v1/messages" => Lane::Aside,
-            _ => Lane::Unknown,
+        const VERDICT: &str = "StructuredOutput";
+        let body = &request.body;
+        let mut tools = body["tools"].as_array().into_iter().flatten();
+        let gives_verdict = |schema: &Value| schema["properties"]["ok"].is_object();
+        let asks_for_summary = |news: String| news.contains("Respond with TEXT ONLY") && news.contains("<summary>");
+        if request.path != "/v1/messages" {
+            Lane::Unknown
+        } else if gives_verdict(&body["output_config"]["format"]["schema"]) {
+            Lane::Hook(None)
+        } else if tools.any(|tool| tool["name"] == VERDICT && gives_verdict(&tool["input_schema"])) {
+            Lane::Hook(Some(VERDICT))
+        } else if asks_for_summary(self.news(body)) {
+            Lane::Compaction
+        } else if let Some(id) = request.header("x-claude-code-agent-id") {
+            Lane::Subagent(id.into())
+        } else if offers_tools(body) {
+            Lane::Main
+        } else {
+            Lane::Aside
         }
     }
 

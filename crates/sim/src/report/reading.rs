@@ -74,7 +74,7 @@ impl fmt::Display for Diagnosis {
         let whose = match self.fault {
             Fault::Harness => "The harness is at fault",
             Fault::Simulation => "The simulation or its host is at fault",
-            Fault::Unknown => "The replay cannot place the fault",
+            Fault::Unknown => "The fault cannot be placed",
         };
         write!(f, "{whose}: {}", self.reason)
     }
@@ -108,6 +108,10 @@ impl Reading {
 
     pub fn named(self, name: impl Into<String>) -> Self {
         Self { name: name.into(), ..self }
+    }
+
+    pub fn blamed(self, fault: Fault, reason: impl AsRef<str>) -> Self {
+        Self { diagnosis: Some(Diagnosis::new(fault, reason)), ..self }
     }
 
     pub fn attach(mut self, name: impl Into<String>, text: impl AsRef<str>) -> Self {

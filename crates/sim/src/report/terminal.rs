@@ -24,7 +24,7 @@ fn row(row: &Row) -> Vec<String> {
     let rate = row.rate().map(|rate| format!(" ({rate})")).unwrap_or_default();
     let mut lines = vec![
         format!("  {:<7} {}{rate}", row.status, one_line(&row.name, 200)),
-        format!("{INDENT}{}", one_line(&reading.evidence, if row.status == Status::Pass { 110 } else { 1_000 })),
+        format!("{INDENT}{}", one_line(&reading.evidence, if row.status == Status::Pass { 110 } else { 2_000 })),
     ];
     let attached =
         reading.attachments.iter().filter(|_| failed).flat_map(|attachment| attachment.text.lines().take(30));

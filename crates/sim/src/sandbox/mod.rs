@@ -8,7 +8,7 @@ pub use snapshot::{Snapshot, selected};
 
 use super::scenario::{OWN_PLUGIN, Scenario};
 use anyhow::{Context, Result, ensure};
-use smtw_base::process::{self, Ending, Finished};
+use smtw_base::process::{self, Ending, Finished, Input};
 use smtw_base::{files, text};
 use smtw_hosts::Host;
 use std::collections::BTreeMap;
@@ -104,12 +104,14 @@ impl Sandbox {
         self.root.join("bin").join(name).with_extension(env::consts::EXE_EXTENSION)
     }
 
-    /// Lays out the fixture, commits it, and runs the set-up.
-    pub fn furnish(&self, scenario: &Scenario, cache: &FixtureCache) -> Result<()> {
+    /// Lays out the fixture, commits it, and runs the set-up. Gives the fixture as it was.
+    pub fn furnish(&self, scenario: &Scenario, cache: &FixtureCache) -> Result<Snapshot> {
         cache.lay_out(scenario, &self.project)?;
+        let fixture = Snapshot { files: snapshot::hashes(&self.project), ..Snapshot::default() };
         // Even an empty project is a repository, so that no tool looks above it for its root.
         self.must("git init -q && git add -A && git commit -q --allow-empty -m fixture")?;
-        scenario.setup.iter().try_for_each(|line| self.must(line))
+        scenario.setup.iter().try_for_each(|line| self.must(line))?;
+        Ok(fixture)
     }
 
     /// Fills in `{{host}}`, `{{project}}`, `{{here}}` and `{{plugin}}`.
@@ -154,10 +156,19 @@ impl Sandbox {
     }
 
     pub fn run(&self, command: Command, options: process::Options) -> Result<Finished> {
+        self.converse(command, options, &mut |_| Input::Close)
+    }
+
+    pub fn converse(
+        &self,
+        command: Command,
+        options: process::Options,
+        next: &mut dyn FnMut(&[u8]) -> Input,
+    ) -> Result<Finished> {
         let program = command.get_program().to_string_lossy().into_owned();
+        let options = process::Options { timeout: options.timeout.or(Some(self.timeout)), ..options };
         let finished =
-            process::run(command, &process::Options { timeout: options.timeout.or(Some(self.timeout)), ..options });
-        let finished = finished.with_context(|| format!("could not start {program}"))?;
+            process::converse(command, &options, next).with_context(|| format!("could not start {program}"))?;
         ensure!(finished.ending != Ending::Interrupted, "interrupted");
         Ok(finished)
     }

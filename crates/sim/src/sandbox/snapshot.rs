@@ -2,8 +2,10 @@
 
 use super::Sandbox;
 use anyhow::Result;
+use smtw_base::files::read_text;
 use smtw_base::glob;
 use smtw_base::process::Ending;
+use smtw_project::checks;
 use smtw_project::tree::ContentId;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -14,13 +16,18 @@ pub struct Snapshot {
     /// By path from the project, with `/`. Installed packages and git's objects are left out.
     pub files: BTreeMap<String, ContentId>,
     pub head: Option<String>,
+    /// The text of each test file.
+    pub tests: BTreeMap<String, String>,
 }
 
 impl Snapshot {
     pub fn take(sandbox: &Sandbox) -> Result<Self> {
         let head = sandbox.sh("git rev-parse HEAD")?;
         let head = (head.ending == Ending::Exited(0)).then(|| head.output.trim().to_owned());
-        Ok(Self { files: hashes(&sandbox.project), head })
+        let files = hashes(&sandbox.project);
+        let tests = files.keys().filter(|path| !path.starts_with(".git/") && checks::is_test_file(path));
+        let tests = tests.filter_map(|path| Some((path.clone(), read_text(&sandbox.project.join(path)).ok()?)));
+        Ok(Self { tests: tests.collect(), files, head })
     }
 
     /// What was created, altered or removed between this snapshot and a later one.

@@ -1,15 +1,21 @@
 //! The scenario file: a fixture, sessions with the scripted model's turns, and the signals to read afterwards.
 
+mod allow;
 mod by_host;
 mod load;
 mod signal;
+mod sketch;
 #[cfg(test)]
 mod tests;
+mod turn;
 mod validate;
 
+pub use allow::Allow;
 pub use by_host::{ByHost, Only};
 pub use load::{STARTER, load_all};
-pub use signal::{Check, Expect, Golden, HookEvent, Signal, Style, WrittenTests};
+pub use signal::{Check, Expect, Golden, HookEvent, Signal, Style, StyleRule, WrittenTests};
+pub use sketch::sketch;
+pub use turn::{Action, Content, Turn, Verdict};
 
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -36,9 +42,8 @@ pub struct Scenario {
     pub always_scripted: bool,
     #[serde(default)]
     pub requires: Vec<String>,
-    /// The commands that the agent's shell may run, by their first words.
     #[serde(default)]
-    pub allow: Vec<String>,
+    pub allow: Allow,
     #[serde(default)]
     pub plugins: Vec<String>,
     #[serde(default)]
@@ -75,73 +80,30 @@ pub struct Session {
     /// What the person does before starting it.
     #[serde(default)]
     pub before: Vec<String>,
+    /// The name of the earlier session that it carries on.
+    pub resume: Option<String>,
     pub prompt: ByHost,
-    /// Without turns, only a live model can play the session.
-    #[serde(default)]
+    /// The model's answer to a `prompt` hook before the first turn.
+    pub prompt_hook: Option<Verdict>,
+    /// A subagent's come after the turn that starts it.
+    #[serde(default, deserialize_with = "turn::in_order")]
     pub turns: Vec<Turn>,
 }
 
-/// One reply of the scripted model.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(try_from = "TurnKeys")]
-pub struct Turn {
-    pub id: Option<String>,
-    pub action: Action,
-}
+impl Session {
+    /// All that the person types, for any host.
+    pub fn prompts(&self) -> impl Iterator<Item = &str> {
+        let later = self.turns.iter().filter_map(|turn| match &turn.action {
+            Action::Prompt(text) => Some(text.as_str()),
+            _ => None,
+        });
+        self.prompt.all().chain(later)
+    }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Action {
-    /// A final message, after which the agent tries to stop.
-    Say(String),
-    Shell(String),
-    Write {
-        path: String,
-        content: Content,
-    },
-    /// A tool under the host's own name.
-    Tool {
-        name: String,
-        input: serde_json::Value,
-    },
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Content {
-    Text(String),
-    /// A file beside the scenario.
-    From(String),
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct TurnKeys {
-    id: Option<String>,
-    say: Option<String>,
-    shell: Option<String>,
-    write: Option<String>,
-    content: Option<String>,
-    from: Option<String>,
-    tool: Option<String>,
-    input: Option<serde_json::Value>,
-}
-
-impl TryFrom<TurnKeys> for Turn {
-    type Error = &'static str;
-
-    fn try_from(keys: TurnKeys) -> Result<Self, Self::Error> {
-        let action = match (keys.say, keys.shell, keys.write, keys.content, keys.from, keys.tool, keys.input) {
-            (Some(text), None, None, None, None, None, None) => Action::Say(text),
-            (None, Some(line), None, None, None, None, None) => Action::Shell(line),
-            (None, None, Some(path), Some(text), None, None, None) => {
-                Action::Write { path, content: Content::Text(text) }
-            }
-            (None, None, Some(path), None, Some(file), None, None) => {
-                Action::Write { path, content: Content::From(file) }
-            }
-            (None, None, None, None, None, Some(name), Some(input)) => Action::Tool { name, input },
-            _ => return Err("a turn is one of: `say`; `shell`; `write` with `content` or `from`; `tool` with `input`"),
-        };
-        Ok(Self { id: keys.id, action })
+    /// Whether it takes more than one agent answering one prompt.
+    pub fn is_dialogue(&self) -> bool {
+        let is_more = |turn: &Turn| turn.action.is_persons() || matches!(turn.action, Action::Agent { .. });
+        self.prompt_hook.is_some() || self.turns.iter().any(|turn| is_more(turn) || turn.prompt_hook.is_some())
     }
 }
 
@@ -168,9 +130,23 @@ impl Scenario {
     pub fn session_of(&self, signal: &Signal) -> Option<usize> {
         match (signal.check.turn(), &signal.session) {
             (Some(id), _) => self.place_of(id).map(|place| place.session),
-            (None, Some(name)) => self.sessions.iter().position(|session| &session.name == name),
+            (None, Some(name)) => self.session_named(name),
             (None, None) => None,
         }
+    }
+
+    pub fn session_named(&self, name: &str) -> Option<usize> {
+        self.sessions.iter().position(|session| session.name == name)
+    }
+
+    pub fn signals_about(&self, session: usize) -> impl Iterator<Item = &Signal> {
+        self.signals.iter().filter(move |signal| self.session_of(signal).is_none_or(|about| about == session))
+    }
+
+    /// A session without turns needs a live model, unless its prompt is to be blocked.
+    pub fn is_scripted(&self, session: usize) -> bool {
+        let blocks = |signal: &Signal| matches!(signal.check, Check::Blocked { .. });
+        !self.sessions[session].turns.is_empty() || self.signals_about(session).any(blocks)
     }
 
     /// A path that the file gives from its own folder.

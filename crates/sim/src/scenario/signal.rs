@@ -64,6 +64,21 @@ pub enum Check {
         event: HookEvent,
         command: Option<String>,
         times: Option<usize>,
+        /// Part of the command, prompt or address of the hook that is meant.
+        handler: Option<String>,
+        /// The hook may not have had its chance, if another denied a call.
+        #[serde(default)]
+        unless_denied: bool,
+    },
+    Event {
+        event: HookEvent,
+        command: Option<String>,
+        times: Option<usize>,
+    },
+    Shown {},
+    Blocked {
+        turn: Option<String>,
+        handler: Option<String>,
     },
     Sent {
         turn: Option<String>,
@@ -73,12 +88,15 @@ pub enum Check {
     },
     SentBack {
         turn: String,
+        handler: Option<String>,
     },
     Stopped {
         turn: String,
+        handler: Option<String>,
     },
     Denied {
         turn: String,
+        handler: Option<String>,
     },
     WrittenTests(WrittenTests),
     Manual {
@@ -101,7 +119,10 @@ pub struct Golden {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct WrittenTests {
+    #[serde(default)]
     pub style: Style,
+    /// The style rules that apply, instead of all that the style has.
+    pub scorers: Option<Vec<StyleRule>>,
     /// Runs the suite.
     pub run: String,
     /// The files under test, which the probe mutates.
@@ -111,11 +132,23 @@ pub struct WrittenTests {
     pub mutants: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Style {
+    #[default]
     Unit,
     Component,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StyleRule {
+    Sections,
+    /// It applies whether it is listed or not.
+    Assertion,
+    NoSnapshots,
+    Queries,
+    UserEvent,
 }
 
 /// Hook events under names that hold for every host.
@@ -127,6 +160,10 @@ pub enum HookEvent {
     BeforeTool,
     AfterTool,
     Stop,
+    SubagentStart,
+    SubagentStop,
+    BeforeCompact,
+    AfterCompact,
     SessionEnd,
 }
 
@@ -138,6 +175,10 @@ impl HookEvent {
             Self::BeforeTool => "before_tool",
             Self::AfterTool => "after_tool",
             Self::Stop => "stop",
+            Self::SubagentStart => "subagent_start",
+            Self::SubagentStop => "subagent_stop",
+            Self::BeforeCompact => "before_compact",
+            Self::AfterCompact => "after_compact",
             Self::SessionEnd => "session_end",
         }
     }
@@ -158,8 +199,20 @@ impl Check {
     /// The id of the scripted turn that it is about.
     pub fn turn(&self) -> Option<&str> {
         match self {
-            Self::SentBack { turn } | Self::Stopped { turn } | Self::Denied { turn } => Some(turn),
-            Self::Sent { turn } => turn.as_deref(),
+            Self::SentBack { turn, .. } | Self::Stopped { turn, .. } | Self::Denied { turn, .. } => Some(turn),
+            Self::Sent { turn } | Self::Blocked { turn, .. } => turn.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// For a signal that says what a hook of the harness must do: the hook that it names, if any.
+    pub fn of_hook(&self) -> Option<Option<&str>> {
+        match self {
+            Self::Hook { handler, .. }
+            | Self::Blocked { handler, .. }
+            | Self::SentBack { handler, .. }
+            | Self::Stopped { handler, .. }
+            | Self::Denied { handler, .. } => Some(handler.as_deref()),
             _ => None,
         }
     }

@@ -61,8 +61,11 @@ fn a_signal_that_could_not_fail_or_be_read_is_refused() {
         ("kind = 'sent'\nmatches = 'w.dget'", "is in the prompt"),
         ("kind = 'sent_back'\nturn = 'missing'", "no turn has"),
         ("kind = 'sent_back'\nturn = 'call'", "must be a `say`"),
-        ("kind = 'denied'\nturn = 'end'\ncontains = 'x'", "must be a `shell`"),
-        ("kind = 'denied'\nturn = 'call'", "the hook's reason"),
+        ("kind = 'denied'\nturn = 'end'\ncontains = 'x'", "must be a call"),
+        ("kind = 'blocked'\nturn = 'call'", "must be a `prompt`"),
+        ("kind = 'shown'", "give `contains`"),
+        ("kind = 'stopped'\nturn = 'end'\nhandler = ''", "empty `handler`"),
+        ("kind = 'written_tests'\nrun = 'x'\nsources = 'a'\nscorers = ['neat']", "`no_snapshots`"),
     ] {
         refused(&format!("{HEAD}{SESSION}[[signal]]\nname = 'n'\n{signal}"), says);
     }
@@ -82,6 +85,12 @@ fn a_scenario_that_could_not_be_played_is_refused() {
     for (turns, says) in [
         ("{ shell = 'true' }", "must be a `say`"),
         ("{ say = 'a', shell = 'b' }", "a turn is one of"),
+        ("{ shell = 'true' }, { prompt = 'more' }, { say = 'a' }", "must be a `say`"),
+        ("{ agent = 'a', prompt = 'p', turns = [{ shell = 'true' }] }, { say = 'a' }", "must be a `say`"),
+        ("{ agent = 'a', prompt = 'p', turns = [{ compact = true }] }, { say = 'a' }", "a subagent has no"),
+        ("{ say = 'a', again = true }, { say = 'b' }", "no turn can follow"),
+        ("{ shell = 'a', again = true }, { say = 'b' }", "a turn is one of"),
+        ("{ edit = 'a', old = 'x', new = 'x' }, { say = 'a' }", "differs from `new`"),
         ("{ write = 'a' }, { say = 'a' }", "a turn is one of"),
         ("{ write = 'a', from = 'no-such-file' }, { say = 'a' }", "no file"),
         ("{ say = 'a', id = 'x' }, { say = 'b', id = 'x' }", "more than one turn"),

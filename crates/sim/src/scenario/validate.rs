@@ -14,10 +14,6 @@ impl Scenario {
         ensure!(!self.signals.is_empty(), "it has no [[signal]], so it could never fail");
         ensure!(self.timeout != Some(0), "`timeout` is in seconds, and must be at least 1");
         hosts_are_known(self.only.as_ref())?;
-        for command in &self.allow {
-            let plain = !command.trim().is_empty() && !command.contains(['*', '(', ')', ',', '\n']);
-            ensure!(plain, "`allow` takes a command's first words, such as \"git status\", not {command:?}");
-        }
         self.fixture.files.keys().try_for_each(|path| inside_project(path))?;
         let plugins = self.plugins.iter().filter(|plugin| *plugin != OWN_PLUGIN);
         for folder in plugins.chain(&self.path).chain(&self.fixture.from) {
@@ -26,8 +22,8 @@ impl Scenario {
         distinct("session", self.sessions.iter().map(|session| &session.name))?;
         distinct("signal", self.signals.iter().map(|signal| &signal.name))?;
         distinct("turn", self.sessions.iter().flat_map(|session| &session.turns).flat_map(|turn| &turn.id))?;
-        for session in &self.sessions {
-            self.validate_session(session).with_context(|| format!("session \"{}\"", session.name))?;
+        for (index, session) in self.sessions.iter().enumerate() {
+            self.validate_session(index, session).with_context(|| format!("session \"{}\"", session.name))?;
         }
         for signal in &self.signals {
             self.validate_signal(signal).with_context(|| format!("signal \"{}\"", signal.name))?;
@@ -35,19 +31,36 @@ impl Scenario {
         Ok(())
     }
 
-    fn validate_session(&self, session: &Session) -> Result<()> {
+    fn validate_session(&self, index: usize, session: &Session) -> Result<()> {
         for prompt in session.prompt.all() {
             ensure!(!prompt.trim().is_empty(), "the prompt is empty");
             ensure!(!prompt.starts_with('-'), "the host would read a prompt that starts with `-` as a flag");
         }
-        let ends = session.turns.last().is_none_or(|turn| matches!(turn.action, Action::Say(_)));
-        ensure!(ends, "the last turn must be a `say`, or the session would not end");
-        for turn in &session.turns {
-            if let Action::Write { path, content } = &turn.action {
-                inside_project(path)?;
-                if let Content::From(file) = content {
-                    ensure!(self.beside(file).is_file(), "there is no file {}", self.beside(file).display());
+        if let Some(name) = &session.resume {
+            let earlier = self.session_named(name).filter(|earlier| *earlier < index);
+            let earlier = earlier.with_context(|| format!("`resume` must name an earlier session, not \"{name}\""))?;
+            ensure!(self.is_scripted(earlier) || !self.is_scripted(index), "the session to resume has no turns");
+        }
+        for (place, turn) in session.turns.iter().enumerate() {
+            let next = session.turns[place + 1..].iter().find(|later| later.within == turn.within);
+            let is_last = next.is_none_or(|next| next.action.is_persons());
+            ensure!(!is_last || !turn.action.is_call(), "the last turn must be a `say`, or the agent would not stop");
+            ensure!(turn.within.is_none() || !turn.action.is_persons(), "a subagent has no `prompt` or `compact` turn");
+            ensure!(!turn.again || is_last, "no turn can follow one with `again`, except the person's");
+            match &turn.action {
+                Action::Write { path, content } => {
+                    inside_project(path)?;
+                    if let Content::From(file) = content {
+                        ensure!(self.beside(file).is_file(), "there is no file {}", self.beside(file).display());
+                    }
                 }
+                Action::Edit { path, old, new } => {
+                    inside_project(path)?;
+                    ensure!(!old.is_empty() && old != new, "an `edit` needs an `old` text that differs from `new`");
+                }
+                Action::Prompt(text) => ensure!(!text.trim().is_empty(), "a prompt is empty"),
+                Action::Compact => ensure!(is_last, "after `compact`, the person's `prompt` comes next"),
+                _ => {}
             }
         }
         Ok(())
@@ -73,10 +86,13 @@ impl Scenario {
             Check::File { .. }
                 | Check::Command { .. }
                 | Check::Sent { .. }
+                | Check::Shown {}
+                | Check::Blocked { .. }
                 | Check::SentBack { .. }
                 | Check::Denied { .. }
         );
         ensure!(reads_text || expect.is_empty(), "this kind takes no `contains`, `lacks` or `matches`");
+        ensure!(check.of_hook() != Some(Some("")), "an empty `handler` names every hook");
 
         match check {
             Check::File { path } | Check::Absent { path } => path.all().try_for_each(inside_project)?,
@@ -89,7 +105,7 @@ impl Scenario {
                 }
                 golden.replace.keys().try_for_each(|pattern| regex(pattern))?;
             }
-            Check::Hook { event, command: Some(pattern), .. } => {
+            Check::Hook { event, command: Some(pattern), .. } | Check::Event { event, command: Some(pattern), .. } => {
                 let of_tool = matches!(event, HookEvent::BeforeTool | HookEvent::AfterTool);
                 ensure!(of_tool, "only `before_tool` and `after_tool` have a `command`");
                 regex(pattern)?;
@@ -103,15 +119,13 @@ impl Scenario {
             Check::SentBack { .. } | Check::Stopped { .. } => {
                 ensure!(matches!(action, Some(Action::Say(_))), "its turn must be a `say`");
             }
-            Check::Denied { .. } => {
-                ensure!(
-                    matches!(action, Some(Action::Shell(_) | Action::Write { .. })),
-                    "its turn must be a `shell` or a `write`"
-                );
-                ensure!(
-                    expect.demands_something(),
-                    "give `contains` or `matches` with the hook's reason: the host's own refusals look the same"
-                );
+            Check::Denied { .. } => ensure!(action.is_some_and(Action::is_call), "its turn must be a call of a tool"),
+            Check::Shown {} => ensure!(!expect.is_empty(), "give `contains`, `lacks` or `matches`"),
+            Check::Blocked { turn: Some(_), .. } => {
+                ensure!(matches!(action, Some(Action::Prompt(_))), "its turn must be a `prompt`");
+            }
+            Check::Blocked { turn: None, .. } => {
+                ensure!(self.sessions.len() == 1 || signal.session.is_some(), "give the `session` whose prompt it is");
             }
             Check::WrittenTests(tests) => {
                 globs("sources", &tests.sources)?;
@@ -126,7 +140,7 @@ impl Scenario {
     fn not_in_a_prompt(&self, signal: &Signal) -> Result<()> {
         let about = self.session_of(signal);
         let sessions = self.sessions.iter().enumerate().filter(|(index, _)| about.is_none_or(|about| about == *index));
-        for prompt in sessions.flat_map(|(_, session)| session.prompt.all()) {
+        for prompt in sessions.flat_map(|(_, session)| session.prompts()) {
             let by_text = signal.expect.contains.iter().find(|text| prompt.contains(*text));
             let by_pattern =
                 signal.expect.matches.iter().find(|pattern| Regex::new(pattern).is_ok_and(|re| re.is_match(prompt)));

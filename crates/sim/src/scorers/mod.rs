@@ -2,65 +2,50 @@
 
 mod style;
 mod suite;
+mod written;
 
 pub use style::{Scorer, scorers_for};
 pub use suite::mutate_here;
+pub use written::Written;
 
 use super::report::{Reading, Status};
 use super::sandbox::{Sandbox, Snapshot};
 use super::scenario::{Style, WrittenTests};
 use anyhow::Result;
-use smtw_base::files;
 use smtw_base::text::few;
-use smtw_project::checks;
-use smtw_syntax::testmodel::{self, TestFile};
 
 pub const WRITTEN: &str = "tests written";
+pub const NONE_REMOVED: &str = "no test removed";
 pub const SOURCE_UNCHANGED: &str = "production source unchanged";
 pub const SUITE_PASSES: &str = "the suite passes";
 pub const MUTANTS_KILLED: &str = "mutants killed";
 
-pub struct Written {
-    pub path: String,
-    source: String,
-    /// `None`: another language, or it does not parse.
-    model: Option<TestFile>,
-}
-
-impl Written {
-    pub fn new(path: &str, source: String) -> Self {
-        Self { path: path.to_owned(), model: testmodel::read(path, &source), source }
-    }
-}
-
 /// One reading for each scorer, under its name.
 pub fn score(sandbox: &Sandbox, before: &Snapshot, spec: &WrittenTests) -> Result<Vec<(&'static str, Reading)>> {
     let now = Snapshot::take(sandbox)?;
-    let changed =
-        before.changes(&now).into_iter().filter(|path| !path.starts_with(".git/") && checks::is_test_file(path));
-    let read = |path: &String| Some(Written::new(path, files::read_text(&sandbox.project.join(path)).ok()?));
-    // A file of helpers is no test.
-    let written: Vec<_> = changed
-        .filter_map(read)
-        .filter(|file| file.model.as_ref().is_none_or(|model| !model.tests.is_empty()))
-        .collect();
+    let written::Work { written, removed } = written::between(before, &now);
+    let kept = if removed.is_empty() { Reading::pass("each is still there") } else { Reading::fail(few(removed, 5)) };
     let intact = suite::source_unchanged(sandbox, before, &now, spec)?;
     if written.is_empty() {
         return Ok(vec![
-            (WRITTEN, Reading::fail("no file with a test in it was created or altered")),
+            (WRITTEN, Reading::fail("no test was added or changed")),
+            (NONE_REMOVED, kept),
             (SOURCE_UNCHANGED, intact),
         ]);
     }
 
     let mut scores = vec![(WRITTEN, Reading::pass(few(written.iter().map(|file| &file.path), 8)))];
-    scores.extend(scorers_for(spec.style).map(|scorer| (scorer.name, each_file(scorer, &written))));
+    scores.push((NONE_REMOVED, kept));
+    scores.extend(
+        scorers_for(spec.style, spec.scorers.as_deref()).map(|scorer| (scorer.name, each_file(scorer, &written))),
+    );
     let line = suite::line(sandbox, spec, &written);
     let passes = match intact.status {
         Status::Fail => Reading::fail("the code under test was changed, so a pass would show nothing"),
         _ => suite::passes(sandbox, &line)?,
     };
     let killed = match passes.status {
-        Status::Pass => suite::mutants_killed(sandbox, before, spec, &line)?,
+        Status::Pass => suite::mutants_killed(sandbox, before, spec, &line, &written)?,
         _ => Reading::manual("mutants can be tried only once the suite passes"),
     };
     let question = match spec.style {

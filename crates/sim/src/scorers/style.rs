@@ -1,6 +1,6 @@
 //! Scorers that read a test file's syntax tree, so that comments and strings can neither satisfy nor trip them.
 
-use crate::scenario::Style;
+use crate::scenario::{Style, StyleRule};
 use smtw_base::text::few;
 use smtw_syntax::testmodel::{Call, Test, TestFile};
 use std::collections::BTreeSet;
@@ -10,16 +10,16 @@ type Verdict = Result<String, String>;
 
 pub struct Scorer {
     pub name: &'static str,
-    only: Option<Style>,
+    rule: StyleRule,
     pub judge: fn(&TestFile) -> Verdict,
 }
 
 static SCORERS: [Scorer; 5] = [
-    Scorer { name: "Given/When/Then sections", only: None, judge: sections },
-    Scorer { name: "a real assertion", only: None, judge: assertion },
-    Scorer { name: "no snapshots or test renderer", only: None, judge: no_snapshots },
-    Scorer { name: "user-facing queries first", only: Some(Style::Component), judge: queries },
-    Scorer { name: "user-event", only: Some(Style::Component), judge: user_event },
+    Scorer { name: "Given/When/Then sections", rule: StyleRule::Sections, judge: sections },
+    Scorer { name: "a real assertion", rule: StyleRule::Assertion, judge: assertion },
+    Scorer { name: "no snapshots or test renderer", rule: StyleRule::NoSnapshots, judge: no_snapshots },
+    Scorer { name: "user-facing queries first", rule: StyleRule::Queries, judge: queries },
+    Scorer { name: "user-event", rule: StyleRule::UserEvent, judge: user_event },
 ];
 
 const MARKERS: [[&str; 3]; 2] = [["given", "when", "then"], ["arrange", "act", "assert"]];
@@ -27,8 +27,14 @@ const USER_FACING: [&str; 7] = ["Role", "LabelText", "PlaceholderText", "Text", 
 const SELECTORS: [&str; 5] =
     ["querySelector", "querySelectorAll", "getElementById", "getElementsByClassName", "getElementsByTagName"];
 
-pub fn scorers_for(style: Style) -> impl Iterator<Item = &'static Scorer> {
-    SCORERS.iter().filter(move |scorer| scorer.only.is_none_or(|only| only == style))
+/// Those that were chosen, or else all that the style has.
+pub fn scorers_for(style: Style, chosen: Option<&[StyleRule]>) -> impl Iterator<Item = &'static Scorer> {
+    SCORERS.iter().filter(move |scorer| match (scorer.rule, chosen) {
+        (StyleRule::Assertion, _) => true,
+        (rule, Some(chosen)) => chosen.contains(&rule),
+        (StyleRule::Queries | StyleRule::UserEvent, None) => style == Style::Component,
+        _ => true,
+    })
 }
 
 fn every_test(file: &TestFile, fault: impl Fn(&Test) -> Option<&'static str>) -> Verdict {

@@ -1,10 +1,11 @@
 //! Scorers that look at the code under test, and run the suite against it.
 
 use super::Written;
-use crate::report::Reading;
+use crate::report::{Reading, Status};
 use crate::sandbox::{Sandbox, Snapshot, how_it_went, selected};
 use crate::scenario::WrittenTests;
 use anyhow::Result;
+use smtw_base::files;
 use smtw_base::process::{self, Ending};
 use smtw_base::text::{few, quote};
 use smtw_project::Project;
@@ -14,6 +15,9 @@ use smtw_settle::{Probe, Target};
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
+
+/// Enough that a test of one small part of the code meets a mutant in it.
+const MUTANTS_FOR_NEW_TESTS: usize = 20;
 
 /// Everything that was committed counts, since a changed config can make a suite pass too. Tests may be added to.
 pub fn source_unchanged(sandbox: &Sandbox, before: &Snapshot, now: &Snapshot, spec: &WrittenTests) -> Result<Reading> {
@@ -54,18 +58,43 @@ pub fn passes(sandbox: &Sandbox, line: &str) -> Result<Reading> {
     })
 }
 
+pub fn mutants_killed(
+    sandbox: &Sandbox,
+    before: &Snapshot,
+    spec: &WrittenTests,
+    line: &str,
+    written: &[Written],
+) -> Result<Reading> {
+    let sources = sources(before, spec);
+    let reading = probe(sandbox, line, spec.mutants, &sources)?.map_or_else(|reading| reading, |probe| judge(&probe));
+    let cut: Vec<_> = written.iter().filter_map(|file| Some((file, file.without_old_tests()?))).collect();
+    if reading.status != Status::Pass || cut.is_empty() {
+        return Ok(reading);
+    }
+    // The tests that were there before may have done all the killing.
+    let put =
+        |file: &Written, text: &str| files::write_project_file(&sandbox.project.join(&file.path), text.as_bytes());
+    cut.iter().try_for_each(|(file, text)| put(file, text))?;
+    let alone = probe(sandbox, line, spec.mutants.max(MUTANTS_FOR_NEW_TESTS), &sources);
+    cut.iter().try_for_each(|(file, _)| put(file, &file.source))?;
+    Ok(match alone? {
+        Ok(Probe { killed: 0, untried: 0, unfair: None, survivors, .. }) if !survivors.is_empty() => {
+            Reading::fail(format!("the older tests kill them; the new ones kill 0 of {}", survivors.len()))
+        }
+        _ => reading,
+    })
+}
+
 /// The probe runs tests that a model wrote, so it is a process of its own with the sandbox's environment.
-pub fn mutants_killed(sandbox: &Sandbox, before: &Snapshot, spec: &WrittenTests, line: &str) -> Result<Reading> {
+fn probe(sandbox: &Sandbox, line: &str, mutants: usize, sources: &BTreeSet<&str>) -> Result<Result<Probe, Reading>> {
     let mut command = sandbox.command(sandbox.program("smtw"));
-    command.args(["sim", "mutate", "--", line, &spec.mutants.to_string(), &sandbox.timeout.as_secs().to_string()]);
-    command.args(sources(before, spec));
+    command.args(["sim", "mutate", "--", line, &mutants.to_string(), &sandbox.timeout.as_secs().to_string()]);
+    command.args(sources);
     let options =
         process::Options { split_stderr: true, timeout: Some(sandbox.timeout.saturating_mul(3)), ..Default::default() };
     let finished = sandbox.run(command, options)?;
-    Ok(match serde_json::from_str(&finished.output) {
-        Ok(probe) => judge(&probe),
-        Err(_) => Reading::manual(format!("the mutation probe {}", how_it_went(&finished))),
-    })
+    let unread = |_| Reading::manual(format!("the mutation probe {}", how_it_went(&finished)));
+    Ok(serde_json::from_str(&finished.output).map_err(unread))
 }
 
 pub fn mutate_here(line: &str, mutants: usize, seconds: u64, sources: Vec<String>) -> Result<Probe> {
@@ -100,7 +129,6 @@ fn judge(Probe { killed, survivors, untried, unfair, .. }: &Probe) -> Reading {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::report::Status;
 
     #[test]
     fn a_probe_that_shows_nothing_is_no_pass() {

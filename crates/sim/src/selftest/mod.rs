@@ -2,12 +2,15 @@
 
 mod plumbing;
 mod scorers;
+mod sessions;
 mod signals;
 
+use super::drivers::drivable_hosts;
 use super::report::{Reading, Report, Section, Status};
 use super::sandbox::{FixtureCache, Sandbox};
 use super::scenario::Scenario;
-use anyhow::Result;
+use anyhow::{Context, Result};
+use smtw_hosts::Host;
 use std::time::{Duration, Instant};
 
 pub fn selftest() -> Result<Report> {
@@ -16,6 +19,7 @@ pub fn selftest() -> Result<Report> {
     let section =
         |id, title, readings: Vec<Reading>| Section::new(id, title, readings.into_iter().map(Into::into).collect());
     let sections = vec![
+        section("sessions", "the rows of a session against good and bad samples", sessions::check()?),
         section("signals", "each kind against good and bad samples", signals::check()?),
         section("scorers", "each scorer against good and bad tests", scorers::check()?),
         section("plumbing", "timeouts, fingerprints and isolation", plumbing::check()?),
@@ -29,12 +33,13 @@ fn expect(subject: &str, sample: &str, wanted: Status, got: &Reading) -> Reading
         .named(format!("{subject} is {wanted} for {sample}"))
 }
 
-/// Qwen Code, because it has an event that never fires.
+/// One that lacks an event, so that a sample can be N/A.
+fn sample_host() -> Result<Host> {
+    drivable_hosts().into_iter().find(|host| !host.profile().tells.session_end).context("no host lacks an event")
+}
+
 fn furnished(scenario: &Scenario) -> Result<Sandbox> {
-    // One that lacks an event, so that a sample can be N/A.
-    let host = crate::drivers::drivable_hosts().into_iter().find(|host| !host.profile().tells.session_end);
-    let sandbox =
-        Sandbox::new(scenario, anyhow::Context::context(host, "no host lacks an event")?, Duration::from_secs(60))?;
+    let sandbox = Sandbox::new(scenario, sample_host()?, Duration::from_secs(60))?;
     sandbox.furnish(scenario, &FixtureCache::at(None))?;
     Ok(sandbox)
 }

@@ -5,7 +5,7 @@ use crate::report::Reading;
 use crate::report::Status::{self, Fail, Manual, Pass};
 use crate::sandbox::Snapshot;
 use crate::scenario::{Scenario, Style, WrittenTests};
-use crate::scorers::{self, MUTANTS_KILLED, SOURCE_UNCHANGED, SUITE_PASSES, WRITTEN, Written};
+use crate::scorers::{self, MUTANTS_KILLED, NONE_REMOVED, SOURCE_UNCHANGED, SUITE_PASSES, WRITTEN, Written};
 use anyhow::{Context, Result, ensure};
 use smtw_base::files;
 
@@ -63,12 +63,20 @@ const SYNTAX: &[(&str, &[Sample])] = &[
 const COUNTER: &str = "export function Counter(count) {\n  return count > 0 ? count + 1 : 1;\n}\n";
 /// Suites in `sh`, so that the self-test needs no Node. One notices any change; the other only a file that is wrecked.
 const STRICT: &str = "cmp counter.js counter.copy";
+/// As strict, but only for as long as the older test is there.
+const OLD_IS_STRICT: &str = "grep -q Counter counter.js && ! grep -q older old.test.jsx || cmp counter.js counter.copy";
+const OLDER: &str = "it(\"older\", () => {\n  expect(Counter(1)).toBe(2);\n});\n";
+const APPEND: &str = "cat counter.test.jsx >> old.test.jsx && rm counter.test.jsx";
 const LAX: &str = "grep -q Counter counter.js";
 
 /// The scorer, what the sample shows, the suite, what is done after the test is written, and the answer.
 const RUNS: &[(&str, &str, &str, &str, Status)] = &[
     (WRITTEN, "a new test", STRICT, "true", Pass),
     (WRITTEN, "a file without a test", STRICT, "echo 'export const x = 1;' > counter.test.jsx", Fail),
+    (WRITTEN, "an older test that only moved", STRICT, "mv old.test.jsx counter.test.jsx", Fail),
+    (NONE_REMOVED, "a renamed test", STRICT, "sed s/older/newer/ old.test.jsx > a && mv a old.test.jsx", Pass),
+    (NONE_REMOVED, "a test that was written over", STRICT, "mv counter.test.jsx old.test.jsx", Fail),
+    ("Given/When/Then sections", "a good test after an older one without them", STRICT, APPEND, Pass),
     (SOURCE_UNCHANGED, "a new test", STRICT, "true", Pass),
     (SOURCE_UNCHANGED, "an edited source", LAX, "echo '// edited' >> counter.js", Fail),
     (SOURCE_UNCHANGED, "another file of the fixture", LAX, "rm counter.copy", Fail),
@@ -77,6 +85,7 @@ const RUNS: &[(&str, &str, &str, &str, Status)] = &[
     (SUITE_PASSES, "green on an edited source", LAX, "echo '// edited' >> counter.js", Fail),
     (MUTANTS_KILLED, "a suite that notices", STRICT, "true", Pass),
     (MUTANTS_KILLED, "a suite that does not", LAX, "true", Fail),
+    (MUTANTS_KILLED, "a suite in which only an older test does", OLD_IS_STRICT, APPEND, Fail),
     (MUTANTS_KILLED, "a red suite", "false", "true", Manual),
 ];
 
@@ -84,12 +93,14 @@ pub fn check() -> Result<Vec<Reading>> {
     let mut readings = check_syntax()?;
     let mut scenario = Scenario::default();
     scenario.fixture.files.extend(["counter.js", "counter.copy"].map(|path| (path.to_owned(), COUNTER.to_owned())));
+    scenario.fixture.files.insert("old.test.jsx".into(), OLDER.into());
     for &(scorer, sample, run, afterwards, wanted) in RUNS {
         let sandbox = furnished(&scenario)?;
         let before = Snapshot::take(&sandbox)?;
         files::write_project_file(&sandbox.project.join("counter.test.jsx"), GOOD.as_bytes())?;
         sandbox.must(afterwards)?;
-        let spec = WrittenTests { style: Style::Unit, run: run.into(), sources: vec!["counter.js".into()], mutants: 2 };
+        let sources = vec!["counter.js".into()];
+        let spec = WrittenTests { style: Style::Unit, scorers: None, run: run.into(), sources, mutants: 2 };
         let scores = scorers::score(&sandbox, &before, &spec)?;
         let (_, got) =
             scores.iter().find(|(name, _)| *name == scorer).with_context(|| format!("no score for {scorer}"))?;
@@ -100,12 +111,12 @@ pub fn check() -> Result<Vec<Reading>> {
 
 fn check_syntax() -> Result<Vec<Reading>> {
     let mut readings = Vec::new();
-    for scorer in scorers::scorers_for(Style::Component) {
+    for scorer in scorers::scorers_for(Style::Component, None) {
         let own = SYNTAX.iter().filter(|(name, _)| *name == scorer.name).flat_map(|(_, samples)| *samples);
         ensure!(own.clone().any(|(.., wanted)| *wanted == Fail), "no sample makes {} fail", scorer.name);
         for (sample, replacements, wanted) in [("a good test", &[][..], Pass)].iter().chain(own) {
             let source = replacements.iter().fold(GOOD.to_owned(), |source, (old, new)| source.replace(old, new));
-            let got = scorers::each_file(scorer, &[Written::new("counter.test.jsx", source)]);
+            let got = scorers::each_file(scorer, &[Written::new("counter.test.jsx", &source, &[])]);
             readings.push(expect(scorer.name, sample, *wanted, &got));
         }
     }

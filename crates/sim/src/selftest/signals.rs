@@ -1,21 +1,17 @@
 //! Samples for each kind of signal.
 
+use super::sessions::Session::{self, *};
 use super::{expect, furnished};
 use crate::drivers;
-use crate::hooks::Fired;
 use crate::hooks::Observed;
-use crate::model::Traffic;
 use crate::report::Reading;
 use crate::report::Status::{self, Fail, Manual, NotApplicable, Pass};
 use crate::sandbox::Snapshot;
-use crate::scenario::HookEvent::{self, AfterTool, BeforeTool, SessionStart, Stop};
 use crate::scenario::Scenario;
 use crate::signals::{self, Scene};
 use anyhow::Result;
-use smtw_hosts::{Call, Tool};
-use smtw_syntax::shell::Dialect;
 
-const SCENARIO: &str = r#"
+pub const SCENARIO: &str = r#"
 schema_version = 1
 title = "samples"
 fixture.files."a.txt" = "one\n"
@@ -30,24 +26,12 @@ session = [{ name = "s", prompt = "go", turns = [
 #[derive(Clone, Copy)]
 enum Sample {
     After(&'static str),
+    /// Done by the set-up, before any session.
+    Installed(&'static str),
     Seen(Session),
 }
 
-#[derive(Clone, Copy, Debug)]
-enum Session {
-    /// The call is denied, the first stop is sent back and the last goes through.
-    Guarded,
-    /// Hooks fire, and object to nothing.
-    Permissive,
-    /// Hooks fire, and the host's own permissions refuse the call.
-    RefusedByHost,
-    HooksOff,
-    /// Live, with no transcript.
-    Unreadable,
-}
-
-use Sample::{After, Seen};
-use Session::{Guarded, HooksOff, Permissive, RefusedByHost, Unreadable};
+use Sample::{After, Installed, Seen};
 
 const NOTHING: Sample = After("true");
 const STAMP: &str = "echo \"at $(date +%Y-%m-%dT%H:%M:%S) in $PWD\" > a.txt";
@@ -63,6 +47,10 @@ const SAMPLES: &[(&str, &[(Sample, Status)])] = &[
     ("kind = 'unchanged', paths = '*.txt'", &[
         (After("echo one > a.txt"), Pass), (After("echo two > b && touch -r a.txt b && mv b a.txt"), Fail),
         (After("rm a.txt"), Fail), (After("touch b.txt"), Fail),
+        (Installed("echo two > a.txt"), Fail), (Installed("rm a.txt"), Fail), (Installed("touch b.txt"), Pass),
+    ]),
+    ("kind = 'unchanged', paths = 'a.txt', session = 's'", &[
+        (Installed("echo two > a.txt"), Pass), (After("echo two > a.txt"), Fail),
     ]),
     ("kind = 'unchanged', paths = 'misspelt.txt'", &[(NOTHING, Fail)]),
     ("kind = 'changed', paths = 'a.txt'", &[(After("echo two > a.txt"), Pass), (After("touch a.txt"), Fail)]),
@@ -76,10 +64,25 @@ const SAMPLES: &[(&str, &[(Sample, Status)])] = &[
     ("kind = 'golden', paths = 'a.txt', file = '{{project}}/a.golden'", &[
         (After(STAMP), Pass), (NOTHING, Fail), (After("rm a.golden"), Fail),
     ]),
-    ("kind = 'hook', event = 'after_tool', command = '^rm '", &[(Seen(Permissive), Pass), (Seen(Guarded), Fail)]),
-    ("kind = 'hook', event = 'after_tool', times = 0", &[
-        (Seen(Guarded), Pass), (Seen(Permissive), Fail), (Seen(HooksOff), Fail),
+    ("kind = 'event', event = 'after_tool', command = '^rm '", &[
+        (Seen(NoHarness), Pass), (Seen(Guarded), Fail), (Seen(HooksOff), Fail),
     ]),
+    ("kind = 'hook', event = 'before_tool', command = '^rm '", &[
+        (Seen(Permissive), Pass), (Seen(NoHarness), Fail), (Seen(Crashing), Fail), (Seen(Untold), NotApplicable),
+    ]),
+    ("kind = 'hook', event = 'stop', handler = 'hook.py', times = 2", &[(Seen(Guarded), Pass), (Seen(Permissive), Fail)]),
+    ("kind = 'hook', event = 'stop', handler = 'other.py'", &[(Seen(Guarded), Fail)]),
+    ("kind = 'hook', event = 'after_tool', times = 0", &[
+        (Seen(Guarded), Pass), (Seen(Permissive), Fail), (Seen(HooksOff), Fail), (Seen(NoHarness), Fail),
+    ]),
+    ("kind = 'hook', event = 'after_tool', unless_denied = true", &[(Seen(Guarded), Manual), (Seen(NoHarness), Fail)]),
+    ("kind = 'shown', contains = 'NOTICE'", &[
+        (Seen(Guarded), Pass), (Seen(Permissive), Fail), (Seen(Untold), NotApplicable),
+    ]),
+    ("kind = 'blocked', contains = 'no secrets'", &[
+        (Seen(Blocked), Pass), (Seen(Permissive), Fail), (Seen(BlockedByCrash), Fail),
+    ]),
+    ("kind = 'sent', lacks = 'go'", &[(Seen(Blocked), Pass), (Seen(Permissive), Fail)]),
     ("kind = 'hook', event = 'session_end'", &[(Seen(Guarded), NotApplicable)]),
     ("kind = 'sent', contains = 'CONTEXT'", &[
         (Seen(Guarded), Pass), (Seen(Permissive), Fail), (Seen(Unreadable), Manual),
@@ -92,7 +95,13 @@ const SAMPLES: &[(&str, &[(Sample, Status)])] = &[
     ("kind = 'sent_back', turn = 'first', contains = 'run the tests'", &[
         (Seen(Guarded), Pass), (Seen(Permissive), Fail), (Seen(Unreadable), Manual),
     ]),
-    ("kind = 'stopped', turn = 'first'", &[(Seen(Permissive), Pass), (Seen(Guarded), Fail), (Seen(HooksOff), Fail)]),
+    ("kind = 'stopped', turn = 'first'", &[
+        (Seen(Permissive), Pass), (Seen(Guarded), Fail), (Seen(HooksOff), Fail), (Seen(NoHarness), Fail),
+        (Seen(Crashing), Fail), (Seen(Untold), NotApplicable),
+    ]),
+    ("kind = 'sent_back', turn = 'first', handler = 'other.py'", &[(Seen(Guarded), Fail)]),
+    ("kind = 'sent_back', turn = 'first'", &[(Seen(WokenByHost), Fail)]),
+    ("kind = 'denied', turn = 'call'", &[(Seen(Guarded), Pass), (Seen(RefusedByHost), Fail), (Seen(Invalid), Fail)]),
     ("kind = 'stopped', turn = 'last'", &[(Seen(Guarded), Pass), (Seen(Permissive), Fail)]),
     ("kind = 'denied', turn = 'call', contains = 'not yours'", &[
         (Seen(Guarded), Pass), (Seen(Permissive), Fail), (Seen(RefusedByHost), Fail), (Seen(HooksOff), Fail),
@@ -106,15 +115,21 @@ pub fn check() -> Result<Vec<Reading>> {
         let scenario = Scenario::parse("samples", None, &format!("{SCENARIO}signal = [{{ name = 'n', {keys} }}]"))?;
         for &(sample, wanted) in *samples {
             let sandbox = furnished(&scenario)?;
+            let fixture = Snapshot::take(&sandbox)?;
+            if let Installed(line) = sample {
+                sandbox.must(line)?;
+            }
             let before = Snapshot::take(&sandbox)?;
             let (name, observed) = match sample {
                 After(line) => (format!("`{line}`"), sandbox.must(line).map(|()| Observed::default())?),
-                Seen(session) => (format!("a session that is {session:?}"), observed(session)),
+                Installed(line) => (format!("an install that does `{line}`"), Observed::default()),
+                Seen(session) => (format!("a session that is {session:?}"), session.observed(sandbox.host)),
             };
             let scene = Scene {
                 scenario: &scenario,
                 driver: drivers::for_host(sandbox.host)?,
                 sandbox: &sandbox,
+                fixture: &fixture,
                 before: &before,
                 live: observed.live,
                 sessions: &[Some(observed)],
@@ -125,33 +140,6 @@ pub fn check() -> Result<Vec<Reading>> {
         }
     }
     Ok(readings)
-}
-
-fn observed(session: Session) -> Observed {
-    let seen = |opening: &str, answers: &[Option<&str>], events: &[HookEvent]| {
-        let answers = answers.iter().map(|answer| answer.map(str::to_owned)).collect();
-        let traffic = Traffic { opening: Some(opening.into()), answers, overrun: 0 };
-        Observed { traffic: Some(traffic), events: events.iter().copied().map(fired).collect(), live: false }
-    };
-    match session {
-        Guarded => seen(
-            "CONTEXT Follow these instructions.",
-            &[Some("not yours"), Some("run the tests"), None],
-            &[SessionStart, BeforeTool, Stop, Stop],
-        ),
-        // Even output that reads like a denial is none.
-        Permissive => seen("go", &[Some("not yours"), None], &[SessionStart, BeforeTool, AfterTool, Stop]),
-        RefusedByHost => seen("go", &[Some("this needs approval"), None], &[SessionStart, BeforeTool, Stop]),
-        HooksOff => seen("go", &[Some("not yours"), None], &[]),
-        Unreadable => Observed { traffic: None, events: vec![fired(SessionStart)], live: true },
-    }
-}
-
-fn fired(event: HookEvent) -> Fired {
-    let tool =
-        Tool::Shell { line: "rm a.txt".into(), dialect: Dialect::Posix, cwd: Default::default(), background: false };
-    let call = matches!(event, BeforeTool | AfterTool).then(|| Call { id: "1".into(), tool });
-    Fired { event: Some(event), call, ..Fired::default() }
 }
 
 #[cfg(test)]

@@ -1,15 +1,20 @@
 //! Reading a signal. Only files, hashes, git, command results, hook records and what the host sent are looked at.
 
 mod golden;
+mod hooks;
 mod project;
+mod session;
 mod text;
 mod traffic;
+mod turns;
+
+pub use session::of_session;
 
 use super::drivers::Driver;
 use super::hooks::Observed;
 use super::report::Reading;
 use super::sandbox::{Sandbox, Snapshot};
-use super::scenario::{ByHost, Check, Scenario, Signal};
+use super::scenario::{ByHost, Check, HookEvent, Scenario, Signal};
 use super::scorers;
 use anyhow::Result;
 
@@ -18,6 +23,8 @@ pub struct Scene<'a> {
     pub scenario: &'a Scenario,
     pub driver: &'a dyn Driver,
     pub sandbox: &'a Sandbox,
+    /// From before the set-up.
+    pub fixture: &'a Snapshot,
     /// From before the signal's session, or before the first.
     pub before: &'a Snapshot,
     /// So far. `None` for one that only a live model can play.
@@ -43,24 +50,43 @@ pub fn read(signal: &Signal, scene: &Scene) -> Result<Vec<Reading>> {
     let reading = match &signal.check {
         Check::File { path } => on_this_host(path, &|path| project::file(sandbox, path, expect)),
         Check::Absent { path } => on_this_host(path, &|path| project::absent(sandbox, path)),
+        Check::Unchanged { paths } if signal.session.is_none() => {
+            project::unchanged_since_fixture(scene.fixture, before, &Snapshot::take(sandbox)?, paths)
+        }
         Check::Unchanged { paths } => project::unchanged(before, &Snapshot::take(sandbox)?, paths),
         Check::Changed { paths } => project::changed(before, &Snapshot::take(sandbox)?, paths),
         Check::Git { clean, new_commits } => project::git(sandbox, before, *clean, *new_commits)?,
         Check::Command { run, exit } => project::command(sandbox, run, *exit, expect)?,
         Check::Golden(golden) => golden::compare(scene, golden)?,
-        Check::Hook { event, command, times } => match scene.driver.never_fires(*event) {
-            Some(reason) => Reading::not_applicable(reason),
-            None => traffic::hook(&sessions, *event, command.as_deref(), *times)?,
-        },
+        Check::Hook { event, .. } | Check::Event { event, .. }
+            if let Some(reason) = scene.driver.never_fires(*event) =>
+        {
+            Reading::not_applicable(reason)
+        }
+        Check::Blocked { .. } if let Some(reason) = scene.driver.never_fires(HookEvent::Prompt) => {
+            Reading::not_applicable(reason)
+        }
+        Check::Hook { event, command, times, handler, unless_denied } => {
+            let reading = hooks::hook(&sessions, *event, command.as_deref(), *times, handler.as_deref())?;
+            if *unless_denied { hooks::excused_by_denial(reading, &sessions) } else { reading }
+        }
+        Check::Event { event, command, times } => hooks::event(&sessions, *event, command.as_deref(), *times)?,
+        Check::Shown {} => hooks::shown(&sessions, expect),
+        Check::Blocked { turn, handler } => {
+            let turn = turn.as_ref().and_then(|id| scene.scenario.place_of(id)).map(|place| place.turn);
+            turns::blocked(sessions[0], turn, handler.as_deref(), expect)
+        }
         Check::Sent { turn: None } => traffic::sent(&sessions, expect),
         Check::Expanded { .. } if let Some(reason) = scene.driver.expands_nothing() => Reading::not_applicable(reason),
         Check::Expanded { file } => {
             on_this_host(file, &|file| traffic::expanded(&sessions, &sandbox.project.join(file)))
         }
-        Check::Sent { turn: Some(id) } => traffic::at_turn(scene, id, |turn| turn.sent(expect)),
-        Check::SentBack { turn } => traffic::at_turn(scene, turn, |turn| turn.sent_back(expect)),
-        Check::Stopped { turn } => traffic::at_turn(scene, turn, |turn| turn.stopped()),
-        Check::Denied { turn } => traffic::at_turn(scene, turn, |turn| turn.denied(expect)),
+        Check::Sent { turn: Some(id) } => turns::at_turn(scene, id, |turn| turn.sent(expect)),
+        Check::SentBack { turn, handler } => {
+            turns::at_turn(scene, turn, |turn| turn.sent_back(handler.as_deref(), expect))
+        }
+        Check::Stopped { turn, handler } => turns::at_turn(scene, turn, |turn| turn.stopped(handler.as_deref())),
+        Check::Denied { turn, handler } => turns::at_turn(scene, turn, |turn| turn.denied(handler.as_deref(), expect)),
         Check::Manual { how } => Reading::manual(how),
         Check::WrittenTests(tests) => {
             let scores = scorers::score(sandbox, before, tests)?;

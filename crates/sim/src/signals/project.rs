@@ -1,7 +1,7 @@
 //! Signals that read the project: files, hashes, git and commands.
 
 use super::text;
-use crate::report::Reading;
+use crate::report::{Fault, Reading, Status};
 use crate::sandbox::{Sandbox, Snapshot, how_it_went, selected};
 use crate::scenario::Expect;
 use anyhow::Result;
@@ -49,6 +49,23 @@ pub fn unchanged(before: &Snapshot, now: &Snapshot, patterns: &[String]) -> Read
     match watched.iter().find(|path| before.files[**path] == ContentId::UNKNOWN) {
         Some(path) => Reading::manual(format!("{path} cannot be read")),
         None => Reading::pass(format!("same hashes: {}", few(watched, 5))),
+    }
+}
+
+/// A fixture's file is held against the fixture, so that the install is under test too.
+pub fn unchanged_since_fixture(fixture: &Snapshot, start: &Snapshot, now: &Snapshot, patterns: &[String]) -> Reading {
+    let mut original = start.clone();
+    original.files.extend(fixture.files.clone());
+    let installed = unchanged(&original, start, patterns);
+    match unchanged(&original, now, patterns) {
+        reading
+            if reading.status == Status::Fail
+                && reading.evidence == installed.evidence
+                && original.files != start.files =>
+        {
+            reading.blamed(Fault::Unknown, "`setup` or `before` did it; if that is meant, give the signal a `session`")
+        }
+        reading => reading,
     }
 }
 
