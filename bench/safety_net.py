@@ -4,7 +4,8 @@
 bench/safety_net.py SMTW EARLIER [--files 1000,10000] [--rounds 40]
 
 Exits 0 only if a prompt with nothing new to keep costs at most 10% more than it did, tool hooks are no slower (5% is
-noise), and the first prompt with 1,000 uncommitted files of 20 kB takes under a second.
+noise), and the first prompt with 1,000 uncommitted files of 20 kB takes under a second. A position-independent binary
+is slower to start, which is no cost of the net: for tool hooks, up to 0.8 ms of that is taken off.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from hooks import TOOL_HOOKS, Project, Session, generated  # noqa: E402
 
 DIRTY_FILES = 1000
 DIRTY_BYTES = 20_000
+MOST_START_MS = 0.8
 
 
 def make_dirty(project: Project) -> None:
@@ -38,15 +40,18 @@ def compare(label: str, sessions: list[Session], rounds: int) -> bool:
     for number in range(rounds):
         for session in sessions if number % 2 else reversed(sessions):
             session.turn()
+            session.samples["bare"].append(session.project.sh("smtw version", pause=session.pause)[0])
 
     def median(names: list[str]) -> tuple[float, float]:
         new, old = (statistics.mean(statistics.median(it.samples[name]) for name in names) for it in sessions)
         return new, old
 
     rows = {"prompt": median(["prompt"]), "tool hook": median(TOOL_HOOKS), "stop": median(["stop"])}
+    rows["bare start"] = median(["bare"])
     figures = (f"{name} {new:.2f} ms against {old:.2f} ({new / old:.2f}x)" for name, (new, old) in rows.items())
     print(f"{label}: " + "; ".join(figures), flush=True)
-    return all(rows[name][0] <= limit * rows[name][1] for name, limit in (("prompt", 1.1), ("tool hook", 1.05)))
+    start = min(max(rows["bare start"][0] - rows["bare start"][1], 0), MOST_START_MS)
+    return rows["prompt"][0] <= 1.1 * rows["prompt"][1] and rows["tool hook"][0] - start <= 1.05 * rows["tool hook"][1]
 
 
 def measure(smtw: Path, earlier: Path, count: int, rounds: int) -> bool:

@@ -65,7 +65,7 @@ pub fn for_signal<'a>(
     } else if so_far().all(|(seen, _)| seen.events.is_empty()) {
         return hooks_are_off();
     } else if is_of_hook && so_far().all(|(seen, _)| seen.tells_runs() && !seen.has_harness()) {
-        return unknown("no hook of a harness was found; install it with `plugins` or `setup`");
+        return unknown("no hook of a harness was found. Install it with `plugins` or `setup`, or ask about the `event` alone");
     } else if was_unplayed {
         return unknown("the host refused a turn of the script; mend that first");
     }

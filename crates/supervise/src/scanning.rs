@@ -123,9 +123,9 @@ fn write(ledger: &Ledger, work: &Work, changes: Vec<(String, Change)>, began: Mi
         ledger.append("", [Record::Scanned { through: began }]).context("could not write the ledger")?;
     }
     if work.succeeded || work.windows.iter().all(|window| window.grace_until.is_some()) {
-        List::Pending.remove(ledger);
+        let was_listed = List::Pending.remove(ledger);
         // The session may have opened a call meanwhile, and found itself still listed.
-        if !work.succeeded && ledger.fold::<Work>()?.state.unscanned_since().is_some() {
+        if was_listed && !work.succeeded && ledger.fold::<Work>()?.state.unscanned_since().is_some() {
             List::Pending.add(ledger);
         }
     }

@@ -43,8 +43,9 @@ impl List {
         }
     }
 
-    pub fn remove(self, ledger: &Ledger) {
-        let _ = std::fs::remove_file(self.folder(&ledger.state).join(&ledger.name));
+    /// Whether it was listed.
+    pub fn remove(self, ledger: &Ledger) -> bool {
+        std::fs::remove_file(self.folder(&ledger.state).join(&ledger.name)).is_ok()
     }
 }
 
@@ -99,7 +100,7 @@ pub fn prune(state: &Path, due: &[Ledger]) {
     for ledger in due {
         let _ = std::fs::remove_file(ledger.path());
         let _ = std::fs::remove_dir_all(ledger.cache_folder());
-        [List::Pending, List::Owing].into_iter().for_each(|list| list.remove(ledger));
+        [List::Pending, List::Owing].into_iter().for_each(|list| _ = list.remove(ledger));
     }
     let cache = state.join("cache");
     let abandoned =

@@ -50,6 +50,8 @@ impl Driver for QwenCode {
         let settings = json!({
             "security": {"auth": {"selectedType": "openai"}}, "permissions": {"allow": allowed},
             "general": {"enableAutoUpdate": false},
+            // On a busy machine, its terminal can lose the output of a quick command.
+            "tools": {"shell": {"enableInteractiveShell": false}},
             "privacy": {"usageStatisticsEnabled": false}, "telemetry": {"enabled": false},
             "memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false},
         });

@@ -91,8 +91,11 @@ impl<'t> Present<'t> {
 
     /// The same as long as no file has come, gone or changed, and `HEAD` has not moved. 0 if one is too new to tell.
     pub fn digest(&self) -> u64 {
-        let of =
-            |file: Found| (file.stamp != 0).then(|| tree::mix(file.path.bytes().map(u64::from).chain([file.stamp])));
+        let of = |file: Found| {
+            let (words, rest) = file.path.as_bytes().as_chunks();
+            let path = words.iter().map(|word| u64::from_le_bytes(*word)).chain(rest.iter().map(|&byte| byte.into()));
+            (file.stamp != 0).then(|| tree::mix(path.chain([file.stamp])))
+        };
         self.files().try_fold(self.tree.head_stamp() | 1, |sum, file| Some(sum.wrapping_add(of(file)?))).unwrap_or(0)
     }
 

@@ -76,7 +76,7 @@ pub fn judge(session: &mut Session, event: &Event, stop: &Stop) -> Result<Vec<Ob
             debt.to_remember().into_iter().for_each(|record| session.record(record));
             match (event.is_subagent, debt.is_clear()) {
                 (true, _) => {}
-                (false, true) => List::Owing.remove(&session.ledger),
+                (false, true) => _ = List::Owing.remove(&session.ledger),
                 (false, false) => List::Owing.add(&session.ledger),
             }
         }
