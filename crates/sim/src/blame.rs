@@ -1,7 +1,8 @@
 //! Whose fault a failure is. Without evidence, nobody's.
 
 use super::drivers::Driver;
-use super::hooks::{Divergence, Fate, Observed};
+use super::hooks::{Fate, Observed};
+use super::replay::Divergence;
 use super::report::{Diagnosis, Fault, Reading, Status};
 use super::scenario::{Check, Scenario, Signal};
 use anyhow::Result;
@@ -65,7 +66,9 @@ pub fn for_signal<'a>(
     } else if so_far().all(|(seen, _)| seen.events.is_empty()) {
         return hooks_are_off();
     } else if is_of_hook && so_far().all(|(seen, _)| seen.tells_runs() && !seen.has_harness()) {
-        return unknown("no hook of a harness was found. Install it with `plugins` or `setup`, or ask about the `event` alone");
+        return unknown(
+            "no hook of a harness was found. Install it with `plugins` or `setup`, or ask about the `event` alone",
+        );
     } else if was_unplayed {
         return unknown("the host refused a turn of the script; mend that first");
     }

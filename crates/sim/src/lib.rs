@@ -2,17 +2,19 @@
 //!
 //! `run` plays each `scenario` in a `sandbox`. One `session` starts the host through its entry in `drivers`, answers
 //! it from `model` and records its `hooks`. `signals` and `scorers` turn that into the rows of a `report`,
-//! and `blame` places each failure.
+//! and `blame` places each failure, with the help of a `replay`.
 
 #![cfg_attr(not(test), deny(clippy::print_stdout))]
 
 mod bench;
 mod blame;
+mod calls;
 mod drivers;
 mod hooks;
 mod live;
 mod model;
 mod probe;
+mod replay;
 mod report;
 mod run;
 mod sandbox;

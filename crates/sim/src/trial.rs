@@ -2,7 +2,8 @@
 
 use super::bench::Bench;
 use super::blame::{self, Replayed};
-use super::hooks::{Observed, Replay};
+use super::hooks::Observed;
+use super::replay::Replay;
 use super::report::{Reading, Status};
 use super::sandbox::{FixtureCache, Sandbox, Snapshot};
 use super::scenario::{Scenario, Signal};

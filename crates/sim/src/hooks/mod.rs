@@ -1,17 +1,13 @@
-//! Hook events: recorded while the host runs, joined with its account of the harness's hooks, and replayed without it.
+//! Hook events: recorded while the host runs, and joined with its account of the harness's hooks.
 
 mod account;
-mod calls;
 mod faults;
 mod observed;
 mod recorder;
-mod replay;
 
 pub use account::{Account, Batch, Outcome, Run};
-pub use calls::Fate;
 pub use observed::Observed;
 pub use recorder::{Recorder, is_recorder, record};
-pub use replay::{Divergence, Replay};
 
 use super::scenario::HookEvent;
 use smtw_hosts::{Call, Host, Kind, Payload, Tool, foreign};
@@ -47,6 +43,18 @@ pub struct Ran {
     pub is_untold: bool,
     /// Nor whether it answered at all.
     pub is_doubtful: bool,
+}
+
+/// What came of a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Ran,
+    /// By a hook.
+    Denied,
+    /// The host would have asked the person.
+    NotAllowed,
+    /// The host does not know the tool, or could not do what the call asks.
+    Invalid,
 }
 
 impl Fired {

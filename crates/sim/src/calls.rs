@@ -1,20 +1,9 @@
 //! What came of a scripted turn, from the events that the host fired between it and the next request.
 
-use super::{Fired, Observed, completion};
 use crate::drivers::Driver;
+use crate::hooks::{Fate, Fired, Observed, completion};
 use crate::scenario::{Action, HookEvent, Session};
 use smtw_hosts::Tool;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
-    Ran,
-    /// By a hook.
-    Denied,
-    /// The host would have asked the person.
-    NotAllowed,
-    /// The host does not know the tool, or could not do what the call asks.
-    Invalid,
-}
 
 impl Observed {
     /// The indices of the events that a turn set off for its own agent.

@@ -1,8 +1,8 @@
 //! Standing in for the host: the recorded events go to the harness's hooks again, in a fresh sandbox, and the calls
 //! between them are made again.
 
-use super::{Fate, Fired, Observed, Outcome, Run, completion};
 use crate::drivers::Driver;
+use crate::hooks::{Fate, Fired, Observed, Outcome, Run, completion};
 use crate::model::{Exchange, Traffic};
 use crate::sandbox::Sandbox;
 use crate::scenario::{HookEvent, Session};
