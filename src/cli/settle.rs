@@ -91,6 +91,10 @@ pub fn run(args: Args) -> Result<u8> {
     if !commits.left_out.is_empty() {
         lines.push(format!("Left uncommitted, as they were before the phase: {}", few(&commits.left_out, 8)));
     }
+    if !commits.in_submodules.is_empty() {
+        let files = few(&commits.in_submodules, 8);
+        lines.push(format!("Not committed here, as they are in a submodule: {files}. Commit them there, and then it."));
+    }
     if !commits.secrets.is_empty() {
         let files = few(&commits.secrets, 8);
         lines.push(format!(

@@ -2,14 +2,14 @@
 
 use super::{Root, print_json};
 use crate::reporting::timeline::outcome;
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use serde_json::json;
 use smtw_base::process::{Ending, Options};
 use smtw_base::text::{few, printable};
 use smtw_project::Project;
 use smtw_project::checks::{Catalogue, Run, Selection, Verdict};
 use smtw_settle::coverage::{self, Coverage, Measurement};
-use smtw_supervise::{Decision, Session, Standing};
+use smtw_supervise::{Session, Standing, ask_the_guard};
 use std::time::Duration;
 
 #[derive(clap::Args)]
@@ -104,22 +104,6 @@ fn run_owed(
         lines = owed_commands(&standings).into_iter().filter(|line| all_passed && !tried.contains(line)).collect();
     }
     Ok(standings)
-}
-
-/// No hook sees the lines that we run, so an agent must not get through us what the guard would refuse it.
-fn ask_the_guard(project: &Project, session: Option<&Session>, line: &str) -> Result<()> {
-    if session.is_none() && !smtw_hosts::called_by_agent() {
-        return Ok(());
-    }
-    let answer = smtw_supervise::guard_answer(project, session, line, &project.root);
-    // Only a hook uses an approval up.
-    let is_approved = answer.findings.iter().any(|finding| finding.row == smtw_supervise::guard::Row::Approved);
-    match answer.decision {
-        _ if project.config.mode == smtw_project::config::Mode::Observe => Ok(()),
-        Decision::Allow if is_approved => bail!("`{}` was approved for one run, so run it yourself", printable(line)),
-        Decision::Allow => Ok(()),
-        Decision::Ask | Decision::Deny => bail!("`{}` was not run. {}", printable(line), answer.message),
-    }
 }
 
 /// The sessions' changes count from where each began, and any other uncommitted work from the last commit.

@@ -27,7 +27,8 @@ pub fn by_session(work: &Work, since: Micros) -> impl Iterator<Item = &str> {
     changed.map(|(path, _)| path)
 }
 
-/// Uncommitted files that no session in `sessions` wrote. Deleted ones have no time, so they always count.
+/// Uncommitted files that no session in `sessions` wrote. Deleted ones have no time, so they always count. With no
+/// session at all, so does what was committed since a time that is given.
 pub fn unrecorded(project: &Project, sessions: &[&Reviewed], since: Micros) -> Result<BTreeSet<String>> {
     let is_recent = |path: &str| {
         let modified = project.root.join(path).symlink_metadata().and_then(|file| file.modified());
@@ -41,10 +42,21 @@ pub fn unrecorded(project: &Project, sessions: &[&Reviewed], since: Micros) -> R
         let top = path.split('/').next().unwrap_or(path);
         top.starts_with(NATIVE) || top == LEGACY || smtw_hosts::is_settings_file(&project.root.join(path))
     };
-    let paths = match git::uncommitted(&project.root) {
+    let mut paths = match git::uncommitted(&project.root) {
         Ok(paths) => paths,
         Err(error) if project.root.join(".git").exists() => return Err(error),
         Err(_) => Vec::new(),
     };
-    Ok(paths.into_iter().filter(|path| !is_ours(path) && is_recent(path) && !is_recorded(path)).collect())
+    if sessions.is_empty() && since > 0 {
+        let since = format!("--since=@{} +0000", since / clock::SECOND);
+        let log = ["log", "-z", "--format=", "--name-only", "--no-renames", "--relative", "--diff-filter=d", &since];
+        // It fails before the first commit, and outside git.
+        paths.extend(
+            git::list(&project.root, log).into_iter().flatten().filter(|path| project.root.join(path).exists()),
+        );
+    }
+    Ok(paths
+        .into_iter()
+        .filter(|path| !path.is_empty() && !is_ours(path) && is_recent(path) && !is_recorded(path))
+        .collect())
 }

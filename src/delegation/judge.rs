@@ -200,7 +200,7 @@ impl Judge<'_> {
         Ok(self.terms.run && fault.is_none())
     }
 
-    /// With no hook to say whose the uncommitted changes are, they are all taken for the agent's.
+    /// With no hook to say whose the changes are, they are all taken for the agent's.
     fn unobserved(&mut self, changed: &BTreeSet<String>, is_verified: bool) -> Result<()> {
         let whose = self.terms.agent.as_ref().map(|agent| format!(" of {agent}")).unwrap_or_default();
         let silence = format!("no hook recorded a session{whose}. `smtw doctor` finds out why hooks do not fire.");
@@ -239,6 +239,7 @@ impl Judge<'_> {
     }
 
     fn passes_now(&self, line: &str) -> Result<bool> {
+        smtw_supervise::ask_the_guard(self.project, None, line)?;
         let (runs, finished) = smtw_supervise::run_check(self.project, None, line, &Options::default())?;
         let passed = !runs.is_empty() && runs.iter().all(|run| run.verdict == Verdict::Passed);
         if !passed {

@@ -68,7 +68,9 @@ fn without_hooks_nothing_is_taken_on_trust() {
     assert_eq!(findings(&project, "--run"), GREEN);
     project.person("touch ../marker");
     assert_eq!(findings(&project, "--since-file ../marker"), GREEN);
-    project.person("rm b.src");
+    project.person("echo 2 > a.src && git commit -qm unseen a.src");
+    assert_eq!(findings(&project, "--since-file ../marker"), ["unverified"]);
+    project.person("touch -d '-1 hour' a.src && rm b.src");
     assert_eq!(findings(&project, "--since-file ../marker"), ["unverified"]);
     assert_eq!(findings(&project, "--since-file absent"), ["unreadable"]);
     project.put(".git/index", "damaged");

@@ -1,6 +1,5 @@
 //! `settle --again`: whether settled phases still hold on today's code. It writes nothing in their folders.
 
-use crate::change;
 use crate::facts::PhaseFacts;
 use crate::finding::{Finding, Gate};
 use crate::gates::{GateRun, Options};
@@ -38,7 +37,7 @@ pub fn prove_again(
             Some(progress) => progress.draft.clone(),
             None => phase.read_draft()?.map_err(|problems| anyhow!(phase.describe(&problems[0])))?,
         };
-        let base = summary.as_ref().and_then(|summary| change::surviving_base(project, summary.base.as_deref()?));
+        let base = summary.as_ref().and_then(|summary| crate::base::surviving_base(project, summary.base.as_deref()?));
         let facts = PhaseFacts::new(project, phase, draft, base.as_deref())?;
         let waivers = summary.map(|summary| summary.waivers_in_force(project)).unwrap_or_default();
         let human = facts.draft.criteria.iter().filter(|it| it.human).map(|it| it.id.clone());

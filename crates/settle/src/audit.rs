@@ -1,6 +1,5 @@
 //! Re-running the proof behind the summaries that a branch brings, instead of believing them.
 
-use super::change;
 use super::draft::Draft;
 use super::facts::PhaseFacts;
 use super::finding::Gate;
@@ -79,8 +78,9 @@ fn reprove(project: &Project, phase: &Phase, merge_base: &str, is_alone: bool) -
     };
     let mut failures = summary.as_ref().map(|summary| discrepancies(phase, &draft, summary)).unwrap_or_default();
     let recorded = summary.as_ref().and_then(|summary| summary.base.as_deref());
-    let base =
-        recorded.filter(|base| change::surviving_base(project, base).as_deref() == Some(base)).unwrap_or(merge_base);
+    let base = recorded
+        .filter(|base| crate::base::surviving_base(project, base).as_deref() == Some(base))
+        .unwrap_or(merge_base);
     let settled_tier = draft.tier.max(summary.as_ref().map(|summary| summary.tier));
     let mut facts = PhaseFacts::new(project, phase, Draft { tier: settled_tier, ..draft }, Some(base))?;
 

@@ -9,6 +9,7 @@ use smtw_project::policy::Touched;
 use smtw_project::tree::ContentId;
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::Path;
 use std::time::Duration;
 
 /// A larger file is compared, but not read as text.
@@ -46,19 +47,9 @@ impl Change {
     pub fn since(project: &Project, base: Option<&str>) -> Result<Self> {
         let (paths, untracked) = list_files(project);
         let Some(base) = base else { return Ok(Self { base: None, files: Vec::new(), paths }) };
-        let changed = git::changed_since(&project.root, base)?;
-        let mut old: BTreeMap<String, Option<(u32, String)>> = untracked.into_iter().map(|path| (path, None)).collect();
-        // A submodule's old files are not in this repository.
-        let is_submodule =
-            |file: &git::Changed| file.new_mode == SUBMODULE || file.old.as_ref().is_some_and(|old| old.0 == SUBMODULE);
-        old.extend(changed.into_iter().filter(|file| !is_submodule(file)).map(|file| (file.path, file.old)));
+        let mut old = old_files(&project.root, base, untracked)?;
         old.retain(|path, _| !is_record(path));
-
-        let mut blobs = read_blobs(project, old.values().flatten().map(|(_, blob)| blob.as_str()))?.into_iter();
-        let files = old.into_iter().map(|(path, entry)| {
-            let old = entry.and_then(|(mode, _)| Some(Blob { mode, bytes: blobs.next()? }));
-            ChangedFile::read(project, path, old)
-        });
+        let files = old.into_iter().map(|(path, old)| ChangedFile::read(project, path, old));
         let files = files.filter(|file| file.old.is_some() || file.id.exists()).collect();
         Ok(Self { base: Some(base.to_owned()), files, paths })
     }
@@ -147,9 +138,42 @@ pub fn unified_diff(path: &str, old: &str, new: &str, context: usize) -> String 
     diff.unified_diff().context_radius(context).header(&format!("a/{path}"), &format!("b/{path}")).to_string()
 }
 
-fn read_blobs<'a>(project: &Project, ids: impl Iterator<Item = &'a str>) -> Result<Vec<Vec<u8>>> {
+/// What each file that differs from a commit was there, in this checkout and in its submodules.
+fn old_files(dir: &Path, base: &str, untracked: Vec<String>) -> Result<BTreeMap<String, Option<Blob>>> {
+    let is_submodule =
+        |file: &git::Changed| file.new_mode == SUBMODULE || file.old.as_ref().is_some_and(|old| old.0 == SUBMODULE);
+    let changed = git::changed_since(dir, base)?.into_iter().filter(|file| !is_submodule(file));
+    let mut entries: BTreeMap<_, _> = untracked.into_iter().map(|path| (path, None)).collect();
+    entries.extend(changed.map(|file| (file.path, file.old)));
+    let mut blobs = read_blobs(dir, entries.values().flatten().map(|(_, blob)| blob.as_str()))?.into_iter();
+    let mut read = |(mode, _)| Some(Blob { mode, bytes: blobs.next()? });
+    let mut old: BTreeMap<_, _> = entries.into_iter().map(|(path, entry)| (path, entry.and_then(&mut read))).collect();
+    for (path, commit) in submodules(dir, base)? {
+        let inner = dir.join(&path);
+        // Git lists no file of a submodule that is not checked out, and a shallow one may lack the commit.
+        if inner.join(".git").exists() && git::bytes(&inner, ["cat-file", "-e", &commit]).is_ok() {
+            let files = old_files(&inner, &commit, git::untracked(&inner)?)?;
+            old.extend(files.into_iter().map(|(file, blob)| (format!("{path}/{file}"), blob)));
+        }
+    }
+    Ok(old)
+}
+
+/// Each with the commit that `base` has for it.
+fn submodules(dir: &Path, base: &str) -> Result<Vec<(String, String)>> {
+    if !dir.join(".gitmodules").exists() {
+        return Ok(Vec::new());
+    }
+    let read = |line: &String| {
+        let (commit, path) = line.strip_prefix("160000 commit ")?.split_once('\t')?;
+        Some((path.to_owned(), commit.to_owned()))
+    };
+    Ok(git::list(dir, ["ls-tree", "-r", "-z", base])?.iter().filter_map(read).collect())
+}
+
+fn read_blobs<'a>(dir: &Path, ids: impl Iterator<Item = &'a str>) -> Result<Vec<Vec<u8>>> {
     let ids: Vec<&str> = ids.collect();
-    let blobs = git::blobs(&project.root, &ids, u64::MAX);
+    let blobs = git::blobs(dir, &ids, u64::MAX);
     ensure!(!process::interrupted(), "interrupted");
     blobs?
         .into_iter()
@@ -187,50 +211,6 @@ pub fn files_under(project: &Project, path: &str, honour_ignores: bool) -> Vec<S
     let entries = walk.filter_entry(|entry| entry.file_name() != ".git").build().flatten();
     let files = entries.filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
     files.map(|entry| project.relative(entry.path())).collect()
-}
-
-/// The commit that a phase approved now starts from. `None` outside git.
-pub fn head(project: &Project) -> Option<String> {
-    let ask = |arguments: &[&str]| git::text(&project.root, arguments).ok();
-    ask(&["rev-parse", "--verify", "-q", "HEAD"]).or_else(|| empty_tree(project))
-}
-
-fn empty_tree(project: &Project) -> Option<String> {
-    git::text(&project.root, ["rev-parse", "--git-dir"]).ok()?;
-    git::text(&project.root, ["hash-object", "-t", "tree", "--stdin"]).ok()
-}
-
-/// What stands for a recorded base today: itself or, once history has been rewritten, the last commit that it shares.
-pub fn surviving_base(project: &Project, recorded: &str) -> Option<String> {
-    if !recorded.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-        return None;
-    }
-    let shared = git::text(&project.root, ["merge-base", recorded, "HEAD"]).ok();
-    shared.or_else(|| empty_tree(project).filter(|empty| empty == recorded))
-}
-
-/// The main branch's name, if another branch is checked out.
-pub fn trunk(project: &Project) -> Option<String> {
-    let ask = |arguments: &[&str]| git::text(&project.root, arguments).ok();
-    let remote = ask(&["symbolic-ref", "-q", "refs/remotes/origin/HEAD"]);
-    let local = || ["main", "master"].into_iter().find(|name| ask(&["rev-parse", "--verify", "-q", name]).is_some());
-    let trunk = remote.as_deref().and_then(|name| name.strip_prefix("refs/remotes/origin/")).or_else(local)?;
-    (ask(&["symbolic-ref", "-q", "--short", "HEAD"])? != trunk).then(|| trunk.to_owned())
-}
-
-/// The base, moved past what a merge or a rebase has since brought from the main branch: that is other people's work.
-/// It stays where the main branch has this phase's `record`, or all of this branch, since then it has the work too.
-pub fn base_after_trunk(project: &Project, base: String, trunk: &str, record: &str) -> String {
-    let ask = |arguments: &[&str]| git::text(&project.root, arguments).ok();
-    let head = head(project);
-    [format!("refs/heads/{trunk}"), format!("refs/remotes/origin/{trunk}")].iter().fold(base, |base, trunk| {
-        let shared = ask(&["merge-base", trunk, "HEAD"]).filter(|shared| {
-            Some(shared) != head.as_ref()
-                && ask(&["merge-base", "--is-ancestor", &base, shared]).is_some()
-                && ask(&["cat-file", "-e", &format!("{shared}:./{record}")]).is_none()
-        });
-        shared.unwrap_or(base)
-    })
 }
 
 /// Drafts, summaries and state are about the change, and no part of it.

@@ -1,6 +1,6 @@
 //! The steps before settling: starting, approving and discarding a draft, and reporting on its tasks.
 
-use super::change::{self, Change};
+use super::change::Change;
 use super::draft::{Amended, Amendment, Draft, Template, plain_id};
 use super::facts;
 use super::finding::{Finding, Weight};
@@ -51,13 +51,15 @@ pub fn approve(project: &Project, phase: &Phase, draft: Draft, base: Option<&str
     let base = base.map(resolve).transpose()?;
     Progress::update(project, phase, |stored| {
         let Some(progress) = stored else {
-            let head = change::head(project);
+            let head = crate::base::head(project);
             let already_changed =
                 Change::since(project, head.as_deref())?.files.into_iter().map(|file| (file.path, file.id));
+            let trunk = crate::base::trunk(project);
             *stored = Some(Progress {
                 schema_version: progress::VERSION,
                 approved: Stamp::now(project),
-                trunk: change::trunk(project).filter(|_| base.is_none()),
+                follows_pulls: trunk.is_none() && base.is_none() && head.is_some(),
+                trunk: trunk.filter(|_| base.is_none()),
                 base: base.or(head),
                 draft,
                 config: progress::config_id(project),
@@ -72,7 +74,7 @@ pub fn approve(project: &Project, phase: &Phase, draft: Draft, base: Option<&str
             progress.verdicts.remove(id);
         }
         if base.is_some() && base != progress.base {
-            progress.trunk = None;
+            (progress.trunk, progress.follows_pulls) = (None, false);
             let was = std::mem::replace(&mut progress.base, base).unwrap_or_default();
             amendments.push(Amendment { id: "base commit".into(), kind: Amended::Changed, was });
         }

@@ -25,6 +25,9 @@ pub struct Progress {
     /// The main branch, if the phase began on another. The base then follows what is merged from it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trunk: Option<String>,
+    /// It began at the tip of the main branch. The base then follows what is pulled.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub follows_pulls: bool,
     pub draft: Draft,
     /// Names the config that was in force at approval.
     pub config: String,

@@ -6,9 +6,12 @@ use crate::discipline::contract::{self, Check, Subject};
 use crate::discipline::wording;
 use crate::guard::{self, Assessment, Finding, FromLedgers, Row, Verdict};
 use crate::owners::Ledgers;
+use anyhow::{Result, bail};
 use smtw_base::lang::Lang;
+use smtw_base::text::printable;
 use smtw_base::{files, parallel, paths};
 use smtw_hosts::Tool;
+use smtw_project::config::Mode;
 use smtw_project::ledger::Ledger;
 use smtw_project::stores::quarantine;
 use smtw_project::tree::{ContentId, Objects};
@@ -42,6 +45,22 @@ pub struct GuardAnswer {
     pub(crate) saves_a_part: bool,
     /// `None` if the call was denied before contracts came into it.
     pub(crate) contracts: Option<Check>,
+}
+
+/// No hook sees the lines that we run, so an agent must not get through us what the guard would refuse it.
+pub fn ask_the_guard(project: &Project, session: Option<&Session>, line: &str) -> Result<()> {
+    if session.is_none() && !smtw_hosts::called_by_agent() {
+        return Ok(());
+    }
+    let answer = guard_answer(project, session, line, &project.root);
+    // Only a hook uses an approval up.
+    let is_approved = answer.findings.iter().any(|finding| finding.row == Row::Approved);
+    match answer.decision {
+        _ if project.config.mode == Mode::Observe => Ok(()),
+        Decision::Allow if is_approved => bail!("`{}` was approved for one run, so run it yourself", printable(line)),
+        Decision::Allow => Ok(()),
+        Decision::Ask | Decision::Deny => bail!("`{}` was not run. {}", printable(line), answer.message),
+    }
 }
 
 /// The answer for a line that this session, or else a new one, would run in `cwd` with nobody there to ask.

@@ -36,7 +36,7 @@ pub mod working_rules;
 
 pub use evidence::{run_check, verify};
 pub use file_standing::{FileStanding, FileState, file_standings};
-pub use guard_answer::{Decision, GuardAnswer, guard_answer};
+pub use guard_answer::{Decision, GuardAnswer, ask_the_guard, guard_answer};
 pub use net::catch_up;
 pub use overview::{Standing, label, live_sessions, other_worktrees, overview, revisit, session_of_command};
 pub use owners::Ledgers;

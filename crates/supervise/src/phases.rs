@@ -1,6 +1,6 @@
 //! An open phase: at a session's start, at a stop, and when a session runs the phase's commands.
 
-use super::{ProjectFacts, Session, run_check, scan_and_attribute, session_of_command};
+use super::{ProjectFacts, Session, ask_the_guard, run_check, scan_and_attribute, session_of_command};
 use anyhow::Result;
 use smtw_base::paths;
 use smtw_base::process::{Finished, Options};
@@ -132,6 +132,7 @@ impl RunRecorder for Caller {
     }
 
     fn run(&mut self, project: &Project, line: &str, options: &Options) -> Result<(Vec<Run>, Finished)> {
+        ask_the_guard(project, self.session.as_ref(), line)?;
         run_check(project, self.session.as_mut(), line, options)
     }
 }

@@ -303,3 +303,33 @@ fn audit_runs_the_proof_again() {
         world.ok("git revert --no-edit HEAD");
     }
 }
+
+#[test]
+fn a_change_inside_a_submodule_is_the_phases_and_is_taken_back_for_the_trial() {
+    let world = project("");
+    world.ok("git init -q ../lib && echo 'echo nothing' > ../lib/hi.sh && git -C ../lib add -A && git -C ../lib commit -qm a");
+    world.ok("git -c protocol.file.allow=always submodule add -q ../lib lib && git commit -qm lib");
+    world.approve(&GREETS.replace("sh greet.sh", "sh lib/hi.sh"));
+    world.refuses("", &["nothing has changed"]);
+    world.put("lib/hi.sh", "echo hello\n");
+    assert!(world.ok("smtw settle --commit").contains("in a submodule: lib/hi.sh"));
+    assert_eq!(world.json(&format!("cat {PHASE}/SUMMARY.json"))["criteria"][0]["strength"], "fails_without_change");
+}
+
+#[test]
+fn on_the_main_branch_what_is_pulled_is_not_the_change_and_what_was_pushed_still_is() {
+    let world = project("");
+    world.ok("git clone -q --bare . ../remote && git remote add origin ../remote && git push -qu origin main");
+    let teammate = |file: &str| {
+        let line = format!("echo echo > {file} && git add -A && git commit -qm theirs && git push -q");
+        world.ok(&format!("rm -rf ../mate && git clone -q ../remote ../mate && (cd ../mate && {line}) && git pull -q"));
+    };
+    world.approve(GREETS);
+    teammate("theirs.sh");
+    world.refuses("", &["nothing has changed"]);
+    world.put("greet.sh", "echo hello\n");
+    world.ok("git commit -qm greet greet.sh && git push -q");
+    teammate("later.md");
+    let changed = world.settles("")["changed"].to_string();
+    assert!(changed.contains("greet.sh") && !changed.contains("theirs.sh"), "{changed}");
+}

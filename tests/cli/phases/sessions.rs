@@ -97,3 +97,15 @@ fn a_recorded_pass_is_reused_only_while_it_is_fresh() {
     world.person(&format!("rm {PHASE}/SUMMARY.* && echo 3 > src/n.txt"));
     world.refuses("", &["is_two failed"]);
 }
+
+#[test]
+fn a_drafts_command_is_no_way_round_the_guard() {
+    let world = project("");
+    world.put("notes.txt", "the only copy\n");
+    world.approve(&GREETS.replace("sh greet.sh |", "rm notes.txt; sh greet.sh |"));
+    let agent = world.agent();
+    agent.edit("greet.sh", "nothing", "hello");
+    let ran = agent.run("smtw settle");
+    assert!(ran.code == 2 && ran.output.contains("was not run") && ran.output.contains("notes.txt"), "{ran:?}");
+    assert_eq!(world.read("notes.txt"), "the only copy\n");
+}

@@ -75,7 +75,7 @@ impl Coverage {
     /// Of the work that is not committed yet. Outside git there is none.
     pub fn of_uncommitted(project: &Project) -> Self {
         let changed = git::uncommitted(&project.root).unwrap_or_default();
-        let change = LazyCell::new(|| Change::since(project, change::head(project).as_deref()).ok());
+        let change = LazyCell::new(|| Change::since(project, crate::base::head(project).as_deref()).ok());
         Self::of(project, changed.iter().map(String::as_str), |path| {
             change.as_ref().map(|it| it.old_text(path)).unwrap_or_default()
         })

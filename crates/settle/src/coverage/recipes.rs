@@ -128,7 +128,7 @@ mod tests {
             assert_eq!(first(coverage_py(line, "F")), start);
         }
         assert_eq!(
-            first(recipe(None, "nyc --all tape t.js", Path::new("o"), false)).replace('\\', "/"),
+            first(recipe(None, "nyc --all tape t.js", Path::new("o"), false)).replace(r"\\", "/").replace('"', ""),
             "nyc --reporter=lcovonly --report-dir=o --temp-directory=o/data --all tape t.js"
         );
         assert_eq!(

@@ -18,11 +18,18 @@ pub struct Commits {
     pub left_out: Vec<String>,
     /// New files of secrets, which only a `git add` of the person's own may put in a commit.
     pub secrets: Vec<String>,
+    /// Changed files that only another repository can commit.
+    pub in_submodules: Vec<String>,
 }
 
 impl Commits {
     pub fn feature(&mut self, facts: &PhaseFacts, unrelated: &[String]) -> Result<()> {
         let root = &facts.project.root;
+        let is_inside_submodule = |path: &&String| {
+            paths::upward(paths::parent(path)).any(|dir| !dir.is_empty() && root.join(dir).join(".git").exists())
+        };
+        let inside = facts.change.files.iter().map(|file| &file.path).filter(is_inside_submodule);
+        self.in_submodules = inside.cloned().collect();
         let mut paths: Vec<String> = edited(facts)?.into_iter().filter(|path| !change::is_record(path)).collect();
         // A file that was changed in a commit and then put back is no part of the change, but differs from HEAD.
         paths.retain(|path| facts.change.file(path).is_some() || is_tracked(facts, path));
@@ -90,7 +97,7 @@ fn listing(prefix: &str, names: &[String]) -> Result<tempfile::NamedTempFile> {
 
 /// The tracked or staged files that differ from HEAD.
 fn edited(facts: &PhaseFacts) -> Result<BTreeSet<String>> {
-    let head = change::head(facts.project).context("`--commit` needs a git repository")?;
+    let head = crate::base::head(facts.project).context("`--commit` needs a git repository")?;
     let arguments = ["diff", "--name-only", "-z", "--no-renames", "--relative", "--ignore-submodules", &head, "--"];
     Ok(git::list(&facts.project.root, arguments)?.into_iter().collect())
 }

@@ -5,7 +5,7 @@ mod plan;
 
 pub use plan::plan;
 
-use super::change::{self, Change};
+use super::change::Change;
 use super::draft::Draft;
 use super::facts::PhaseFacts;
 use super::finding::{Finding, Gate};
@@ -89,9 +89,10 @@ fn open<'a>(project: &'a Project, phase: &'a Phase) -> Result<Result<(PhaseFacts
     let base = progress
         .base
         .as_deref()
-        .and_then(|base| change::surviving_base(project, base).or_else(|| base_by_history(project, phase)));
+        .and_then(|base| crate::base::surviving_base(project, base).or_else(|| base_by_history(project, phase)));
     let base = base.map(|base| match &progress.trunk {
-        Some(trunk) => change::base_after_trunk(project, base, trunk, &phase.progress_file()),
+        Some(trunk) => crate::base::base_after_trunk(project, base, trunk, &phase.progress_file()),
+        None if progress.follows_pulls => crate::base::base_after_pulls(project, base, &phase.progress_file()),
         None => base,
     });
     // A draft that was lowered after approval is still judged as it was approved.
