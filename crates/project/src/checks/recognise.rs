@@ -256,7 +256,7 @@ impl<'a> Follower<'a> {
             let is_typed = |flag: &&String| via.depth == 0 || via.typed.0.contains(flag.as_str());
             let is_read =
                 |flag: &&String| request.filters.iter().any(|filter| filter.text().starts_with(flag.as_str()));
-            let unknown = runner.unknown_flags(args.as_ref().unwrap_or(&call.args));
+            let unknown = runner.unsure_flags(args.as_ref().unwrap_or(&call.args));
             let unsure: Vec<Filter> =
                 unknown.filter(|flag| is_typed(flag) && !is_read(flag)).cloned().map(Filter::Unsure).collect();
             request.filters.extend(unsure);

@@ -83,6 +83,8 @@ pub(super) enum Cause {
     NoSummary,
     NotBuilt,
     Unreadable,
+    /// Every test skips itself on some condition, and the output does not say which did.
+    MaySkip,
     /// Also stands for a cause that a later version recorded.
     #[serde(other)]
     Masked,
@@ -97,7 +99,7 @@ impl Cause {
     pub(super) fn verdict(self) -> Verdict {
         match self {
             Self::TestsFailed | Self::Broken | Self::Threshold | Self::Status | Self::Problems => Verdict::Failed,
-            Self::Unreadable => Verdict::Unconfirmed,
+            Self::Unreadable | Self::MaySkip => Verdict::Unconfirmed,
             Self::Missing | Self::Refused => Verdict::CouldNotStart,
             Self::NoTests | Self::AllSkipped | Self::OnlyListed => Verdict::NothingRan,
             _ => Verdict::Unknown,
@@ -357,6 +359,11 @@ impl Run {
             Cause::Unreadable => {
                 say!(lang, "its output does not show what it checked", "무엇을 검사했는지 출력에서 알 수 없습니다")
             }
+            Cause::MaySkip => say!(
+                lang,
+                "each of its tests may have skipped itself, which only `-v` shows",
+                "모든 테스트가 건너뛰어졌을 수 있으며 `-v`로만 알 수 있습니다"
+            ),
             Cause::FolderUnknown => say!(lang, "the folder that it ran in is unknown", "실행된 폴더를 알 수 없습니다"),
         }
     }

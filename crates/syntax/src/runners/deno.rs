@@ -12,6 +12,7 @@ pub static RUNNER: Runner = Runner {
     finds: Finds::BelowHere,
     flags: &["-A -R -W -N -E -c --allow-all --allow-read --allow-write --allow-net --allow-env --allow-run --filter \
             --config --no-check"],
+    choosing: "-c --config",
     marks: &[" passed | "],
     ..Runner::USUAL
 };

@@ -16,6 +16,7 @@ pub static RUNNER: Runner = Runner {
     boundary: Boundary::Closing(is_summary),
     reports_on_stderr: true,
     flags: &[VALUED, SWITCHES],
+    choosing: "-c --config",
     marks: &["Tests: "],
     summary: Summary::unless_reporter_in(&["jest.config", "package.json"]),
     ..Runner::USUAL

@@ -19,6 +19,7 @@ pub static RUNNER: Runner = Runner {
         "-B -o -e -U -X -am -ntp -fae --batch-mode --no-transfer-progress --also-make -Dtest \
         -Dmaven.repo.local -DfailIfNoTests -Dsurefire.failIfNoSpecifiedTests",
     ],
+    choosing: "-P",
     marks: &["Tests run: "],
     results_in: &["target/surefire-reports", "target/failsafe-reports"],
     ..Runner::USUAL

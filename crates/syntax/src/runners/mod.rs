@@ -96,6 +96,8 @@ pub struct Runner {
     pub any_language: bool,
     /// Lists of the flags that `claims` reads or that leave no test out. Any other flag may narrow a run.
     pub flags: &'static [&'static str],
+    /// Those of them that choose other settings, which may leave tests out.
+    pub choosing: &'static str,
     /// Every summary of its own holds one of these. They spare most output a reading.
     pub marks: &'static [&'static str],
     /// The runners whose summaries may appear inside its own output.
@@ -175,6 +177,7 @@ impl Runner {
         language: Language::JavaScript,
         any_language: false,
         flags: &[],
+        choosing: "--config",
         marks: &[],
         contains: &[],
         summary: Summary::Sometimes,
@@ -198,14 +201,15 @@ impl Runner {
         (!self.any_language).then_some(self.language)
     }
 
-    /// The flags among these arguments that we do not know.
-    pub fn unknown_flags<'a>(&self, args: &'a [String]) -> impl Iterator<Item = &'a String> {
+    /// The flags among these arguments that may narrow the run, though we cannot tell how.
+    pub fn unsure_flags<'a>(&self, args: &'a [String]) -> impl Iterator<Item = &'a String> {
         let is_known = |name: &str| is_common_flag(name) || self.flags.iter().any(|list| listed(list, name));
         args.iter().filter(move |arg| {
             let name = arg.split('=').next().unwrap_or(arg);
             // As in `-vv` and `-n4`.
             let is_short = !name.starts_with("--") && name.get(..2).is_some_and(is_known);
-            name.starts_with('-') && !is_known(name) && !is_short && name.parse::<f64>().is_err()
+            let chooses = listed(self.choosing, name) || is_short && listed(self.choosing, &name[..2]);
+            chooses || name.starts_with('-') && !is_known(name) && !is_short && name.parse::<f64>().is_err()
         })
     }
 

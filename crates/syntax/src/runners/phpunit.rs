@@ -13,6 +13,7 @@ pub static RUNNER: Runner = Runner {
     boundary: Boundary::Closing(|line| line.starts_with("OK (") || is_totals(line) || is_pest_totals(line)),
     finds: Finds::InPackage,
     flags: &[VALUED, "-p --testdox --compact --stop-on-failure --coverage-text --display-warnings --no-progress"],
+    choosing: "-c --configuration",
     marks: &["OK (", "Tests: ", "\"result\":"],
     summary: Summary::Unless { settings: &["phpunit.xml"], words: &["printer", "<extension"] },
     ..Runner::USUAL

@@ -11,6 +11,7 @@ pub static RUNNER: Runner = Runner {
     narrow: |selection, _| selection.arguments("--reporter=list", "--grep"),
     fails_without_tests: true,
     flags: &[VALUED, "-x -u --headed --update-snapshots --last-failed --only-changed --forbid-only --fully-parallel"],
+    choosing: "-c --config",
     marks: &[" passed (", " › "],
     summary: Summary::unless_reporter_in(&["playwright.config"]),
     ..Runner::USUAL

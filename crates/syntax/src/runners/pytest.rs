@@ -13,6 +13,7 @@ pub static RUNNER: Runner = Runner {
     finds: Finds::BelowHere,
     fails_without_tests: true,
     flags: &[VALUED, SWITCHES],
+    choosing: "-c -o --override-ini --config-file",
     marks: &[" passed", " failed", " error", " skipped", "no tests ran"],
     summary: Summary::Unless {
         settings: &["pytest.ini", "pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini"],

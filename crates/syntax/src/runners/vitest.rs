@@ -12,6 +12,7 @@ pub static RUNNER: Runner = Runner {
     boundary: Boundary::Block(is_summary, |line| line.trim_start().starts_with("Errors ")),
     flags: &[VALUED, "-u --run --update --passWithNoTests --dom --globals --no-file-parallelism --no-isolate"],
     contains: &["tap"],
+    choosing: "-c --config",
     marks: &["Tests  "],
     summary: Summary::unless_reporter_in(&["vitest.", "vite.config"]),
     ..Runner::USUAL

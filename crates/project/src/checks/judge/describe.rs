@@ -131,8 +131,8 @@ pub(super) fn finish(project: &Project, judged: &mut Judged, exit: Option<i32>) 
     }
     let locator = Locator::new(project, &run.scope, &run.dir);
     let is_unsaid = run.scope.language == Some(Language::Go) && run.counts.is_none() && seen.report.tests.is_empty();
-    if is_unsaid && locator.only_skipped_tests() {
-        return run.conclude(Some(Cause::AllSkipped));
+    if is_unsaid && let Some(cause) = locator.skipping() {
+        return run.conclude(Some(cause));
     }
     // With no status, green lines may be all that a timeout left of a longer run.
     let is_go = run.scope.language == Some(Language::Go)

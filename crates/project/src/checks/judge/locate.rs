@@ -1,6 +1,7 @@
 //! Finding the files of the tests that a runner names, or that a filter picks.
 
 use crate::checks::packages;
+use crate::checks::run::Cause;
 use crate::checks::scope::Scope;
 use crate::project::Project;
 use smtw_base::paths::{self, is_outside, join};
@@ -58,30 +59,26 @@ impl<'a> Locator<'a> {
         })
     }
 
-    /// Whether every Go test that the run picked skips itself. Without `-v`, the output does not tell.
-    pub fn only_skipped_tests(&self) -> bool {
+    /// Whether every Go test that the run picked skips itself, or may. Without `-v`, the output does not tell.
+    pub(super) fn skipping(&self) -> Option<Cause> {
         let is_picked = |name: &str| Filter::keep(&self.scope.filters, name, name, None);
         let is_short = self.scope.filters.contains(&Filter::Unsure("-short".into()));
-        let skips_when_short = |text: &str| {
-            let after = text.split_once("\n\tif testing.Short() {").map(|(_, after)| after.trim_start());
-            is_short && after.and_then(|after| after.lines().next()).is_some_and(|line| line.contains(".Skip"))
-        };
-        let mut found_one = false;
-        let all_skip = self.test_files().all(|file| {
+        let mut found = None;
+        for file in self.test_files() {
             let source = packages::text(self.project, "", &file).unwrap_or_default();
-            let picked: Vec<(&str, &str)> = go_tests(&source).filter(|(name, _)| is_picked(name)).collect();
-            found_one |= !picked.is_empty();
-            let others: Vec<&(&str, &str)> = picked.iter().filter(|(_, text)| !skips_when_short(text)).collect();
-            if others.is_empty() {
-                return true;
+            if !go_tests(&source).any(|(name, _)| is_picked(name)) {
+                continue;
             }
-            let may_skip = others.iter().all(|(_, text)| text.contains(".Skip"));
-            let parsed = may_skip.then(|| testmodel::read(&file, &source)).flatten();
-            let is_other = |test: &&testmodel::Test| others.iter().any(|(name, _)| *name == test.name);
-            let skips = |test: &testmodel::Test| test.marks.iter().any(|mark| mark.kind == testmodel::MarkKind::Skip);
-            parsed.is_some_and(|parsed| parsed.tests.iter().filter(is_other).all(skips))
-        });
-        found_one && all_skip
+            let parsed = source.contains(".Skip").then(|| testmodel::read(&file, &source))??;
+            let lines: Vec<&str> = source.lines().collect();
+            for (name, _) in go_tests(&source).filter(|(name, _)| is_picked(name)) {
+                let marks = &parsed.tests.iter().find(|test| test.name == name)?.marks;
+                let causes: Vec<_> = marks.iter().filter_map(|mark| go_skip(mark, &lines, is_short)).collect();
+                let cause = causes.iter().find(|cause| **cause == Cause::AllSkipped).or(causes.first())?;
+                found = found.filter(|found| *found == Cause::MaySkip).or(Some(*cause));
+            }
+        }
+        found
     }
 
     /// Whether a Go package that has tests in every build is not among those that the output reports.
@@ -227,6 +224,19 @@ pub fn import_path(project: &Project, folder: &str) -> Option<String> {
     let manifest = packages::text(project, home, "go.mod")?;
     let module = manifest.lines().find_map(|line| line.strip_prefix("module "))?.trim().trim_matches('"');
     Some(format!("{module}/{}", folder[home.len()..].trim_start_matches('/')).trim_end_matches('/').into())
+}
+
+/// What a mark says of this run. `None` if the test is not skipped here, as far as its condition shows.
+fn go_skip(mark: &testmodel::Mark, lines: &[&str], is_short: bool) -> Option<Cause> {
+    let condition = lines.get(..mark.line)?.iter().rev().find_map(|line| line.trim().strip_prefix("if "));
+    match (mark.kind, condition.unwrap_or_default()) {
+        (testmodel::MarkKind::Skip, _) => Some(Cause::AllSkipped),
+        (testmodel::MarkKind::SkipIf, _) if !mark.text.contains("Skip") => None,
+        (testmodel::MarkKind::SkipIf, "testing.Short() {") => is_short.then_some(Cause::AllSkipped),
+        (testmodel::MarkKind::SkipIf, r#"runtime.GOOS == "windows" {"#) => cfg!(windows).then_some(Cause::AllSkipped),
+        (testmodel::MarkKind::SkipIf, _) => Some(Cause::MaySkip),
+        _ => None,
+    }
 }
 
 /// The name and text of each test in a Go file. Their form is fixed, so this needs no parser.

@@ -261,6 +261,14 @@ fn go_through_filters_and_from_the_wrong_folder() {
         &World::new(&[GO, &[("cart/cart_test.go", slow)]]),
         &[("go test -short ./cart", 0, ok, &[NothingRan]), ("go test ./cart", 0, ok, &[Passed])],
     );
+    for condition in [r#"os.Getenv("DB") == """#, "!hasDocker()"] {
+        let needs = slow.replace("testing.Short()", condition);
+        let verbose = format!("=== RUN   TestAdds\n--- PASS: TestAdds (0.00s)\nPASS\n{ok}");
+        let rows = [("go test ./cart", 0, ok, &[Unconfirmed][..]), ("go test -v ./cart", 0, &verbose, &[Passed])];
+        check(&World::new(&[GO, &[("cart/cart_test.go", &needs)]]), &rows);
+        let one_runs = needs + "\nfunc TestMore(t *testing.T) {\n\tcheck(t)\n}\n";
+        check(&World::new(&[GO, &[("cart/cart_test.go", &one_runs)]]), &[("go test ./cart", 0, ok, &[Passed])]);
+    }
     let cut_short = world.judge("go test ./...", Shown { output: ok, ..Shown::default() });
     assert_eq!(cut_short[0].verdict, Unknown);
 }
@@ -276,6 +284,9 @@ fn a_flag_that_may_narrow_clears_no_failure_that_it_does_not_show_passing() {
         ("bun/red", "bun test --bail", true),
         ("vitest/red", "vitest run --tagsFilter=fast", false),
         ("pytest/red", "pytest --only-the-quick-ones", false),
+        ("pytest/red", "pytest -c fast.ini", false),
+        ("pytest/red", "pytest -o python_files=test_a.py", false),
+        ("vitest/red", "vitest run --config=unit.ts", false),
         ("pytest/red", "pytest -xvv --tb=short -n4", true),
     ] {
         let red = capture(red);
