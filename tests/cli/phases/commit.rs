@@ -24,6 +24,15 @@ fn a_hook_stays_in_our_process_group_where_it_can_read_the_terminal() {
 }
 
 #[test]
+#[ignore = "needs python3"]
+fn a_hook_can_ask_the_person_at_a_real_terminal() {
+    let world = with_hook("read answer < /dev/tty; echo $answer >> ~/answers");
+    let terminal = "import pty, sys; sys.exit(pty.spawn(['smtw', 'settle', '--commit']) > 0)";
+    world.ok(&format!("printf 'one\\ntwo\\n' | timeout 100 python3 -c \"{terminal}\""));
+    assert_eq!(world.read("../home/answers"), "one\ntwo\n");
+}
+
+#[test]
 fn new_files_of_secrets_stay_out_unless_the_person_staged_them() {
     let world = built("", GREETS);
     let key = format!("-----BEGIN {0}-----\nAAAA\n-----END {0}-----\n", "OPENSSH PRIVATE KEY");

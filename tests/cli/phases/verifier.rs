@@ -208,13 +208,18 @@ fn a_host_cli_is_given_the_brief_outside_the_project() {
     ] {
         let world = built(&format!("[verifier]\nprovider = \"{provider}\"\nprogram = \"../home/{program}\""), GREETS);
         world.refuses("--verifier", &["is not installed"]);
-        world.put(&format!("../home/{program}"), "#!/bin/sh\ncat > ~/input; ls -A > ~/beside; cat ~/reply\n");
+        world.put(
+            &format!("../home/{program}"),
+            "#!/bin/sh\nprintf %s \"$*\" > ~/arguments; cat > ~/input; ls -A > ~/beside; cat ~/reply\n",
+        );
         world.ok(&format!("chmod +x ~/{program}"));
         world.put("../home/reply", &bad);
         world.refuses("--verifier", &["did not finish"]);
         world.put("../home/reply", &good);
         assert_eq!(world.settles("--verifier")["verifier"]["input_tokens"], 8);
         assert!(world.read("../home/input").contains("+echo hello") && world.read("../home/beside").is_empty());
+        // A `.cmd` file cannot be given one.
+        assert!(!world.read("../home/arguments").contains('\n'));
     }
 }
 
@@ -249,6 +254,34 @@ fn what_another_try_cannot_mend_gets_its_own_advice() {
     }
 }
 
+#[test]
+fn the_request_goes_to_the_proxy_for_its_scheme_and_never_round_it() {
+    let [wanted, other] = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+    let [https, socks] = [("http", &wanted), ("socks5", &other)]
+        .map(|(scheme, proxy)| format!("{scheme}://{}", proxy.local_addr().unwrap()));
+    let (sender, asked) = channel();
+    std::thread::spawn(move || {
+        for stream in wanted.incoming() {
+            let _ = sender.send(BufReader::new(stream.unwrap()).lines().next().unwrap().unwrap());
+        }
+    });
+    let world = consulting("anthropic", "https://gateway.invalid", GREETS);
+    let ran =
+        world.sh_with("smtw settle --verifier", &[("MY_KEY", KEY), ("https_proxy", &https), ("all_proxy", &socks)]);
+    assert!(ran.code == 1 && asked.try_recv().unwrap().starts_with("CONNECT gateway.invalid:443 "), "{ran:?}");
+    other.set_nonblocking(true).unwrap();
+    assert!(other.accept().is_err());
+}
+
+#[test]
+fn a_server_that_takes_too_long_is_not_asked_again_and_the_limit_is_named() {
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let world = consulting("anthropic", &format!("http://{}", silent.local_addr().unwrap()), GREETS);
+    world.put(".smtw.toml", &world.read(".smtw.toml").replace("model =", "timeout_seconds = 1\nmodel ="));
+    let ran = settle(&world);
+    assert!(ran.code == 1 && ran.output.contains("(attempt 1)") && ran.output.contains("timeout_seconds"), "{ran:?}");
+}
+
 const TLS_SERVER: &str = r#"
 import http.server, ssl, sys
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -281,10 +314,12 @@ fn a_server_under_a_companys_own_authority_is_trusted_once_that_is_named() {
     let world = consulting("anthropic", &format!("https://127.0.0.1:{}", port.trim()), GREETS);
     let untrusted = settle(&world);
     let authority = keys.root.join("cert.pem");
-    let trusted =
-        world.sh_with("smtw settle --verifier", &[("MY_KEY", KEY), ("SSL_CERT_FILE", authority.to_str().unwrap())]);
+    let trusted = ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"].map(|name| {
+        let line = format!("rm -f {PHASE}/SUMMARY.*; smtw settle --verifier");
+        world.sh_with(&line, &[("MY_KEY", KEY), (name, authority.to_str().unwrap())])
+    });
     server.kill().unwrap();
     server.wait().unwrap();
     assert!(untrusted.output.contains("SSL_CERT_FILE") && untrusted.output.contains("(attempt 1)"), "{untrusted:?}");
-    assert_eq!(trusted.code, 0, "{trusted:?}");
+    assert!(trusted.iter().all(|ran| ran.code == 0), "{trusted:?}");
 }
