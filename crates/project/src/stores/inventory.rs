@@ -25,6 +25,7 @@ pub struct Summary {
     /// Of the files' names and stamps. 0 matches nothing.
     pub digest: u64,
     pub head_stamp: u64,
+    pub stash_stamp: Micros,
     /// When the files were listed.
     pub at: Micros,
     /// The session's position in its work at that time.
@@ -42,6 +43,8 @@ pub struct Summary {
 #[serde(default)]
 pub struct Listing {
     pub files: Vec<Listed>,
+    /// The files in git's stashes, the newest first.
+    pub stashed: Vec<Item>,
     /// The permission bits of the folders above them.
     pub folders: BTreeMap<String, u32>,
     /// Files that were listed earlier in the session and are gone, so that taking a turn back restores their modes.

@@ -7,6 +7,7 @@ mod lines;
 mod losses;
 mod peers;
 mod present;
+mod stashes;
 
 pub(crate) use elsewhere::head_at;
 
@@ -190,7 +191,9 @@ impl Watch<'_> {
         let digest = present.digest();
         let may_be_taken = |work: &Work| work.files.values().any(|file| taken_from(file, earlier.position).is_some());
         let ledger_shrank = ledger_size < earlier.ledger_size;
-        if digest != 0 && digest == earlier.digest && !ledger_shrank && !known_work.is_some_and(may_be_taken) {
+        let stash_stamp = stashes::stamp(self.project);
+        let is_same = digest != 0 && digest == earlier.digest && stash_stamp == earlier.stash_stamp;
+        if is_same && !ledger_shrank && !known_work.is_some_and(may_be_taken) {
             return Ok(Update { losses: self.still_untold(earlier.losses), ..Update::default() });
         }
 
@@ -205,6 +208,13 @@ impl Watch<'_> {
         let at = clock::now();
         let before = inventory.listing().unwrap_or_default();
         let mut taken = present.take(self.project, &before, work);
+        taken.listing.stashed = if stash_stamp == earlier.stash_stamp {
+            before.stashed.clone()
+        } else {
+            let (stashed, too_large) = stashes::keep(self.project).context("could not copy the stashes")?;
+            taken.without_copy.extend(too_large);
+            stashed
+        };
         let is_blind = self.noted_time(RECORD_LOST) > earlier.at || ledger_shrank && self.turn.who.is_some();
         let main_agent = self.turn.who.as_ref().map_or("", |who| who.agent.as_str());
         let offset = if is_blind { 0 } else { earlier.ledger_size };
@@ -227,6 +237,9 @@ impl Watch<'_> {
         }
         let mut losses = self.still_untold(earlier.losses);
         losses.extend(self.save(findings, &before, &search).context("could not save what was lost")?);
+        for dropped in stashes::findings(&since, &search, &before.stashed, &taken.listing.stashed) {
+            losses.extend(self.save(dropped, &before, &search).context("could not save what was lost")?);
+        }
         if earlier.version != 0 {
             self.note_ignored_changes(&before, &taken.listing, &since, &search);
         }
@@ -238,6 +251,7 @@ impl Watch<'_> {
             checkout: undo::checkout_of(self.project),
             digest: if taken.setback.is_some() { 0 } else { digest },
             head_stamp: self.tree.head_stamp(),
+            stash_stamp,
             at,
             position: work.position,
             ledger_size,
