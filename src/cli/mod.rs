@@ -187,6 +187,12 @@ fn dispatch(command: Command) -> anyhow::Result<u8> {
     }
 }
 
+/// Ours if it lies in the project, and otherwise the root.
+fn working_folder(project: &Project) -> anyhow::Result<PathBuf> {
+    let here = smtw_base::files::resolve(&std::env::current_dir()?);
+    Ok(if here.starts_with(&project.root) { here } else { project.root.clone() })
+}
+
 pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
     outln!("{}", serde_json::to_string_pretty(value)?);
     Ok(())

@@ -64,9 +64,7 @@ impl Chosen {
     }
 }
 
-/// A path on the command line, which is from the working folder if that lies in the project.
+/// A path on the command line.
 pub fn from_root(project: &Project, path: &std::path::Path) -> Result<String> {
-    let here = std::env::current_dir().map(|dir| smtw_base::files::resolve(&dir))?;
-    let base = if here.starts_with(&project.root) { &here } else { &project.root };
-    Ok(project.relative(&base.join(path)))
+    Ok(project.relative(&super::working_folder(project)?.join(path)))
 }

@@ -5,9 +5,9 @@ use super::{Root, print_json};
 use crate::why;
 use anyhow::{Result, ensure};
 use serde_json::json;
+use smtw_base::paths;
 use smtw_base::redact::redact;
 use smtw_base::text::{one_line, printable};
-use smtw_base::{files, paths};
 use smtw_project::Project;
 use smtw_supervise::{Decision, FileState};
 use std::path::{Path, PathBuf};
@@ -78,8 +78,7 @@ fn of_file(project: &Project, file: &Path, json: bool) -> Result<u8> {
 }
 
 fn of_command(project: &Project, line: &str, json: bool) -> Result<u8> {
-    let here = files::resolve(&std::env::current_dir()?);
-    let cwd = if here.starts_with(&project.root) { &here } else { &project.root };
+    let cwd = &super::working_folder(project)?;
     let session = smtw_supervise::session_of_command(project)?;
     let answer = smtw_supervise::guard_answer(project, session.as_ref(), line, cwd);
     let lang = project.config.language.unwrap_or_default();

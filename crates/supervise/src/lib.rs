@@ -48,8 +48,7 @@ pub use session::Session;
 use anyhow::Result;
 use opening::Opened;
 use smtw_hosts::{Answer, Event, Kind};
-use smtw_project::config::{self, Mode};
-use smtw_project::config_folder;
+use smtw_project::config::Mode;
 use smtw_project::ledger::Record;
 
 /// An error means that the event could not be judged.
@@ -98,11 +97,7 @@ fn handle_in(event: &Event, root: &std::path::Path) -> Result<(Answer, Vec<Strin
     let mut session = match opening::open(event, root)? {
         Opened::Supervised(session) => session,
         Opened::Off => return Ok(Default::default()),
-        Opened::Conflict(why) => {
-            let found = config::in_force(&config_folder(root)).ok().flatten();
-            let enforces = found.is_none_or(|found| found.config.mode == Mode::Enforce);
-            return Ok((conflict(event, why, enforces), Vec::new()));
-        }
+        Opened::Conflict { why, enforces } => return Ok((conflict(event, why, enforces), Vec::new())),
     };
     lifecycle::catch_up(&mut session, event);
     if session.is_new && matches!(event.kind, Kind::BeforeTool(_)) {

@@ -10,16 +10,20 @@ use std::path::Path;
 
 pub enum Opened {
     Off,
-    Conflict(String),
+    Conflict { why: String, enforces: bool },
     Supervised(Box<Session>),
 }
 
 pub fn open(event: &Event, root: &Path) -> Result<Opened> {
     let found = config::in_force(&config_folder(root));
     let wanted = policy_latch::is_wanted(&found, root);
+    let conflict = |why: String| {
+        let config = found.as_ref().ok().and_then(Option::as_ref);
+        Ok(Opened::Conflict { why, enforces: config.is_none_or(|found| found.config.mode == config::Mode::Enforce) })
+    };
     let state = match (state::folder(root), state::environment_conflict()) {
-        (Err(conflict), _) if wanted => return Ok(Opened::Conflict(format!("{conflict:#}"))),
-        (Ok(_), Some(conflict)) if wanted => return Ok(Opened::Conflict(conflict)),
+        (Err(why), _) if wanted => return conflict(format!("{why:#}")),
+        (Ok(_), Some(why)) if wanted => return conflict(why),
         (Err(_), _) => return Ok(Opened::Off),
         (Ok(state), _) => state,
     };
