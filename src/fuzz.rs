@@ -1,4 +1,4 @@
-//! Mutation fuzzing of the parsers that we wrote. The test run is short and seeded; `docs/architecture.md` has the command
+//! Mutation fuzzing of the parsers that we wrote. The test run is short and seeded; `CONTRIBUTING.md` has the command
 //! for a long one. The command lines are only read, never run.
 
 use smtw_base::lang::Lang;

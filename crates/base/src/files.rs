@@ -20,6 +20,7 @@ pub fn decode(bytes: &[u8]) -> String {
 
 /// Options that create a file which only its owner can read.
 pub fn private() -> OpenOptions {
+    #[cfg_attr(not(unix), expect(unused_mut))]
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);

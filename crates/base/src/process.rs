@@ -17,6 +17,7 @@ use std::time::{Duration, Instant};
 /// How much is kept of the start of a stream, and as much again of its end.
 const KEPT: usize = 8 << 20;
 /// From asking a group to end until it is killed.
+#[cfg(unix)]
 const GRACE: Duration = Duration::from_secs(2);
 /// How long a process that outlives the child may keep its output open.
 const LINGER: Duration = Duration::from_millis(500);

@@ -17,6 +17,7 @@ fn legacy_project() -> tempfile::TempDir {
     root
 }
 
+#[cfg(unix)]
 #[track_caller]
 fn assert_whole(state: &Path) {
     for (name, text) in RECORDS {

@@ -42,14 +42,15 @@ impl Container {
     fn mount(&mut self, project: &Project, base: &str, source: &str, target: &str) {
         let source =
             ["${PWD}", "$PWD", "$(pwd)"].iter().fold(source.to_owned(), |source, here| source.replace(here, "."));
-        if !source.starts_with(['.', '/']) {
+        if !source.starts_with(['.', '/']) && !Path::new(&source).is_absolute() {
             return;
         }
         let path = smtw_base::files::normalize(&project.root.join(base).join(source));
         match project.root.strip_prefix(&path) {
-            Ok(below) => self
-                .mounts
-                .push((String::new(), Path::new(target).join(below).to_string_lossy().trim_end_matches('/').into())),
+            Ok(below) => {
+                let inside = Path::new(target).join(below).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+                self.mounts.push((String::new(), inside.trim_end_matches('/').into()));
+            }
             Err(_) => {
                 self.mounts.extend(Some((project.relative(&path), target.into())).filter(|(path, _)| !is_outside(path)))
             }
@@ -57,8 +58,10 @@ impl Container {
     }
 
     fn mount_short(&mut self, project: &Project, base: &str, volume: &str) {
-        if let [source, target, ..] = volume.split(':').collect::<Vec<_>>()[..] {
-            self.mount(project, base, source, target);
+        let has_drive =
+            matches!(volume.as_bytes(), [b'A'..=b'Z' | b'a'..=b'z', b':', b'/' | b'\\', ..]) && cfg!(windows);
+        if let Some((at, _)) = volume.match_indices(':').nth(has_drive.into()) {
+            self.mount(project, base, &volume[..at], volume[at + 1..].split(':').next().unwrap_or_default());
         }
     }
 

@@ -1,6 +1,6 @@
 //! States folded from a ledger. Each has a cache of its own, so that a reader replays only the last few lines.
 
-use super::log::{LOCK_PATIENCE, Ledger, is_a_run};
+use super::log::{Ledger, is_a_run};
 use super::record::{Entry, Record};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -65,9 +65,9 @@ impl Ledger {
         while reader.read_until(b'\n', &mut line)? > 0 {
             if !line.ends_with(b"\n") {
                 // Either a writer is in mid-line, or one died there. Its lock tells which.
-                files::lock(&file, LOCK_PATIENCE)?;
+                let locked = File::open(self.path())?;
+                let _turn = self.take_turn(&locked)?;
                 reader.read_until(b'\n', &mut line)?;
-                file.unlock()?;
             }
             let is_passed_over = !F::READS_RUNS && is_a_run(&line) && line.ends_with(b"}\n");
             match (!is_passed_over).then(|| serde_json::from_slice::<Entry>(&line)) {

@@ -8,7 +8,7 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub(super) const LOCK_PATIENCE: Duration = Duration::from_secs(5);
+const LOCK_PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Ledger {
@@ -67,7 +67,7 @@ impl Ledger {
             lines.push(b'\n');
         }
         let mut file = self.open_to_append()?;
-        files::lock(&file, LOCK_PATIENCE)?;
+        let _turn = self.take_turn(&file)?;
         let (length, mut last) = (file.metadata()?.len(), [b'\n']);
         if length > 0 {
             file.seek(SeekFrom::End(-1))?;
@@ -79,6 +79,17 @@ impl Ledger {
             let _ = file.set_len(length);
         }
         written.map(|()| entries)
+    }
+
+    /// Waits for any writer, and keeps others out until both `file` and the result are closed. On Windows the lock is
+    /// another file's, since a lock there keeps readers out too.
+    pub(super) fn take_turn(&self, file: &File) -> io::Result<Option<File>> {
+        if !cfg!(windows) {
+            return files::lock(file, LOCK_PATIENCE).map(|()| None);
+        }
+        files::create_private_dir(&self.cache_folder())?;
+        let lock = files::private().write(true).create(true).truncate(false).open(self.cache_folder().join("lock"))?;
+        files::lock(&lock, LOCK_PATIENCE).map(|()| Some(lock))
     }
 
     fn open_to_append(&self) -> io::Result<File> {

@@ -127,9 +127,18 @@ mod platform {
     }
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
 mod platform {
     use super::*;
+    use std::os::windows::fs::OpenOptionsExt;
+    use std::os::windows::io::AsRawHandle;
+    use windows_sys::Win32::Storage::FileSystem::{
+        FILE_BASIC_INFO, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT, FileBasicInfo,
+        GetFileInformationByHandleEx,
+    };
+
+    /// Windows counts tenths of a microsecond from 1601.
+    const BEFORE_1970: Micros = 11_644_473_600 * SECOND;
 
     pub struct Folder(std::path::PathBuf);
 
@@ -151,15 +160,47 @@ mod platform {
         }
     }
 
-    /// There is no ctime here, so the later of the write and creation times stands in for it.
+    /// NTFS keeps a time of change, which the standard library does not give.
+    fn look_closely(path: &Path) -> Option<(std::fs::Metadata, Micros)> {
+        let flags = FILE_FLAG_BACKUP_SEMANTICS | FILE_FLAG_OPEN_REPARSE_POINT;
+        let file = std::fs::File::options().access_mode(0).custom_flags(flags).open(path).ok()?;
+        let mut info = FILE_BASIC_INFO::default();
+        let size = size_of::<FILE_BASIC_INFO>() as u32;
+        // SAFETY: the handle is open, and the buffer has the type and size that `FileBasicInfo` asks for.
+        let done =
+            unsafe { GetFileInformationByHandleEx(file.as_raw_handle(), FileBasicInfo, (&raw mut info).cast(), size) };
+        Some((file.metadata().ok()?, if done == 0 { 0 } else { info.ChangeTime / 10 - BEFORE_1970 }))
+    }
+
+    /// Without a time of change, the later of the write and creation times stands in for it.
     pub fn of_path(path: &Path) -> Option<Stat> {
-        let metadata = std::fs::symlink_metadata(path).ok()?;
+        let (metadata, changed) = look_closely(path).or_else(|| Some((path.symlink_metadata().ok()?, 0)))?;
         let [written, made] = [metadata.modified(), metadata.created()].map(|time| time.map_or(0, clock::micros));
         Some(Stat {
             kind: if metadata.is_dir() { Kind::Folder } else { Kind::File },
-            stamp: mix([written as u64, made as u64, metadata.len()]),
-            changed: written.max(made),
+            stamp: mix([written as u64, made as u64, changed as u64, metadata.len()]),
+            changed: if changed > 0 { changed } else { written.max(made) },
             size: metadata.len(),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_edit_of_the_same_size_with_its_time_put_back_gets_a_new_stamp() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a");
+        let write = |text: &str| {
+            std::fs::write(&path, text).unwrap();
+            std::fs::File::options().write(true).open(&path).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+            of_path(&path).unwrap().stamp
+        };
+        let first = write("one");
+        // Longer than any tick of the file system's clock.
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        assert_ne!(first, write("two"));
     }
 }

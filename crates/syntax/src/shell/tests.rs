@@ -161,7 +161,7 @@ fn steps_know_their_surroundings() {
         ("cd a/b && cd .. && t", Some("/p/a")),
         ("(cd a); cd b | c; t", Some("/p")),
         ("pushd a; popd; cd b; cd -; t", Some("/p")),
-        ("cd; t", Some("/h")),
+        ("cd; t", Some(if cfg!(windows) { "H:/" } else { "/h" })),
         ("uv run --directory api t", Some("/p/api")),
         ("cd \"$X\"; t", None),
     ];
@@ -247,7 +247,7 @@ proptest! {
                 Ok(steps) => {
                     for step in &steps {
                         prop_assert!(!step.argv.is_empty() && (step.status_reaches || !step.ends_line));
-                        prop_assert!(crate::programs::effect(step).named.iter().all(|path| path.is_absolute()));
+                        prop_assert!(crate::programs::effect(step).named.iter().all(|path| path.has_root()));
                         prop_assert!(crate::programs::risks(step).iter().all(|risk| !risk.command.is_empty()));
                     }
                 }

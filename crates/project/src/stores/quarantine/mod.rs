@@ -143,8 +143,16 @@ pub fn has_approval(project: &Project, command: &str, cwd: &Path) -> bool {
 
 /// True once for a command that a person has approved: of several hooks that ask at once, one removes the file.
 pub fn take_approval(project: &Project, command: &str, cwd: &Path) -> bool {
-    let approved = has_approval(project, command, cwd);
-    fs::remove_file(approval_file(project, sha256(command), &folder_name(project, cwd))).is_ok() && approved
+    let file = approval_file(project, sha256(command), &folder_name(project, cwd));
+    // On Windows, several can remove one file at once.
+    let take = || {
+        let turn =
+            files::private().write(true).create(true).truncate(false).open(project.state.join("records.lock"))?;
+        files::lock(&turn, std::time::Duration::from_secs(5))?;
+        let approved = has_approval(project, command, cwd);
+        fs::remove_file(&file).map(|()| approved)
+    };
+    file.exists() && take().unwrap_or(false)
 }
 
 fn approval_of(project: &Project, record: &Record) -> PathBuf {
