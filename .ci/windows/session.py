@@ -19,17 +19,10 @@ supervision = true
 [[check]]
 name = "unit"
 run = "tools/check.cmd 'a or b'"
-
-[verifier]
-provider = "claude_code"
 """
-VERDICTS = {"verdicts": [{"id": "AC-1", "reason": "yes", "pass": True}]}
-REPLY = {"type": "result", "subtype": "success", "result": json.dumps(VERDICTS)}
 FILES = {
     ".smtw.toml": CONFIG,
     "tools/check.cmd": '@if not "%~1"=="a or b" exit /b 3\n@if not exist ready exit /b 1\n@exit /b 0\n',
-    "tools/claude.cmd": '@type "%~dp0reply.json"\n',
-    "tools/reply.json": json.dumps(REPLY),
     "price.src": "one\n",
     "notes.txt": "the only copy\n",
 }
@@ -48,7 +41,6 @@ class Project:
 
     def run(self, code: int, *arguments: str, stdin: str = "") -> str:
         env = {name: os.environ[name] for name in ("PATH", "HOME", "WINEPREFIX", "WINEDEBUG")}
-        env["WINEPATH"] = f"{self.native}\\tools"
         command = ["wine", str(self.smtw), *arguments]
         done = subprocess.run(command, input=stdin, cwd=self.root, env=env, text=True, capture_output=True, check=False)
         expect(done.returncode == code, f"smtw {' '.join(arguments)} exits {code}", done.stdout + done.stderr)
@@ -101,9 +93,10 @@ def loss(project: Project) -> None:
 def phase(project: Project) -> None:
     project.put(".phases/01-ready/DRAFT.md", "# Ready\n\n### AC-1: it is ready\ncheck: tools/check.cmd 'a or b'\n")
     project.run(0, "draft", "approve")
-    project.run(0, "settle", "--verifier")
-    summary = (project.root / ".phases/01-ready/SUMMARY.json").read_text()
-    expect(json.loads(summary)["criteria"][0]["verifier"] == "yes", "a .cmd file can be the verifier", summary)
+    (project.root / "ready").unlink()
+    project.run(1, "settle")
+    project.put("ready", "")
+    project.run(0, "settle")
 
 
 def main() -> None:

@@ -82,6 +82,8 @@ impl Bench {
         let timeout = Duration::from_secs(self.timeout.or(scenario.timeout).unwrap_or(usual));
         let sandbox = Sandbox::new(scenario, self.host(), timeout)?;
         self.offer_node(&sandbox)?;
+        // For a set-up that installs through the host.
+        self.host().profile().program.iter().try_for_each(|name| sandbox.offer(name, &self.program))?;
         Ok(sandbox)
     }
 

@@ -23,7 +23,7 @@ impl Run {
             Outcome::Failed if self.status == Some(0) => ("gave an answer that the host rejected".into(), &self.stderr),
             Outcome::Failed => (status.unwrap_or("failed".into()), &self.stderr),
             _ if self.crashed() => (format!("crashed, and {}", status?), &self.stderr),
-            _ if self.answer_was_lost() => ("gave an answer that is not one JSON object".into(), &self.stdout),
+            _ if self.answer_was_lost(event) => ("gave an answer that is not one JSON object".into(), &self.stdout),
             _ => return None,
         };
         let handler =
@@ -50,12 +50,14 @@ impl Run {
     }
 
     /// Hosts take anything but one JSON object for plain text, and say nothing.
-    fn answer_was_lost(&self) -> bool {
+    fn answer_was_lost(&self, event: &str) -> bool {
         let output = self.stdout.trim();
         let is_reply = |text: &str| {
             serde_json::from_str::<Value>(text).is_ok_and(|reply| REPLY_KEYS.iter().any(|key| reply.get(key).is_some()))
         };
-        let is_broken = output.starts_with('{') && REPLY_KEYS.iter().any(|key| output.contains(key));
+        let may_be_context = ["SessionStart", "UserPromptSubmit"].contains(&event);
+        let is_broken =
+            output.starts_with('{') && (!may_be_context || REPLY_KEYS.iter().any(|key| output.contains(key)));
         let follows_text = output.match_indices("\n{").any(|(at, _)| is_reply(&output[at..]));
         self.status == Some(0) && serde_json::from_str::<Value>(output).is_err() && (is_broken || follows_text)
     }
@@ -87,6 +89,7 @@ mod tests {
             ("/p/guard.sh", 1, "", "", "exited 1"),
             ("/p/guard.sh", 0, "checking\n{\"decision\": \"block\"}", "", "not one JSON object"),
             ("/p/guard.sh", 0, "{\"decision\": \"block\", \"reason\": \"a \"b\"\"}", "", "not one JSON object"),
+            ("/p/guard.sh", 0, "{ok", "", "not one JSON object"),
             ("/p/guard.sh", 2, "", "Permission denied: .env is protected", ""),
             ("/p/lint.sh", 2, "", "deploy.sh: line 3: syntax error near `fi'", ""),
             ("/p/tests.sh", 2, "", "Traceback (most recent call last):\n  File \"app.py\", line 1\nKeyError", ""),

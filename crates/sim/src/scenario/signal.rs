@@ -140,14 +140,20 @@ pub enum Style {
     Component,
 }
 
+/// By a short name, or by its row's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum StyleRule {
+    #[serde(alias = "Given/When/Then sections")]
     Sections,
     /// It applies whether it is listed or not.
+    #[serde(alias = "a real assertion")]
     Assertion,
+    #[serde(alias = "no snapshots or test renderer")]
     NoSnapshots,
+    #[serde(alias = "user-facing queries first")]
     Queries,
+    #[serde(alias = "user-event")]
     UserEvent,
 }
 

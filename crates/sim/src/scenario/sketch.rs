@@ -51,15 +51,15 @@ pub fn sketch(plugin: &Path, folder: &Path) -> Result<String> {
 
     let path = pathdiff::diff_paths(&plugin, files::resolve(&std::path::absolute(folder)?)).unwrap_or(plugin.clone());
     let path = path.to_str().context("the plugin's path is not text")?.replace(std::path::MAIN_SEPARATOR, "/");
-    let mut sketch = Sketch::default();
-    sketch.text = format!(
-        "# Shows that each hook runs and each command loads. What they should do is yours to add: see docs/sim.md.\n\
+    let text = format!(
+        "# Shows that each hook runs and each command loads. Add signals for what they should do.\n\
          schema_version = {SCHEMA_VERSION}\ntitle = {}\nplugins = [{}]\nallow = [\"git status\", \"git show\"]\n\
          only = {{ hosts = [\"claude_code\"], because = \"it is a Claude Code plugin\" }}\nalways_scripted = true\n\n\
          [fixture.files]\n\"README.md\" = \"A sample project.\\n\"\n",
         quoted(&format!("the plugin {name} works")),
         quoted(if path.is_empty() { "." } else { &path }),
     );
+    let mut sketch = Sketch { text, names: Vec::new() };
     if has_hooks {
         sketch.add_hooks(&hooks, &agents);
     }
@@ -69,7 +69,6 @@ pub fn sketch(plugin: &Path, folder: &Path) -> Result<String> {
     Ok(sketch.text)
 }
 
-#[derive(Default)]
 struct Sketch {
     text: String,
     names: Vec<String>,

@@ -139,14 +139,11 @@ impl Play<'_> {
             Check::Sent { .. } => {
                 signal.expect.lacks.iter().any(|text| self.session.prompts().any(|prompt| prompt.contains(text)))
             }
+            Check::Hook { event, .. } => *event == HookEvent::Prompt,
             Check::Shown {} => signal.expect.demands_something(),
             _ => false,
         };
-        let only_speaks = !self.session.turns.iter().any(|turn| turn.action.is_call());
-        let is_of_its_hook = |signal: &Signal| matches!(signal.check, Check::Hook { event: HookEvent::Prompt, .. });
-        self.scenario
-            .signals_about(self.index)
-            .any(|signal| is_of_prompt(signal) || only_speaks && is_of_its_hook(signal))
+        self.scenario.signals_about(self.index).any(is_of_prompt)
     }
 
     fn is_missed(&self, traffic: &Traffic, place: usize) -> bool {

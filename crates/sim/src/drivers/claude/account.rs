@@ -5,7 +5,8 @@ use super::log::{self, End, Logged};
 use crate::drivers::{Traces, json_lines, status, string, text};
 use crate::hooks::{Account, Batch, Outcome, Run, is_recorder};
 use crate::model::text_in;
-use serde_json::Value;
+use serde_json::{Value, json};
+use smtw_base::process::Ending;
 
 /// The hooks that the host started for one event, by their ids.
 struct Started<'a> {
@@ -19,13 +20,15 @@ pub fn read(traces: &Traces) -> Account {
     let (outside, mut logged): (Vec<_>, Vec<_>) = log::runs(traces.log).into_iter().partition(|run| run.is_outside);
     logged.retain(|run| !is_recorder(&run.command));
     let mut batches = Vec::new();
+    let silence =
+        if traces.finished.ending == Ending::TimedOut { json!({"outcome": "cancelled"}) } else { Value::Null };
     for Started { label, ids } in started(&lines) {
         let (ours, theirs): (Vec<_>, Vec<_>) = of_kind("hook_response")
             .filter(|response| ids.contains(&&response["hook_id"]))
             .partition(|response| is_ours(response));
         // A hook in the background may never be heard from again, and nor is any after one that ends the turn.
         let silent = ids.len().saturating_sub(ours.len() + theirs.len());
-        let unanswered = std::iter::repeat_n(&Value::Null, silent.saturating_sub(ours.is_empty().into()));
+        let unanswered = std::iter::repeat_n(&silence, silent.saturating_sub(ours.is_empty().into()));
         let runs = theirs.into_iter().chain(unanswered).map(|response| run(label, response, &mut logged)).collect();
         batches.push(Batch { event: event_of(label).into(), is_recorded: ours.len() + silent > 0, runs });
     }
