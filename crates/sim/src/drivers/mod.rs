@@ -70,6 +70,11 @@ pub trait Driver: Sync {
         session.resume.as_ref().and(self.resumes_nothing())
     }
 
+    /// Whether what the model was sent for a prompt shows that the host took it for a command.
+    fn took_for_command(&self, _sent: &str) -> bool {
+        false
+    }
+
     fn resumes_nothing(&self) -> Option<&'static str> {
         None
     }

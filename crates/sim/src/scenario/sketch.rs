@@ -63,6 +63,12 @@ pub fn sketch(plugin: &Path, folder: &Path) -> Result<String> {
     if has_hooks {
         sketch.add_hooks(&hooks, &agents);
     }
+    let (hidden, skills): (Vec<_>, Vec<_>) =
+        skills.into_iter().partition(|skill| commands.iter().any(|command| command.name == skill.name));
+    for Part { name, file, .. } in hidden {
+        let how = format!("a command has the same name, and the host loads it in place of {file}");
+        sketch.signal(&format!("the skill {name} is reached"), &[("kind", "manual"), ("how", &how)], None);
+    }
     let callable: Vec<_> = commands.into_iter().chain(skills).collect();
     callable.chunks(PARTS_IN_A_SESSION).for_each(|parts| sketch.add_commands(parts));
     agents.chunks(PARTS_IN_A_SESSION).for_each(|agents| sketch.add_agents(agents));

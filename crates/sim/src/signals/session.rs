@@ -70,9 +70,17 @@ impl Play<'_> {
     /// The host sends it to the model as it was typed.
     fn unknown_command(&self) -> Option<Reading> {
         let known = self.observed.commands.as_ref()?;
-        let later = self.session.prompts().skip(self.session.prompt.all().count());
-        let prompts = self.session.prompt.get(self.driver.host()).into_iter().chain(later);
-        let mut called = prompts.filter_map(|prompt| prompt.strip_prefix('/')?.split_whitespace().next());
+        let traffic = self.observed.traffic.as_ref();
+        let opening = traffic.and_then(|traffic| traffic.opening.as_deref());
+        let later = self.session.turns.iter().enumerate().filter_map(|(place, turn)| match &turn.action {
+            Action::Prompt(prompt) => Some((prompt.as_str(), traffic.and_then(|traffic| traffic.answer(place)))),
+            _ => None,
+        });
+        let first = self.session.prompt.get(self.driver.host()).map(|prompt| (prompt, opening));
+        // The host's list leaves out aliases, such as the name in a skill's header.
+        let prompts = first.into_iter().chain(later);
+        let as_typed = prompts.filter(|(_, sent)| !sent.is_some_and(|sent| self.driver.took_for_command(sent)));
+        let mut called = as_typed.filter_map(|(prompt, _)| prompt.strip_prefix('/')?.split_whitespace().next());
         let is_known = |name: &str| known.iter().any(|other| other == name || other.ends_with(&format!(":{name}")));
         let name = called.find(|name| !name.contains(['/', '.']) && !is_known(name))?;
         let of_plugins = few(known.iter().filter(|other| other.contains(':')), 8);

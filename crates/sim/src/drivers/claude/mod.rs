@@ -36,6 +36,10 @@ impl Driver for ClaudeCode {
         &Anthropic
     }
 
+    fn took_for_command(&self, sent: &str) -> bool {
+        sent.contains("<command-name>")
+    }
+
     fn shell(&self, line: &str) -> Reply {
         Reply::call("Bash", json!({"command": line}))
     }
