@@ -56,7 +56,9 @@ def changed_files(smtw: Path, count: int) -> float:
 
 def test_lines(smtw: Path, count: int) -> float:
     """An audit, after each test of one file has been renamed and one has lost its assertion."""
-    tests = [f"\n\ndef test_a{number}():\n    assert plus(1, {number}) == {number + 1}\n" for number in range(count // 4)]
+    tests = [
+        f"\n\ndef test_a{number}():\n    assert plus(1, {number}) == {number + 1}\n" for number in range(count // 4)
+    ]
     text = "from sums import plus\n" + "".join(tests)
     with project_of(smtw, {"sums.py": "def plus(a, b):\n    return a + b\n", "test_sums.py": text}) as project:
         weakened = text.replace("test_a", "test_b").replace("assert plus(1, 7) == 8", "plus(1, 7)")
