@@ -10,6 +10,7 @@ use smtw_base::paths::is_outside;
 use smtw_syntax::programs::{self, Reach};
 use smtw_syntax::runners::{self, Features, Filter, Language, Request, Runner};
 use smtw_syntax::shell::{self, Dialect, Place, Step, Word, listed};
+use std::collections::BTreeSet;
 
 use std::sync::Arc;
 
@@ -254,8 +255,9 @@ impl<'a> Follower<'a> {
             }
             // The flags in the project's own scripts are part of what it calls its suite.
             let is_typed = |flag: &&String| via.depth == 0 || via.typed.0.contains(flag.as_str());
+            let read: BTreeSet<String> = request.filters.iter().map(|filter| filter.text().into()).collect();
             let is_read =
-                |flag: &&String| request.filters.iter().any(|filter| filter.text().starts_with(flag.as_str()));
+                |flag: &&String| read.range::<String, _>(*flag..).next().is_some_and(|text| text.starts_with(*flag));
             let unknown = runner.unsure_flags(args.as_ref().unwrap_or(&call.args));
             let unsure: Vec<Filter> =
                 unknown.filter(|flag| is_typed(flag) && !is_read(flag)).cloned().map(Filter::Unsure).collect();

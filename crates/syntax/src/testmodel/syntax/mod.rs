@@ -3,6 +3,7 @@
 
 mod grammars;
 mod parse;
+mod strict;
 
 pub use grammars::language_of;
 pub use smtw_base::language::Language;

@@ -3,6 +3,7 @@
 
 use super::Entry;
 use super::grammars::{GRAMMARS, Names, names};
+use super::strict::parse_until_error;
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -28,17 +29,8 @@ struct Edited {
 
 pub(super) fn entries(grammar: usize, source: &str) -> Option<Rc<Vec<Entry>>> {
     let language = (GRAMMARS[grammar].load)();
-    let mut parser = tree_sitter::Parser::new();
-    parser.set_language(&language).ok()?;
-    // Recovering from errors is the slow part of parsing, and its result would be thrown away.
-    let mut give_up = |state: &tree_sitter::ParseState| match state.has_error() {
-        true => std::ops::ControlFlow::Break(()),
-        false => std::ops::ControlFlow::Continue(()),
-    };
-    let options = tree_sitter::ParseOptions::new().progress_callback(&mut give_up);
-    let mut rest = |at: usize, _| source.as_bytes().get(at..).unwrap_or_default();
     let earlier = LAST_PARSED.take().filter(|last| last.grammar == grammar).and_then(|last| last.edited_into(source));
-    let tree = parser.parse_with_options(&mut rest, earlier.as_ref().map(|last| &last.parsed.tree), Some(options))?;
+    let tree = parse_until_error(&language, source, earlier.as_ref().map(|last| &last.parsed.tree))?;
     let entries = Rc::new(flatten(&tree, names(grammar, &language), earlier.as_ref())?);
     LAST_PARSED.set(Some(Parsed { grammar, source: source.as_bytes().to_vec(), tree, entries: entries.clone() }));
     Some(entries)
