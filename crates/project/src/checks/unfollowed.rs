@@ -53,6 +53,9 @@ pub fn replays_text(step: &Step, call: &Call) -> bool {
     }
 }
 
+/// Each guess reads the rest of the line. A program with more values than this is judged as one that we do not know.
+const MOST_GUESSES: usize = 16;
+
 /// The commands that a program may have been told to start, as in `filter pytest -q` or `shell --run 'pytest -q'`.
 pub fn wrapped(step: &Step) -> Vec<Step> {
     let words = &step.argv;
@@ -60,6 +63,9 @@ pub fn wrapped(step: &Step) -> Vec<Step> {
     let dashes = words.iter().position(|word| word.text() == "--");
     let mut found = Vec::from_iter(dashes.filter(|at| at + 1 < words.len()).map(|at| inner(words[at + 1..].to_vec())));
     for at in 1..dashes.unwrap_or(words.len()) {
+        if found.len() == MOST_GUESSES {
+            break;
+        }
         let before = words[at - 1].text();
         let word = words[at].text();
         if word.contains(' ') && listed("-c --run --command", before) {
@@ -108,5 +114,21 @@ pub fn purpose(step: &Step, call: &Call, script: Option<&str>) -> Purpose {
         Some(Purpose::Test) => Purpose::Check,
         Some(Purpose::Tool(_)) if task == Some("all") => Purpose::Other,
         purpose => purpose.unwrap_or_default(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_of_many_values_is_not_read_once_for_each() {
+        let guesses = |line: &str| {
+            let argv = line.split(' ').map(Word::from).collect();
+            wrapped(&Step { argv, ..Step::default() }).iter().map(|step| step.command()).collect::<Vec<_>>()
+        };
+        assert_eq!(guesses("filter -n 3 pytest -q"), ["3 pytest -q", "pytest -q"]);
+        let many = format!("join{} -- pytest", " -i a".repeat(500));
+        assert_eq!((guesses(&many).len(), guesses(&many)[0].as_str()), (MOST_GUESSES, "pytest"));
     }
 }
