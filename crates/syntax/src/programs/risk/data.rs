@@ -102,7 +102,7 @@ fn is_throwaway(step: &Step, program: &str, args: &[Word]) -> bool {
     };
     listed("sqlite3 duckdb", program) && file.is_none_or(is_scratch)
         || table::has_option(args, "--dry_run")
-        || program == "wrangler" && table::has_option(args, "--local")
+        || program == "wrangler" && !table::has_option(args, "--remote")
 }
 
 fn scripts(step: &Step, args: &[Word]) -> Vec<String> {

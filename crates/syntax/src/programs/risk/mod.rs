@@ -66,7 +66,8 @@ fn deploys_without_a_verb(program: &str, args: &[Word]) -> Option<table::Found> 
 
 /// Whether this argument makes the program show what it would do, and not do it.
 fn only_rehearses(program: &str, arg: &str) -> bool {
-    const REHEARSALS: &str = "--dry-run --dryrun --help -help --preview-only --pretend --create-only --build-only";
+    const REHEARSALS: &str =
+        "--dry-run --dryrun --dryRun --help -help --preview-only --pretend --create-only --build-only";
     const SHORT_HELP: &str =
         "terraform tofu kubectl helm npm pulumi twine gh glab fly flyctl netlify wrangler prisma az";
     let (name, value) = arg.split_once('=').unwrap_or((arg, ""));

@@ -75,7 +75,8 @@ pub fn has_option(args: &[Word], name: &str) -> bool {
             || arg.split_once('=').is_some_and(|(given, value)| given == name && value != "false")
             || letter.zip(cluster).is_some_and(|(letter, cluster)| cluster.contains(letter))
     };
-    args.iter().map(Word::text).any(is_given)
+    let is_spaced = |pair: &[Word]| name.split_once('=') == Some((pair[0].text(), pair[1].text()));
+    args.iter().map(Word::text).any(is_given) || args.windows(2).any(is_spaced)
 }
 
 /// Where the pattern's words stand among the arguments, if they all do.
@@ -88,7 +89,7 @@ fn place(pattern: &[&str], operands: &[Operand]) -> Option<Vec<usize>> {
     let fits =
         |choice: &str, text: &str| choice.strip_suffix('*').map_or(choice == text, |start| text.starts_with(start));
     for (index, operand) in operands.iter().enumerate() {
-        if wanted.split('|').any(|choice| fits(choice, operand.text))
+        if wanted.split('|').any(|choice| operand.text.split(',').any(|part| fits(choice, part)))
             && let Some(mut later) = place(rest, &operands[index + 1..])
         {
             later.insert(0, operand.at);

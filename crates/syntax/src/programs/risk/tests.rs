@@ -37,6 +37,16 @@ const KINDS: &str = r#"
     wipe python -c "import os; os.system('dropdb shop')"
     wipe rtk proxy sh -c 'dropdb shop'
     wipe ssh box rm -r /home/build/uploads
+    wipe rails db:test:prepare db:drop
+    wipe kubectl delete sts,pvc -l app=db
+    wipe node ace migration:rollback --batch 0
+    wipe php bin/console doctrine:database:drop --force
+    wipe fly app destroy shop
+    wipe pg_restore --clean -d shop a.dump
+    migration wrangler d1 migrations apply shop --remote
+    infrastructure kubectl scale deploy/web --replicas 0
+    deploy gcloud --project shop run deploy web
+    deploy gcloud beta functions deploy hook
     migration rtk uv run alembic upgrade head
     migration uv run alembic upgrade head
     migration python manage.py migrate
@@ -91,6 +101,15 @@ const KINDS: &str = r#"
     none ssh box 'rm -rf /tmp/upload app/node_modules; rm app.log'
     none rsync -a site/ box:www
     none vercel env pull
+    none vercel rollback status
+    none rails db:test:prepare
+    none kubectl scale deploy/web --replicas 2
+    none wrangler d1 migrations apply shop
+    none wrangler d1 execute shop --command 'DROP TABLE t'
+    none gcloud secrets versions access latest --secret deploy
+    none php bin/console doctrine:schema:drop --dump-sql
+    none pg_restore --clean -f out.sql a.dump
+    none mongorestore --drop --dryRun
     none gh pr merge 7 --rebase
     none curl -X DELETE localhost:3000/carts
 "#;
