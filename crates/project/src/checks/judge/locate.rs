@@ -66,12 +66,13 @@ impl<'a> Locator<'a> {
         let mut found = None;
         for file in self.test_files() {
             let source = packages::text(self.project, "", &file).unwrap_or_default();
-            if !go_tests(&source).any(|(name, _)| is_picked(name)) {
+            let picked: Vec<_> = go_tests(&source).map(|(name, _)| name).filter(|name| is_picked(name)).collect();
+            if picked.is_empty() {
                 continue;
             }
             let parsed = source.contains(".Skip").then(|| testmodel::read(&file, &source))??;
             let lines: Vec<&str> = source.lines().collect();
-            for (name, _) in go_tests(&source).filter(|(name, _)| is_picked(name)) {
+            for name in picked {
                 let marks = &parsed.tests.iter().find(|test| test.name == name)?.marks;
                 let causes: Vec<_> = marks.iter().filter_map(|mark| go_skip(mark, &lines, is_short)).collect();
                 let cause = causes.iter().find(|cause| **cause == Cause::AllSkipped).or(causes.first())?;
