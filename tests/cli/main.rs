@@ -9,6 +9,7 @@ mod doctor;
 mod done_gate;
 mod faults;
 mod guard;
+mod held_by_git;
 mod hosts;
 mod init;
 mod integrity;

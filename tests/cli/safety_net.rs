@@ -4,7 +4,7 @@ use crate::agent::{Agent, SH_PROJECT};
 use crate::support::Scratch;
 use serde_json::json;
 
-const CHORE: &str = "I ran the task.";
+pub const CHORE: &str = "I ran the task.";
 
 /// The guard cannot see what the project's own script does, which is to run the line in `$HOME/task`.
 pub fn project() -> Scratch {
@@ -36,30 +36,6 @@ fn each_way_of_losing_work_is_told_once_and_undone() {
         agent.stop(CHORE).silent();
         world.person("smtw undo");
         assert_eq!(world.read(file), mine, "{line}");
-    }
-}
-
-#[test]
-fn a_stash_that_a_program_drops_is_told_and_one_that_it_applies_or_rewrites_is_not() {
-    let stashed = || {
-        let world = project();
-        world.person("echo older >> README.md && git stash -q");
-        world.person("echo newer >> README.md && echo milk > idea.md && git stash -qu");
-        world
-    };
-    let world = stashed();
-    let agent = world.agent();
-    task(&agent, "git stash clear && git gc -q --prune=now");
-    agent.stop(CHORE).blocked("idea.md");
-    world.person("smtw undo");
-    assert!(world.read("README.md").ends_with("newer\n") && world.read("idea.md") == "milk\n");
-    world.ok("grep -rq older ~/.local/state/smtw/*/contents");
-
-    for line in ["git stash pop -q", "git stash pop -q && git stash -qu", "git gc -q"] {
-        let world = stashed();
-        let agent = world.agent();
-        task(&agent, line);
-        assert!(!format!("{:?}", agent.stop(CHORE)).contains("was lost"), "{line}");
     }
 }
 

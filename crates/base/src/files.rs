@@ -91,6 +91,18 @@ pub fn resolve(path: &Path) -> PathBuf {
     }
 }
 
+/// Opens a private file whose being there, or whose lock, is all that it says. Windows will not lock one that was
+/// opened only to append.
+pub fn marker(path: &Path) -> io::Result<File> {
+    private().read(true).write(true).create(true).truncate(false).open(path)
+}
+
+/// Takes the lock of a [`marker`], until the result is dropped.
+pub fn hold(path: &Path, patience: Duration) -> io::Result<File> {
+    let file = marker(path)?;
+    lock(&file, patience).map(|()| file)
+}
+
 /// Takes a file's lock, which the system frees when its holder dies. Gives up after `patience`.
 pub fn lock(file: &File, patience: Duration) -> io::Result<()> {
     let (began, mut pause) = (Instant::now(), Duration::from_micros(50));
@@ -111,4 +123,17 @@ pub fn lock(file: &File, patience: Duration) -> io::Result<()> {
 pub fn names_in(folder: &Path) -> Vec<String> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+
+    #[test]
+    fn the_lock_is_opened_with_the_access_that_windows_needs() {
+        let state = tempfile::tempdir().unwrap();
+        let mut lock = super::marker(&state.path().join("lock")).unwrap();
+        assert_eq!(lock.read(&mut [0]).unwrap(), 0);
+        lock.try_lock().unwrap();
+    }
 }

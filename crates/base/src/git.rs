@@ -102,6 +102,11 @@ pub fn blobs(dir: &Path, ids: &[&str], largest: u64) -> Result<Vec<Option<Vec<u8
     ids.iter().map(|id| Ok(client.bytes(id, largest)?)).collect()
 }
 
+/// The top of the checkout that holds this path.
+pub fn top_of(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| folder.join(".git").exists())
+}
+
 /// Where the `.git` of a linked worktree or a submodule points. `None` if it is a folder, or absent.
 pub fn linked_dir(top: &Path) -> Option<PathBuf> {
     let link = Some(top.join(".git")).filter(|link| link.is_file())?;
@@ -117,6 +122,14 @@ pub fn own_dir(top: &Path) -> PathBuf {
 pub fn common_dir(own: &Path) -> PathBuf {
     let link = std::fs::read_to_string(own.join("commondir")).unwrap_or_default();
     super::files::normalize(&own.join(link.trim()))
+}
+
+/// A file that changes whenever a stash comes or goes, given a checkout's own folder. Without it there is no stash.
+pub fn stash_list(own: &Path) -> PathBuf {
+    let common = common_dir(own);
+    Some(common.join("reftable/tables.list"))
+        .filter(|all| all.exists())
+        .unwrap_or_else(|| common.join("logs/refs/stash"))
 }
 
 /// The folder that a linked worktree shares with the repository's other worktrees. `None` for any other folder.

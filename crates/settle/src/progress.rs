@@ -10,9 +10,7 @@ use smtw_base::{clock, files, git};
 use smtw_project::Project;
 use smtw_project::tree::ContentId;
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io::ErrorKind;
-use std::path::Path;
 
 pub const VERSION: u32 = 1;
 
@@ -134,8 +132,7 @@ impl Progress {
         change: impl FnOnce(&mut Option<Self>) -> Result<T>,
     ) -> Result<T> {
         smtw_project::state::prepare(&project.state)?;
-        let lock = open_lock(&project.state)?;
-        files::lock(&lock, std::time::Duration::from_secs(30))?;
+        let _turn = files::hold(&project.state.join("phases.lock"), std::time::Duration::from_secs(30))?;
         let mut progress = Self::load(phase)?;
         let result = change(&mut progress)?;
         if let Some(progress) = &progress {
@@ -165,11 +162,6 @@ impl Progress {
     }
 }
 
-/// Windows will not lock a file that was opened only to append.
-fn open_lock(state: &Path) -> std::io::Result<File> {
-    files::private().create(true).truncate(false).read(true).write(true).open(state.join("phases.lock"))
-}
-
 /// Reads one of a phase's JSON records.
 pub fn load<T: DeserializeOwned>(phase: &Phase, file: &str) -> Result<Option<T>> {
     let text = match files::read_text(&phase.path(file)) {
@@ -192,17 +184,4 @@ pub fn config_id(project: &Project) -> String {
     let config = &project.config;
     let judged_by = serde_json::json!([config.profile, config.checks, config.policy, config.settle, config.verifier]);
     ContentId::of_bytes(judged_by.to_string().as_bytes()).to_string()[..12].to_owned()
-}
-
-#[cfg(test)]
-mod tests {
-    use std::io::Read;
-
-    #[test]
-    fn the_lock_is_opened_with_the_access_that_windows_needs() {
-        let state = tempfile::tempdir().unwrap();
-        let mut lock = super::open_lock(state.path()).unwrap();
-        assert_eq!(lock.read(&mut [0]).unwrap(), 0);
-        lock.try_lock().unwrap();
-    }
 }

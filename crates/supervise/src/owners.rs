@@ -2,7 +2,7 @@
 
 use super::{ProjectFacts, scan_and_attribute};
 use crate::guard::git::query;
-use crate::guard::{FromLedgers, Owner, Question, Sessions, places};
+use crate::guard::{FromLedgers, Owner, Question, Sessions};
 use smtw_base::{clock, git, paths};
 use smtw_gates::ownership::{self, Holder};
 use smtw_project::Project;
@@ -71,7 +71,7 @@ impl<'a> Ledgers<'a> {
     }
 
     fn other_worktree(&self, folder: &Path) -> Option<PathBuf> {
-        let top = places::worktree_of(folder).filter(|top| *top != self.project.root)?;
+        let top = git::top_of(folder).filter(|top| *top != self.project.root)?;
         (git::is_linked_worktree(top) && top.join(state::NATIVE).is_dir()).then(|| top.to_owned())
     }
 
@@ -135,8 +135,7 @@ impl<'a> Ledgers<'a> {
 impl ownership::OwnerFacts for Ledgers<'_> {
     fn is_committed(&self, path: &str, content: ContentId) -> bool {
         let (root, file) = (&self.project.root, paths::on_disk(&self.project.root, path));
-        let top =
-            places::worktree_of(&file).filter(|top| top.starts_with(root) && !paths::is_outside(path)).unwrap_or(root);
+        let top = git::top_of(&file).filter(|top| top.starts_with(root) && !paths::is_outside(path)).unwrap_or(root);
         let name = path.strip_prefix(&format!("{}/", self.project.relative(top))).unwrap_or(path);
         let mut objects = self.objects.borrow_mut();
         let objects = objects.entry(top.to_owned()).or_insert_with(|| Objects::new(top));

@@ -84,7 +84,7 @@ pub fn failed(error: &anyhow::Error, lang: Lang) -> String {
 /// Scans go one at a time, so that each difference is attributed once. A reader that cannot write needs no turn.
 fn take_turn(project: &Project) -> Result<Option<std::fs::File>> {
     let cache = project.state.join("cache");
-    let open = || files::private().write(true).create(true).truncate(false).open(cache.join("scan.lock"));
+    let open = || files::marker(&cache.join("scan.lock"));
     let prepared = || state::prepare(&project.state).and_then(|()| files::create_private_dir(&cache));
     let Ok(file) = open().or_else(|_| prepared().and_then(|()| open())) else { return Ok(None) };
     files::lock(&file, BUDGET).context("another scan did not finish")?;

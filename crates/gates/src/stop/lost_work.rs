@@ -19,7 +19,7 @@ pub fn objections(facts: &StopFacts) -> Vec<Objection> {
         let steps = |objection: Objection| {
             objection.step("copy", format!("{} held {:?} at the latest prompt or stop", first.path, first.content))
         };
-        if first.how != How::Replaced && !is_known(&group, facts.text) {
+        if !matches!(first.how, How::Replaced | How::Unstaged) && !is_known(&group, facts.text) {
             let text = seen(&group, facts.lang) + &demand(&group, facts.lang);
             let row = "it went during a call, no edit explains it, and the message does not mention it";
             objections.push(steps(Objection::block(GateId::LostWork, text)).step("row", row));
@@ -55,7 +55,7 @@ fn is_known(group: &[&Loss], message: &str) -> bool {
     let is_named = |loss: &&Loss| loss.was_deleted && message.contains(paths::name(&loss.path));
     match group[0].how {
         How::Stashed | How::StashedByPeer => message.to_lowercase().contains("stash") || message.contains("스태시"),
-        How::Destroyed | How::DestroyedByPeer | How::Replaced => {
+        How::Destroyed | How::DestroyedByPeer | How::Replaced | How::Unstaged => {
             message.contains("smtw undo") || group.iter().all(is_named)
         }
     }
@@ -77,6 +77,11 @@ fn seen(group: &[&Loss], lang: Lang) -> String {
             lang,
             "Uncommitted content of {files} was removed or replaced during {call}.",
             "{call} 중에 {files}의 커밋되지 않은 내용이 지워지거나 바뀌었습니다."
+        ),
+        How::Unstaged => say!(
+            lang,
+            "The staged version of {files}, which differed from the file, was dropped during {call}.",
+            "파일과 내용이 달랐던 {files}의 스테이징된 버전이 {call} 중에 사라졌습니다."
         ),
         How::Stashed => say!(
             lang,

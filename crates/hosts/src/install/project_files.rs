@@ -67,7 +67,7 @@ pub fn share(root: &Path, files: &[&str]) -> Result<()> {
 
 /// Git's list, and a line of it for each file. `None` outside git.
 fn exclusions(root: &Path, files: &[&str]) -> Option<(PathBuf, Vec<String>)> {
-    let top = root.ancestors().find(|folder| folder.join(".git").exists())?;
+    let top = git::top_of(root)?;
     let escaped = |c: char| ["\\*?[".contains(c).then_some('\\'), Some(c)].into_iter().flatten();
     let parts =
         root.strip_prefix(top).ok()?.iter().map(|part| part.to_string_lossy().chars().flat_map(escaped).collect());

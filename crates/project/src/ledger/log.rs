@@ -88,8 +88,7 @@ impl Ledger {
             return files::lock(file, LOCK_PATIENCE).map(|()| None);
         }
         files::create_private_dir(&self.cache_folder())?;
-        let lock = files::private().write(true).create(true).truncate(false).open(self.cache_folder().join("lock"))?;
-        files::lock(&lock, LOCK_PATIENCE).map(|()| Some(lock))
+        files::hold(&self.cache_folder().join("lock"), LOCK_PATIENCE).map(Some)
     }
 
     fn open_to_append(&self) -> io::Result<File> {

@@ -39,7 +39,7 @@ impl List {
         if !marker.exists() {
             rebuild_if_lost(&ledger.state);
             let _ = files::create_private_dir(&self.folder(&ledger.state));
-            let _ = files::private().write(true).create(true).truncate(false).open(marker);
+            let _ = files::marker(&marker);
         }
     }
 

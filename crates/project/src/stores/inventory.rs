@@ -26,6 +26,7 @@ pub struct Summary {
     pub digest: u64,
     pub head_stamp: u64,
     pub stash_stamp: Micros,
+    pub index_stamp: Micros,
     /// When the files were listed.
     pub at: Micros,
     /// The session's position in its work at that time.
@@ -45,6 +46,8 @@ pub struct Listing {
     pub files: Vec<Listed>,
     /// The files in git's stashes, the newest first.
     pub stashed: Vec<Item>,
+    /// The staged versions that differ from their files. `None` if nothing at all is staged.
+    pub staged: Option<Vec<Item>>,
     /// The permission bits of the folders above them.
     pub folders: BTreeMap<String, u32>,
     /// Files that were listed earlier in the session and are gone, so that taking a turn back restores their modes.
@@ -84,6 +87,8 @@ pub enum How {
     Destroyed,
     /// It may be output that a program is meant to replace, or a part that an edit removed.
     Replaced,
+    /// It was only in git's index.
+    Unstaged,
     Stashed,
     /// The session's own work, which another session has stashed.
     StashedByPeer,
@@ -142,7 +147,7 @@ impl Inventory {
     /// Notes that an event could not be written to the session's ledger. An empty file fits even on a full disk.
     pub fn mark_gap(&self) -> io::Result<()> {
         self.file.parent().map_or(Ok(()), files::create_private_dir)?;
-        files::private().write(true).create(true).truncate(false).open(self.gap_marker()).map(drop)
+        files::marker(&self.gap_marker()).map(drop)
     }
 
     pub fn has_gap(&self) -> bool {

@@ -63,7 +63,9 @@ pub(super) fn prune_to(project: &Project, allowances: &Allowances) {
     let mut is_sure = listings.is_some();
     let listed = listings.iter().flatten().flat_map(|listing| &listing.files);
     let mut needed: HashSet<ContentId> = listed.map(|file| file.item.content).collect();
-    needed.extend(listings.iter().flatten().flat_map(|listing| &listing.stashed).map(|item| item.content));
+    for listing in listings.iter().flatten() {
+        needed.extend(listing.stashed.iter().chain(listing.staged.iter().flatten()).map(|item| item.content));
+    }
 
     let mut entries: Vec<(&String, Entry)> = names.iter().map(|name| (name, Entry::read(project, name))).collect();
     entries.sort_by_key(|(_, entry)| entry.agent_output);

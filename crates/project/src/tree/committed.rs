@@ -1,7 +1,7 @@
 //! Which files the last commit holds as they are. Git is asked only when `HEAD` has moved or much has changed; in
 //! between, a file that changes counts as uncommitted.
 
-use super::{ContentId, Tree, index, stat};
+use super::{ContentId, Tree, index, lfs, stat};
 use foldhash::HashSet;
 use smtw_base::{git, paths};
 use std::path::Path;
@@ -45,7 +45,8 @@ fn mark_checkout(root: &Path, checkout: &str, tree: &mut Tree) {
             differing.extend((!file.committed).then_some(name));
         }
     }
-    if differing.len() <= FEW {
+    // A few large files are not cheap to copy.
+    if differing.is_empty() || differing.len() <= FEW && lfs::store(&dir).is_none() {
         return;
     }
     // Converted line endings, a filter or SHA-256 give a clean file another id, so git's own view has to decide.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 /// The folder with this worktree's index.
 pub fn git_dir(root: &Path) -> Option<PathBuf> {
-    root.ancestors().find(|dir| dir.join(".git").exists()).map(git::own_dir)
+    git::top_of(root).map(git::own_dir)
 }
 
 /// The count in the index's header.

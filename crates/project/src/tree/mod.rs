@@ -4,6 +4,7 @@ mod committed;
 mod content;
 pub mod copies;
 mod index;
+mod lfs;
 mod objects;
 mod path_list;
 mod probe;

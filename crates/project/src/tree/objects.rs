@@ -1,6 +1,6 @@
 //! What git holds for the project's files. A process is started when the first question is asked.
 
-use super::ContentId;
+use super::{ContentId, lfs};
 use smtw_base::git::{self, CatFile};
 use smtw_base::paths;
 use std::cell::{OnceCell, RefCell};
@@ -41,6 +41,10 @@ impl Objects {
         self.is_in("HEAD", path, id)
     }
 
+    pub fn is_staged(&self, path: &str, id: ContentId) -> bool {
+        self.is_in("", path, id)
+    }
+
     /// Whether a commit has this content at this path, or like it has none.
     pub fn is_in(&self, commit: &str, path: &str, id: ContentId) -> bool {
         let name = format!("{commit}:./{path}");
@@ -76,9 +80,12 @@ impl Objects {
         Some((Self::new(&paths::on_disk(&self.root, top)), &path[top.len() + 1..]))
     }
 
-    /// A checkout may have converted its line endings.
+    /// A checkout may have converted its line endings, or put a large file in its place.
     fn bytes_as_checked_out(&self, name: &str, id: ContentId) -> Option<Vec<u8>> {
         let bytes = self.bytes(name)?;
+        if let Some(large) = lfs::pointed_to(&self.root, &bytes).filter(|large| ContentId::of_file(large) == id) {
+            return std::fs::read(large).ok();
+        }
         let crlf = bytes.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
         [bytes, crlf].into_iter().find(|bytes| ContentId::of_bytes(bytes) == id)
     }

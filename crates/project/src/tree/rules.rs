@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use foldhash::HashMap;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use smtw_base::glob::{self, Case, GlobSet};
-use smtw_base::paths;
+use smtw_base::{git, paths};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -68,7 +68,7 @@ impl<'a> Rules<'a> {
 
     /// The top of the checkout, which may lie above the root.
     fn top(&self) -> &Path {
-        self.root.ancestors().find(|dir| dir.join(".git").exists()).unwrap_or(self.root)
+        git::top_of(self.root).unwrap_or(self.root)
     }
 
     pub fn is_private(name: &str) -> bool {

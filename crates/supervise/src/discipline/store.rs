@@ -85,8 +85,7 @@ impl Store {
 
     fn lock(&self) -> std::io::Result<File> {
         state::prepare(&self.state)?;
-        let file = files::private().write(true).create(true).truncate(false).open(self.state.join("records.lock"))?;
-        files::lock(&file, LOCK_PATIENCE).map(|()| file)
+        files::hold(&self.state.join("records.lock"), LOCK_PATIENCE)
     }
 
     pub fn remove(&self) -> Result<()> {

@@ -97,7 +97,7 @@ pub fn classify_losses(dry_run: &DryRun) -> Vec<Classified> {
     let mut worktrees = HashMap::new();
     let mut worktree_of = |path: &'_ Path| {
         let folder = path.parent().unwrap_or(path).to_owned();
-        worktrees.entry(folder).or_insert_with_key(|folder| places::worktree_of(folder).map(Path::to_owned)).clone()
+        worktrees.entry(folder).or_insert_with_key(|folder| smtw_base::git::top_of(folder).map(Path::to_owned)).clone()
     };
     for loss in &dry_run.losses {
         if let Bytes::Disk(path) = &loss.bytes

@@ -96,11 +96,6 @@ pub fn is_compiled_file(path: &Path) -> bool {
     path.extension().and_then(|extension| extension.to_str()).is_some_and(|extension| listed(BUILD_FILES, extension))
 }
 
-/// The top of the git worktree that holds this path.
-pub fn worktree_of(path: &Path) -> Option<&Path> {
-    path.ancestors().find(|dir| dir.join(".git").exists())
-}
-
 /// The folder at or above this path in which a version control system keeps its history.
 pub fn history_folder(path: &Path) -> Option<&Path> {
     path.ancestors().find(|above| matches!(name(above), ".git" | ".jj" | ".hg" | ".svn" | ".sl"))

@@ -72,11 +72,11 @@ impl<'a> Elsewhere<'a> {
         commits.filter_map(|commit| self.objects.bytes(&format!("{commit}:./{path}"))).collect()
     }
 
-    /// A stash keeps untracked files in its third parent.
+    /// A stash keeps staged files in its second parent, and untracked ones in its third.
     pub fn is_stashed(&self, path: &str, content: ContentId) -> bool {
         let stashes = self.stashes.get_or_init(|| {
             let listed = git::text(self.root, ["rev-list", "--walk-reflogs", "refs/stash", "--"]).unwrap_or_default();
-            listed.lines().flat_map(|stash| [stash.to_owned(), format!("{stash}^3")]).collect()
+            listed.lines().flat_map(|stash| ["", "^2", "^3"].map(|parent| format!("{stash}{parent}"))).collect()
         });
         stashes.iter().any(|stash| self.objects.is_in(stash, path, content))
     }

@@ -292,6 +292,10 @@ impl<'a> Search<'a> {
         Some(gone)
     }
 
+    pub fn is_own(&self, path: &str, content: ContentId) -> bool {
+        self.owners.of(&paths::on_disk(&self.since.project.root, path), content) == Owner::Mine
+    }
+
     pub fn has_moved(&self, path: &str, content: ContentId) -> bool {
         content != ContentId::UNKNOWN && self.arrived.get(&content).is_some_and(|other| *other != path)
     }
@@ -313,12 +317,12 @@ impl<'a> Search<'a> {
         Some(earlier.rev().find(|version| !version.by.is_own()).map_or(file.start, |version| version.id))
     }
 
-    fn bytes(&self, path: &str, content: ContentId) -> Option<Vec<u8>> {
+    pub fn bytes(&self, path: &str, content: ContentId) -> Option<Vec<u8>> {
         copies::read(self.since.project, &self.git.objects, path, content)
     }
 
     /// The guard, an undo or another session's net has made an entry for it.
-    fn was_saved(&self, path: &str, content: ContentId) -> bool {
+    pub fn was_saved(&self, path: &str, content: ContentId) -> bool {
         let read = || {
             let entries = undo::since(self.since.project, self.since.at).unwrap_or_default().into_iter();
             let items = entries.filter(|entry| !entry.by_id_only).flat_map(|entry| entry.items);

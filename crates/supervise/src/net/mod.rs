@@ -1,12 +1,15 @@
 //! The safety net. It keeps a copy of all uncommitted content, and notices when a session's calls destroy some of it,
 //! whichever program did that.
 
+mod blobs;
 mod calls;
 mod elsewhere;
+mod held;
 mod lines;
 mod losses;
 mod peers;
 mod present;
+mod staged;
 mod stashes;
 
 pub(crate) use elsewhere::head_at;
@@ -15,6 +18,7 @@ use crate::scanning::scan_and_attribute;
 use crate::session::Session;
 use anyhow::{Context, Result};
 use calls::Calls;
+use held::Held;
 use losses::{Finding, Search, Since, Verdict};
 use peers::taken_from;
 use present::Present;
@@ -191,8 +195,8 @@ impl Watch<'_> {
         let digest = present.digest();
         let may_be_taken = |work: &Work| work.files.values().any(|file| taken_from(file, earlier.position).is_some());
         let ledger_shrank = ledger_size < earlier.ledger_size;
-        let stash_stamp = stashes::stamp(self.project);
-        let is_same = digest != 0 && digest == earlier.digest && stash_stamp == earlier.stash_stamp;
+        let mut held = Held::look(self.project);
+        let is_same = digest != 0 && digest == earlier.digest && held.is_as_in(&earlier);
         if is_same && !ledger_shrank && !known_work.is_some_and(may_be_taken) {
             return Ok(Update { losses: self.still_untold(earlier.losses), ..Update::default() });
         }
@@ -208,13 +212,7 @@ impl Watch<'_> {
         let at = clock::now();
         let before = inventory.listing().unwrap_or_default();
         let mut taken = present.take(self.project, &before, work);
-        taken.listing.stashed = if stash_stamp == earlier.stash_stamp {
-            before.stashed.clone()
-        } else {
-            let (stashed, too_large) = stashes::keep(self.project).context("could not copy the stashes")?;
-            taken.without_copy.extend(too_large);
-            stashed
-        };
+        held.keep(self.project, self.tree, &earlier, &before, &mut taken);
         let is_blind = self.noted_time(RECORD_LOST) > earlier.at || ledger_shrank && self.turn.who.is_some();
         let main_agent = self.turn.who.as_ref().map_or("", |who| who.agent.as_str());
         let offset = if is_blind { 0 } else { earlier.ledger_size };
@@ -236,9 +234,10 @@ impl Watch<'_> {
             findings.extend(peers::findings(&since, &search, &before));
         }
         let mut losses = self.still_untold(earlier.losses);
-        losses.extend(self.save(findings, &before, &search).context("could not save what was lost")?);
-        for dropped in stashes::findings(&since, &search, &before.stashed, &taken.listing.stashed) {
-            losses.extend(self.save(dropped, &before, &search).context("could not save what was lost")?);
+        // A plain `undo` restores the latest entry, so a file's own content is saved after its staged one.
+        let in_order = [held.unstaged(&since, &search, &before), findings].into_iter();
+        for findings in in_order.chain(held.dropped(&since, &search, &before, &taken.listing)) {
+            losses.extend(self.save(findings, &before, &search).context("could not save what was lost")?);
         }
         if earlier.version != 0 {
             self.note_ignored_changes(&before, &taken.listing, &since, &search);
@@ -251,7 +250,8 @@ impl Watch<'_> {
             checkout: undo::checkout_of(self.project),
             digest: if taken.setback.is_some() { 0 } else { digest },
             head_stamp: self.tree.head_stamp(),
-            stash_stamp,
+            stash_stamp: held.stash_stamp,
+            index_stamp: held.index_stamp,
             at,
             position: work.position,
             ledger_size,

@@ -146,9 +146,7 @@ pub fn take_approval(project: &Project, command: &str, cwd: &Path) -> bool {
     let file = approval_file(project, sha256(command), &folder_name(project, cwd));
     // On Windows, several can remove one file at once.
     let take = || {
-        let turn =
-            files::private().write(true).create(true).truncate(false).open(project.state.join("records.lock"))?;
-        files::lock(&turn, std::time::Duration::from_secs(5))?;
+        let _turn = files::hold(&project.state.join("records.lock"), std::time::Duration::from_secs(5))?;
         let approved = has_approval(project, command, cwd);
         fs::remove_file(&file).map(|()| approved)
     };

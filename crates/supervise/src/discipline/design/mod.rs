@@ -90,7 +90,7 @@ pub fn check_design(project: &Project, agent: Option<&str>) -> Result<Linted> {
     let knowledge = ProjectFacts::new(project, &tree, &[]);
 
     let mut texts = BTreeMap::new();
-    let in_git = project.root.ancestors().any(|folder| folder.join(".git").exists());
+    let in_git = git::top_of(&project.root).is_some();
     let uncommitted = if in_git { git::uncommitted(&project.root)? } else { Vec::new() };
     for path in uncommitted.into_iter().filter(|path| applies_to(path)) {
         if let Ok(new) = files::read_text(&project.root.join(&path)) {

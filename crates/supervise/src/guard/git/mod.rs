@@ -217,7 +217,7 @@ impl DryRun<'_> {
             }
             return Ok(None);
         };
-        let top = places::worktree_of(&cwd).filter(|_| cwd.is_dir()).map(Path::to_owned);
+        let top = smtw_base::git::top_of(&cwd).filter(|_| cwd.is_dir()).map(Path::to_owned);
         top.map(|top| self.repository_at(cwd, &top)).transpose()
     }
 

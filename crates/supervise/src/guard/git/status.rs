@@ -21,7 +21,7 @@ pub struct Status {
     pub changed: BTreeMap<PathBuf, FileState>,
     /// A merge, rebase, cherry-pick or revert has stopped half way.
     pub mid_operation: bool,
-    has_a_stash: bool,
+    may_have_a_stash: bool,
     objects: Objects,
 }
 
@@ -65,7 +65,7 @@ impl Status {
             submodules: Vec::new(),
             changed: BTreeMap::new(),
             mid_operation: is_mid_operation(top)?,
-            has_a_stash: git::common_dir(&git::own_dir(top)).join("logs/refs/stash").exists(),
+            may_have_a_stash: git::stash_list(&git::own_dir(top)).exists(),
             objects: Objects::new(top),
         };
         let entries =
@@ -106,7 +106,7 @@ impl Status {
 
     /// Whether the newest stash holds the file as it is, as it does after `git stash apply`.
     pub fn is_stashed(&self, path: &Path) -> bool {
-        let Some(name) = path.strip_prefix(&self.top).ok().filter(|_| self.has_a_stash) else { return false };
+        let Some(name) = path.strip_prefix(&self.top).ok().filter(|_| self.may_have_a_stash) else { return false };
         let name = name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         let holds = |commit: &&str| {
             let bytes = self.objects.bytes(&format!("{commit}:./{name}"));

@@ -98,7 +98,7 @@ fn rewrites_remote(command: &Git) -> bool {
     if !leased && !deletes {
         return false;
     }
-    let top = command.cwd.iter().flat_map(|cwd| cwd.ancestors()).find(|dir| dir.join(".git").exists());
+    let top = command.cwd.as_deref().and_then(smtw_base::git::top_of);
     let folder = top.map(git::own_dir);
     let read = |path: std::path::PathBuf| files::read_text(&path).ok().map(|text| text.trim().to_owned());
     let remote = Some(options.operand(0)).filter(|remote| !remote.is_empty()).unwrap_or("origin");
