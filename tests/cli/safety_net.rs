@@ -122,6 +122,28 @@ fn naming_a_folder_does_not_explain_its_loss_and_moving_it_does() {
 }
 
 #[test]
+fn a_move_explains_a_loss_only_if_the_file_arrived_and_is_still_there() {
+    for (lines, is_lost) in [
+        (["sh task.sh; mv notes/idea.md README.md; true", "true"], true),
+        (["sh task.sh; mv notes/idea.md .env; true", "true"], true),
+        (["mv notes/idea.md gone.md", "sh task.sh"], true),
+        (["mv notes/idea.md blank.md && sh task.sh", "true"], true),
+        (["mv notes/idea.md plan.md && sh task.sh", "sed -i 's/.*/other words/' plan.md"], false),
+        (["mv notes plans && sh task.sh", "sed -i 's/.*/other words/' plans/idea.md"], false),
+        (["mkdir build && mv notes build", "sh task.sh"], false),
+        (["mv notes/idea.md ../idea.md", "sh task.sh; echo more >> ../idea.md"], false),
+    ] {
+        let world = project();
+        world.person("mkdir notes && echo 'remember the milk' > notes/idea.md && touch .env");
+        std::fs::write(world.home.join("task"), "rm -rf notes gone.md; echo blank > blank.md").unwrap();
+        let agent = world.agent();
+        lines.iter().for_each(|line| _ = agent.run(line));
+        let reply = agent.stop(CHORE);
+        assert_eq!(reply.notice.contains("notes/idea.md was lost"), is_lost, "{lines:?}: {reply:?}");
+    }
+}
+
+#[test]
 fn the_agents_edits_before_the_loss_come_back_too() {
     let world = project();
     world.person("echo 'my line' > idea.md");

@@ -47,7 +47,6 @@ impl Calls {
         self.windows.iter().rfind(|window| window.writes.anything && span.contains(&window.from))
     }
 
-    /// What it moves out of the project is not lost, though no listing shows where it went.
     pub fn moves_files(&self, window: &Window) -> bool {
         let mut words =
             self.commands.get(&window.id).into_iter().flat_map(|line| line.split([' ', '\n', ';', '&', '(']));

@@ -3,6 +3,7 @@
 use super::calls::Calls;
 use super::elsewhere::Elsewhere;
 use super::lines::{Gone, Lines};
+use super::moves;
 use crate::guard::{Owner, places};
 use crate::owners::Ledgers;
 use smtw_base::clock::Micros;
@@ -119,7 +120,7 @@ impl<'a> Search<'a> {
         }
         let mut content = file.item.content;
         for step in self.steps(path, file.item.content, now) {
-            let (cause, window) = self.cause(path, &step);
+            let (cause, window) = self.cause(path, content, &step);
             let before = std::mem::replace(&mut content, step.content);
             if cause == Cause::Explained || !before.exists() || before == now {
                 continue;
@@ -157,7 +158,7 @@ impl<'a> Search<'a> {
         paths::on_disk(&self.since.project.root, path).ancestors().find_map(tree::changed_at).unwrap_or_default()
     }
 
-    fn cause(&self, path: &str, step: &Step) -> (Cause, Option<&'a Window>) {
+    fn cause(&self, path: &str, before: ContentId, step: &Step) -> (Cause, Option<&'a Window>) {
         let calls = &self.since.calls;
         let open = || calls.windows.iter().rev().filter(|window| window.holds(step.when));
         // A server is there all day, while the person works too.
@@ -175,7 +176,7 @@ impl<'a> Search<'a> {
             // The guard has ruled on a deletion that a call spells out, but naming a folder is not deleting it.
             (Some(naming), _) if is_absent => {
                 let unseen = calls.latest_unknown_program(naming.from..=self.time_of(path));
-                let unseen = unseen.filter(|_| !calls.moves_files(naming));
+                let unseen = unseen.filter(|_| !moves::took_away(self.since, naming, path, before));
                 return (if unseen.is_some() { Cause::Doubtful } else { Cause::Explained }, unseen);
             }
             (Some(_), None) if names_it && !is_empty(step.content) => Cause::Explained,

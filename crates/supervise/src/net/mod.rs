@@ -7,6 +7,7 @@ mod elsewhere;
 mod held;
 mod lines;
 mod losses;
+mod moves;
 mod peers;
 mod present;
 mod staged;
