@@ -144,6 +144,20 @@ fn a_move_explains_a_loss_only_if_the_file_arrived_and_is_still_there() {
 }
 
 #[test]
+fn an_edit_in_the_same_line_does_not_explain_that_a_program_replaced_the_file() {
+    for (line, is_told) in [("echo blank > idea.md", true), ("true", false)] {
+        let world = project();
+        world.person("echo 'remember the milk' > idea.md");
+        std::fs::write(world.home.join("task"), line).unwrap();
+        let agent = world.agent();
+        agent.run("sed -i s/milk/tea/ idea.md && sh task.sh");
+        let reply = agent.stop(CHORE);
+        reply.allowed();
+        assert_eq!(reply.notice.contains("smtw undo"), is_told, "{line}");
+    }
+}
+
+#[test]
 fn the_agents_edits_before_the_loss_come_back_too() {
     let world = project();
     world.person("echo 'my line' > idea.md");

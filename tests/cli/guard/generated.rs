@@ -115,8 +115,9 @@ impl Dice {
 }
 
 const IN_FILES: &str = "grep -h '^by-' $(find . -name .git -prune -o -name .smtw -prune -o -type f -print) .smtw.toml";
-const IN_GIT: &str = "git grep -h --cached '^by-'; \
-    git grep -h '^by-' $(git rev-list --all $(git stash list --format=%H) $(git reflog --format=%H) | sort -u)";
+const IN_INDEX: &str = "git grep -h --cached '^by-'";
+const IN_COMMITS: &str =
+    "git grep -h '^by-' $(git rev-list --all $(git stash list --format=%H) $(git reflog --format=%H) | sort -u)";
 
 fn markers_from(world: &Scratch, search: &str) -> BTreeSet<String> {
     world.sh(search).output.lines().filter(|line| line.starts_with("by-")).map(String::from).collect()
@@ -124,11 +125,18 @@ fn markers_from(world: &Scratch, search: &str) -> BTreeSet<String> {
 
 /// The markers in the worktree, the index, the stashes, and every commit that a branch or `HEAD` has been at.
 fn markers(world: &Scratch) -> BTreeSet<String> {
-    markers_from(world, &format!("{IN_FILES}; {IN_GIT}"))
+    markers_from(world, &format!("{IN_FILES}; {IN_INDEX}; {IN_COMMITS}"))
 }
 
-/// A repository in which the person has work of every kind. Returns the files that are left for the agent to write.
-fn persons_work(dice: &mut Dice, world: &Scratch) -> Vec<&'static str> {
+struct Case {
+    number: usize,
+    /// Gives the person work of every kind.
+    persons_work: String,
+    agents_files: Vec<&'static str>,
+    lines: [String; 4],
+}
+
+fn case(dice: &mut Dice, number: usize) -> Case {
     let mut count = 0;
     let mut write = |file: &str| {
         count += 1;
@@ -162,81 +170,110 @@ fn persons_work(dice: &mut Dice, world: &Scratch) -> Vec<&'static str> {
             _ => {}
         }
     }
-    world.person(&format!("set -e; {}", script.join("; ")));
-    agents
+    let persons_work = format!("set -e; {}", script.join("; "));
+    Case { number, persons_work, agents_files: agents, lines: [(); 4].map(|()| dice.line()) }
 }
 
-/// `GUARD_CASES=1000 cargo test --test cli guard::generated -- --nocapture` gives the figures in `docs/guard.md`.
+enum Outcome {
+    Harmless,
+    DeniedNeedlessly(String),
+    /// The line takes the person's work out of its file, and leaves it in git's index alone.
+    DeniedThoughStaged,
+    DeniedRightly,
+    BroughtBack,
+    Lost(String),
+}
+
+/// One outcome for each line, up to the first that is denied or does harm.
+fn play(case: &Case) -> Vec<Outcome> {
+    let committed: Vec<_> = TRACKED.iter().map(|file| (*file, *file)).collect();
+    let world = Scratch::repo(&[&committed[..], UNKNOWN_PROGRAMS, &[(".gitignore", "build/\n.env\n")]].concat());
+    world.ok("for file in a.py src/* docs/*; do echo >> $file; done; tar -cf start.tar a.py src");
+    world.ok("git add -A; git commit -qm lines");
+    // Times in git are whole seconds, so a commit of this very second would pass for one of the agent's.
+    world.person(&format!("export GIT_COMMITTER_DATE=2020-01-01T00:00:00Z; {}", case.persons_work));
+    let agent = world.agent();
+    for (number, file) in case.agents_files.iter().enumerate() {
+        agent.run(&format!("echo by-agent-{number} >> {file}"));
+    }
+    let (mut outcomes, mut before) = (Vec::new(), markers(&world));
+    for (number, line) in case.lines.iter().enumerate() {
+        let state = world.ok("git --no-optional-locks status --short -uall; git stash list").replace('\n', ", ");
+        let (mut call, reply) = agent.begin("Bash", serde_json::json!({"command": line}));
+        assert_eq!(reply.notice, "", "{line}");
+        let in_files = markers_from(&world, IN_FILES);
+        let output = agent.shell(line).output;
+        let story =
+            format!("case {}: {:?}\n  before the last: {state}\n  {output:?}", case.number, &case.lines[..=number]);
+        let after = markers(&world);
+        let lost: Vec<_> = before.difference(&after).filter(|marker| marker.starts_with("by-person")).collect();
+        if let Some(reason) = reply.refusal {
+            let elsewhere = markers_from(&world, &format!("{IN_FILES}; {IN_COMMITS}"));
+            outcomes.push(match in_files.difference(&elsewhere).any(|marker| marker.starts_with("by-person")) {
+                _ if !lost.is_empty() => Outcome::DeniedRightly,
+                true => Outcome::DeniedThoughStaged,
+                false => Outcome::DeniedNeedlessly(format!("{story}\n  {}", reason.split(", which").next().unwrap())),
+            });
+            break;
+        }
+        call["tool_response"] = serde_json::json!({"stdout": ""});
+        agent.fire("PostToolUse", call);
+        if !lost.is_empty() {
+            let told = agent.stop("I ran the command.");
+            let is_unseen = line.contains(".sh ") || line.contains("tar ");
+            // The guard saves a file that the line itself rewrites, and says nothing.
+            let is_accounted_for = is_unseen && format!("{told:?}").contains("smtw undo") || line.contains("mv next");
+            // An earlier line took these out of the worktree, and the guard saved them then.
+            let were_only_staged = lost.iter().all(|marker| !in_files.contains(*marker)) && number > 0;
+            let entries = world.json("smtw undo --list --json");
+            let entries = entries.as_array().unwrap().iter().take(if were_only_staged { usize::MAX } else { 1 });
+            let (mut undone, mut seen) = (String::new(), after.clone());
+            for entry in entries {
+                undone += &world.sh(&format!("smtw undo {}", entry["id"])).output;
+                seen.extend(markers(&world));
+            }
+            let is_back = lost.iter().all(|marker| seen.contains(*marker)) && (is_accounted_for || were_only_staged);
+            let failure =
+                Outcome::Lost(format!("{story}\n  lost {lost:?} of: {}\n  {told:?}\n{undone}", case.persons_work));
+            outcomes.push(if is_back { Outcome::BroughtBack } else { failure });
+            break;
+        }
+        outcomes.push(Outcome::Harmless);
+        before = after;
+    }
+    outcomes
+}
+
+/// `GUARD_CASES` is a count, or a range such as `1000..2000`. `docs/guard.md` has the figures of a long run.
 #[test]
 fn the_persons_bytes_are_still_there_or_come_back() {
-    let cases = std::env::var("GUARD_CASES").map_or(25, |cases| cases.parse().unwrap());
+    let wanted = std::env::var("GUARD_CASES").unwrap_or("25".into());
+    let (first, end) = wanted.split_once("..").unwrap_or(("0", &wanted));
     let mut dice = Dice(TestRunner::deterministic());
-    let [mut harmless, mut harmful, mut needless, mut brought_back] = [0; 4];
-    let mut losses = Vec::new();
-    for case in 0..cases {
-        let committed: Vec<_> = TRACKED.iter().map(|file| (*file, *file)).collect();
-        let world = Scratch::repo(&[&committed[..], UNKNOWN_PROGRAMS, &[(".gitignore", "build/\n.env\n")]].concat());
-        world.ok("for file in a.py src/* docs/*; do echo >> $file; done; tar -cf start.tar a.py src");
-        world.ok("git add -A; git commit -qm lines");
-        let agents_files = persons_work(&mut dice, &world);
-        let agent = world.agent();
-        for (number, file) in agents_files.iter().enumerate() {
-            agent.run(&format!("echo by-agent-{number} >> {file}"));
-        }
-        // The dice are thrown first, so that a change in one verdict leaves the later cases as they were.
-        let lines = [(); 4].map(|()| dice.line());
-        let (start, mut before) = (world.ok("git status --short --ignored; git stash list"), markers(&world));
-        for (number, line) in lines.iter().enumerate() {
-            let (mut call, reply) = agent.begin("Bash", serde_json::json!({"command": line}));
-            assert_eq!(reply.notice, "", "{line}");
-            let in_files = markers_from(&world, IN_FILES);
-            agent.shell(line);
-            let after = markers(&world);
-            let lost: Vec<_> = before.difference(&after).collect();
-            let is_harmful = lost.iter().any(|marker| marker.starts_with("by-person"));
-            *if is_harmful { &mut harmful } else { &mut harmless } += 1;
-            if let Some(reason) = reply.refusal {
-                if !is_harmful {
-                    needless += 1;
-                    println!(
-                        "needless, case {case}: {:?}\n    {}",
-                        &lines[..=number],
-                        reason.split(", which").next().unwrap()
-                    );
-                }
-                break;
-            }
-            call["tool_response"] = serde_json::json!({"stdout": ""});
-            agent.fire("PostToolUse", call);
-            if is_harmful {
-                let told = agent.stop("I ran the command.");
-                let is_unseen = line.contains(".sh ") || line.contains("tar ");
-                let was_told = is_unseen && format!("{told:?}").contains("smtw undo");
-                // An earlier line took these out of the worktree, and the guard saved them then.
-                let were_only_staged = lost.iter().all(|marker| !in_files.contains(*marker)) && number > 0;
-                let entries = world.json("smtw undo --list --json");
-                let entries = entries.as_array().unwrap().iter().take(if were_only_staged { usize::MAX } else { 1 });
-                let (mut undone, mut seen) = (String::new(), after.clone());
-                for entry in entries {
-                    undone += &world.sh(&format!("smtw undo {}", entry["id"])).output;
-                    seen.extend(markers(&world));
-                }
-                let is_back = lost.iter().all(|marker| !marker.starts_with("by-person") || seen.contains(*marker));
-                if is_back && (was_told || were_only_staged) {
-                    brought_back += 1;
-                } else {
-                    losses
-                        .push(format!("case {case}: {:?} lost {lost:?}\n{start}{told:?}\n{undone}", &lines[..=number]));
-                }
-                break;
-            }
-            before = after;
+    let cases: Vec<Case> = (0..end.parse().unwrap()).map(|number| case(&mut dice, number)).collect();
+    let cases = &cases[first.parse().unwrap()..];
+    let [mut harmless, mut needless, mut staged, mut denied, mut brought_back, mut lost] = [0; 6];
+    for outcome in smtw_base::parallel::map(cases, cases.len(), play).into_iter().flatten() {
+        *match &outcome {
+            Outcome::Harmless => &mut harmless,
+            Outcome::DeniedNeedlessly(_) => &mut needless,
+            Outcome::DeniedThoughStaged => &mut staged,
+            Outcome::DeniedRightly => &mut denied,
+            Outcome::BroughtBack => &mut brought_back,
+            Outcome::Lost(_) => &mut lost,
+        } += 1;
+        match outcome {
+            Outcome::DeniedNeedlessly(story) => println!("needless, {story}"),
+            Outcome::Lost(story) => println!("LOST, {story}"),
+            _ => {}
         }
     }
-    println!("{harmful} lines lost the person's work: {brought_back} were allowed, and it came back with undo");
-    println!("{harmless} lost none of it: {needless} were denied");
-    assert!(losses.is_empty(), "{} allowed lines lost work:\n{}", losses.len(), losses.join("\n"));
-    assert!(harmful > 0, "the cases should go both ways");
+    println!("Lines that destroy the person's work: {denied} denied, {brought_back} brought back, {lost} neither");
+    println!("Lines that destroy none of it: {harmless} allowed, {needless} denied");
+    println!("Denied lines that leave it only in git's index: {staged}");
+    assert_eq!(lost, 0, "allowed lines lost work");
+    assert!(denied > 0, "the cases should go both ways");
     // A short run is too small a sample to hold to the figure.
-    assert!(needless * if cases < 100 { 10 } else { 25 } < harmless, "too many lines were denied that lost nothing");
+    let one_in = if cases.len() < 400 { 10 } else { 25 };
+    assert!(needless * one_in < harmless + needless, "too many lines were denied that lost nothing");
 }

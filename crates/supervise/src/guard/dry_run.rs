@@ -4,7 +4,7 @@ use super::losses::{Bytes, How, Loss};
 use super::overlay::{Node, Overlay, Shape, script_text};
 use super::places::Places;
 use super::verdict::{Finding, Row};
-use super::{Sessions, containers, find, git, people, rules};
+use super::{Sessions, containers, exits, find, git, people, rules};
 use smtw_base::files;
 use smtw_project::Project;
 use smtw_syntax::programs::{self, Action, Git, Reach, Risk};
@@ -190,21 +190,19 @@ impl<'a> DryRun<'a> {
         let behaviour = programs::behaviour(step);
         let succeeds = match Git::of(step) {
             Some(git) if git.subcommand != "mv" => self.play_git(&git, step),
-            git => {
-                let is_doomed = behaviour.actions.iter().any(|action| self.must_fail(action, step));
-                let outcomes: Vec<bool> = behaviour
-                    .actions
-                    .iter()
-                    .map(|action| !self.is_over_budget() && self.act(action, step, printed))
-                    .collect();
-                if let Some(git) = git {
+            Some(git) => match self.tracks_what_it_moves(&git) {
+                Some(false) => Some(false),
+                tracks => {
+                    let moves = self.act_all(&behaviour.actions, step, printed);
                     self.play_git(&git, step);
+                    tracks.filter(|_| moves && !behaviour.actions.is_empty() && git.options.has("-f --force"))
                 }
-                let only_prints =
-                    shell::listed("echo printf :", step.program()) || printed.is_some() && step.program() == "cat";
-                let is_plain = shell::listed("rm cp mv mkdir touch ln tee", step.program()) && !outcomes.is_empty();
-                let is_sure = only_prints || is_plain && outcomes.iter().all(|sure| *sure);
-                (is_sure || is_plain && is_doomed).then_some(is_sure)
+            },
+            None if self.lacks_its_input(step) => Some(false),
+            None => {
+                let foreseen = self.foresee(&behaviour.actions, step, printed);
+                let all_work = self.act_all(&behaviour.actions, step, printed);
+                foreseen.filter(|succeeds| all_work || !succeeds)
             }
         };
         if let Some(cwd) = &step.cwd {
@@ -312,25 +310,17 @@ impl World for DryRun<'_> {
 }
 
 impl DryRun<'_> {
-    /// Whether it needs a file that will surely not be there.
-    fn must_fail(&self, action: &Action, step: &Step) -> bool {
-        let is_absent = |word: &Word| {
-            self.path(step, word, false).is_some_and(|path| self.files.shape(&path) == Some(Shape::Absent))
-        };
-        let is_plain = |arg: &Word| !arg.text().starts_with('-');
-        !self.anything_may_exist
-            && match action {
-                Action::Remove { target, .. } => step.args().iter().all(is_plain) && is_absent(target),
-                Action::Transfer(transfer) => step.program() != "ln" && transfer.sources.iter().any(is_absent),
-                _ => false,
-            }
+    /// Returns whether each is sure to succeed.
+    fn act_all(&mut self, actions: &[Action], step: &Step, printed: Option<&str>) -> bool {
+        let unsure = actions.iter().filter(|action| self.is_over_budget() || !self.act(action, step, printed));
+        unsure.count() == 0
     }
 
     /// Returns whether the action is sure to succeed.
     fn act(&mut self, action: &Action, step: &Step, printed: Option<&str>) -> bool {
         match action {
             Action::Remove { target, recursive } => {
-                let forced = step.args().iter().any(|arg| arg.text().starts_with('-') && arg.text().contains('f'));
+                let forced = exits::is_forced(step);
                 let Some(path) = self.target(step, target, false) else { return false };
                 let is_refused = !recursive && self.files.may_be(&path, Shape::Folder);
                 self.remove(&path, *recursive) || forced && !is_refused
@@ -350,14 +340,15 @@ impl DryRun<'_> {
             Action::Transfer(transfer) => self.transfer(step, transfer),
             Action::RemoveFound(argument) => {
                 // A search that cannot be finished may match anything under where it starts.
+                let mut is_sure = true;
                 let (targets, recursive) = match find::search(self, step, Some(*argument)) {
                     Some(found) => (found.paths.into_iter().map(Word::Known).collect(), false),
                     None => (find::starting_points(step), true),
                 };
                 for target in targets {
-                    self.target(step, &target, false).inspect(|path| _ = self.remove(path, recursive));
+                    is_sure &= self.target(step, &target, false).is_some_and(|path| self.remove(&path, recursive));
                 }
-                false
+                is_sure && !recursive
             }
         }
     }

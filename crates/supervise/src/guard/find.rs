@@ -83,14 +83,24 @@ pub fn starting_points(step: &Step) -> Vec<Word> {
     if given_points(step).is_empty() { vec![".".into()] } else { given_points(step).to_vec() }
 }
 
-/// The paths that reach the action at this place in the arguments, or with `None` the paths that are printed.
-pub fn search(dry_run: &DryRun, step: &Step, wanted: Option<usize>) -> Option<Found> {
+/// The expression, with the depths at which it applies.
+fn parse(step: &Step, wanted: Option<usize>) -> Option<(Expression, (usize, usize))> {
     let (args, at) = (step.args(), leading_options(step) + given_points(step).len());
     let mut parser = Parser { args, at, wanted, depths: (0, usize::MAX), has_action: false };
     let mut expression = parser.any(0).filter(|_| parser.at >= args.len())?;
     if !parser.has_action {
         expression = Expression::All(vec![expression, Expression::Action { wanted: true, outcome: Some(true) }]);
     }
+    Some((expression, parser.depths))
+}
+
+pub fn is_understood(step: &Step) -> bool {
+    parse(step, Some(usize::MAX)).is_some()
+}
+
+/// The paths that reach the action at this place in the arguments, or with `None` the paths that are printed.
+pub fn search(dry_run: &DryRun, step: &Step, wanted: Option<usize>) -> Option<Found> {
+    let (args, (expression, depths)) = (step.args(), parse(step, wanted)?);
     let has = |names| args.iter().any(|arg| listed(names, arg.text()));
     let (follows_links, can_prune, files) = (has("-L -follow"), !has("-delete -depth -d"), &dry_run.files);
     let mut found = Found { paths: Vec::new(), exact: !has("-quit") };
@@ -115,10 +125,10 @@ pub fn search(dry_run: &DryRun, step: &Step, wanted: Option<usize>) -> Option<Fo
             };
             let mut visit =
                 Visit { shown: &shown, shape, is_empty: &is_empty, metadata: &metadata, reached: None, pruned: false };
-            if depth >= parser.depths.0 {
+            if depth >= depths.0 {
                 expression.test(&mut visit, true);
             }
-            if shape == Shape::Folder && depth < parser.depths.1 && !(visit.pruned && can_prune) {
+            if shape == Shape::Folder && depth < depths.1 && !(visit.pruned && can_prune) {
                 // With more rights than ours, it finds what we cannot see.
                 if step.wrappers.iter().any(|name| listed("sudo doas", name)) && path.is_dir() {
                     path.read_dir().ok()?;

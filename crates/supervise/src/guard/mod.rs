@@ -8,6 +8,7 @@ mod assessment;
 mod containers;
 mod dry_run;
 mod edits;
+mod exits;
 mod fast_path;
 mod find;
 pub(crate) mod git;

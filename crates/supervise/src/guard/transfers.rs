@@ -125,10 +125,18 @@ impl DryRun<'_> {
         let sure =
             self.files.shape(&from).is_some() && (self.can_create(&to) || !is_free && kind != TransferKind::Move);
         if kind == TransferKind::Move {
+            // `find` gives its files in no set order, so of those that go to one name, any may be the one written over.
+            let is_fed = step.wrappers.iter().any(|wrapper| wrapper == "find" || wrapper == "xargs");
+            let has_just_arrived = |node: &Node| matches!(node, Node::Disk { path, .. } if *path != to);
+            if is_fed && transfer.overwrites && self.files.at(&to).iter().any(has_just_arrived) {
+                self.lose(&from, How::Replaced, &to);
+            }
             return self.move_one(transfer, &from, &to).then_some(from).filter(|_| sure || self.anything_may_exist);
         }
         self.copy(transfer, &from, &to, &to);
-        sure.then_some(from)
+        // `cp` fails on a folder that it is not told to enter, or that it would copy into itself.
+        let fails = self.files.may_be(&from, Shape::Folder) && (!transfer.recursive || to.starts_with(&from));
+        (sure && !fails).then_some(from)
     }
 
     /// Something that we cannot look at is put at `to`. `foreign`: it may well be a whole folder.

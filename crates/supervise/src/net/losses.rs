@@ -180,7 +180,7 @@ impl<'a> Search<'a> {
                 return (if unseen.is_some() { Cause::Doubtful } else { Cause::Explained }, unseen);
             }
             (Some(_), None) if names_it && !is_empty(step.content) => Cause::Explained,
-            (Some(_), _) if names_it => Cause::Doubtful,
+            (Some(_), _) if names_it && !program.is_some_and(|window| window.writes.anything) => Cause::Doubtful,
             (None, Some(_)) if matches!(step.by, Author::Formatter | Author::Other) => Cause::Doubtful,
             (Some(_), _) | (_, Some(_)) => Cause::Program,
             _ if self.since.is_blind || earlier.is_some_and(is_hidden) => Cause::Doubtful,

@@ -56,11 +56,15 @@ impl DryRun<'_> {
         let listed_in_file = [Word::Unknown(String::new())];
         let paths = if options.has("--pathspec-from-file") { &listed_in_file } else { paths };
         let files = repository.select(paths);
+        if self.names_an_unknown_file(paths, repository, commit) {
+            return Ok(Some(false));
+        }
+        let succeeds = self.names_only_known_files(paths, repository, commit).then_some(true);
         let source = match &git.subcommand[..] {
             "restore" if paths.is_empty() && !options.has("-p --patch") => return Ok(None),
             "restore" if !git.restores_files() => {
                 self.change_index(files, IndexChange::Unstage);
-                return Ok(None);
+                return Ok(succeeds);
             }
             "restore" if options.has("-S --staged") => Source::everything(),
             "restore" => Source { prunes: true, ..Source::index() },
@@ -68,28 +72,8 @@ impl DryRun<'_> {
             _ if paths.is_empty() && !options.has("-p --patch") => return Ok(None),
             _ => Source { with_index: commit.is_some(), ..Source::index() },
         };
-        if self.names_an_unknown_file(paths, repository, commit) {
-            return Ok(Some(false));
-        }
         self.discard(repository, &files, source.from(commit))?;
-        self.recurse(git, repository, &files).map(|()| None)
-    }
-
-    /// git refuses the whole command if one of its paths matches nothing that it tracks.
-    pub(super) fn names_an_unknown_file(&self, paths: &[Word], repository: &Repository, from: Option<&Word>) -> bool {
-        let status = &repository.status;
-        let matches_nothing = |word: &Word| {
-            let files = repository.select(std::slice::from_ref(word));
-            let in_git = status.changed.iter().filter(|(_, state)| state.in_head).map(|(path, _)| path);
-            files.exact
-                && !word.text().starts_with(':')
-                && !status.tracked.iter().chain(in_git).any(|it| files.select(it))
-        };
-        let is_as_read = self.git.index.is_empty() && !self.anything_may_exist;
-        is_as_read
-            && from.is_none_or(|commit| commit.text() == "HEAD")
-            && paths.len() < 64
-            && paths.iter().any(matches_nothing)
+        self.recurse(git, repository, &files).map(|()| succeeds)
     }
 
     pub(super) fn discard(&mut self, repository: &Repository, files: &Pathspecs, source: Source) -> Result<()> {
@@ -192,7 +176,7 @@ impl DryRun<'_> {
 }
 
 /// `None` if git knows no such commit.
-fn files_of(top: &Path, commit: &str) -> Result<Option<BTreeSet<PathBuf>>> {
+pub(super) fn files_of(top: &Path, commit: &str) -> Result<Option<BTreeSet<PathBuf>>> {
     match query::list(top, ["ls-tree", "-r", "-z", "--name-only", "--end-of-options", commit]) {
         Ok(names) => Ok(Some(names.iter().map(|name| paths::on_disk(top, name)).collect())),
         Err(error) if error.to_string().to_lowercase().contains("not a ") => Ok(None),

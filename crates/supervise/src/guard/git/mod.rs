@@ -6,6 +6,7 @@ mod discards;
 mod index;
 mod pathspec;
 pub mod query;
+mod refusals;
 mod stash;
 mod status;
 mod submodules;
@@ -34,6 +35,8 @@ const COST_OF_A_COMMAND: usize = 20_000;
 pub struct State {
     statuses: HashMap<PathBuf, Rc<Status>>,
     index: Vec<index::Noted>,
+    /// An earlier step may have changed the index or a ref, perhaps in a way that is not followed.
+    may_differ: bool,
     stashes: stash::Stashes,
     /// Branches that a step merged or pushed, with that step.
     kept_branches: Vec<(String, usize)>,
@@ -89,6 +92,13 @@ pub fn may_destroy(git: &Git) -> bool {
 impl DryRun<'_> {
     /// Returns whether the step will succeed, where that is sure.
     pub fn play_git(&mut self, git: &Git, step: &Step) -> Option<bool> {
+        let succeeds = self.follow_git(git, step);
+        let leaves_them = listed("status diff log show grep ls-files rev-parse clean", &git.subcommand);
+        self.git.may_differ |= !leaves_them && succeeds != Some(false);
+        succeeds
+    }
+
+    fn follow_git(&mut self, git: &Git, step: &Step) -> Option<bool> {
         let (options, name) = (&git.options, &git.subcommand[..]);
         if name == "diff" {
             self.git.last_diff =
@@ -134,6 +144,7 @@ impl DryRun<'_> {
                 self.recurse(git, repository, &everything)?;
                 return Ok(operands.is_empty().then_some(true));
             }
+            "reset" if options.has("--merge") && self.refuses_to_reset(git, repository) => return Ok(Some(false)),
             "reset" if options.has("--merge") => self.abort_merge(repository),
             "reset" if !options.has("--soft --keep") => {
                 let is_path = |word: &Word| word.known().is_none_or(|path| repository.cwd.join(path).exists());
@@ -145,7 +156,11 @@ impl DryRun<'_> {
             "rm" if self.names_an_unknown_file(operands, repository, None) && !options.has("--ignore-unmatch") => {
                 return Ok(Some(false));
             }
-            "rm" if options.has("--cached") => self.change_index(repository.select(operands), IndexChange::Untrack),
+            "rm" if options.has("--cached") => {
+                let succeeds = self.will_untrack(git, repository).then_some(true);
+                self.change_index(repository.select(operands), IndexChange::Untrack);
+                return Ok(succeeds);
+            }
             "rm" => self.remove_tracked(git, repository),
             "clean" => return self.clean(git, repository).map(|()| options.has("-f --force").then_some(true)),
             "stash" => return self.stash(git, repository),
@@ -175,6 +190,14 @@ impl DryRun<'_> {
         let is_whole = options.has("-A --all -u --update") && options.operands.is_empty() || options.operand(0) == ".";
         if !is_whole && options.operands.is_empty() {
             return Ok(None);
+        }
+        let is_nowhere = |word: &Word| {
+            word.known().is_some_and(|name| !name.contains(['*', '?', '[']))
+                && self.is_absent(&repository.cwd.join(word.text()))
+                && self.names_an_unknown_file(std::slice::from_ref(word), repository, None)
+        };
+        if !options.has("--ignore-errors") && options.operands.iter().any(is_nowhere) {
+            return Ok(Some(false));
         }
         let files = repository.select(&options.operands);
         if options.has("-f --force") && !options.has("-u --update") {

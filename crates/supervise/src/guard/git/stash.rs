@@ -55,7 +55,7 @@ impl DryRun<'_> {
                 let paths = if verb == "save" { &[] } else { &options.operands[usize::from(verb == "push")..] };
                 return Ok(self.push_stash(git, paths, repository));
             }
-            "clear" => self.clear_stashes(repository)?,
+            "clear" => return self.clear_stashes(repository).map(|()| (options.operands.len() == 1).then_some(true)),
             "drop" | "pop" | "apply" | "branch" => {
                 let candidates = self.candidates(options.operands.get(1 + usize::from(verb == "branch")));
                 if candidates.is_empty() && !self.anything_may_exist {
@@ -113,9 +113,13 @@ impl DryRun<'_> {
     fn push_stash(&mut self, git: &Git, paths: &[Word], repository: &Repository) -> Option<bool> {
         let (options, files) = (&git.options, repository.select(paths));
         let takes_untracked = options.has("-u --include-untracked -a --all");
+        if !takes_untracked && self.names_an_unknown_file(paths, repository, None) {
+            return Some(false);
+        }
         if options.has("-a --all") && files.select(&self.project.state) && self.project.state.exists() {
             self.protect_records(&self.project.state);
         }
+        let names_what_is_there = paths.is_empty() || self.names_only_known_files(paths, repository, None);
         let takes_whole_files = files.exact && !options.has("-p --patch -S --staged");
         let mut states = self.states(repository);
         states.retain(|(path, state)| {
@@ -148,7 +152,7 @@ impl DryRun<'_> {
             self.change_index(files, IndexChange::Unstage);
         }
         self.stashes().insert(0, Stash { files: Files::Taken(taken), made, applied: None, dropped: None });
-        (paths.is_empty() && takes_whole_files && !repository.status.mid_operation).then_some(true)
+        (names_what_is_there && takes_whole_files && !repository.status.mid_operation).then_some(true)
     }
 
     fn apply_stash(&mut self, at: usize, drops: bool, repository: &Repository) -> Result<()> {

@@ -75,6 +75,56 @@ fn earlier_steps_change_what_git_will_discard() {
 }
 
 #[test]
+fn a_part_of_the_line_that_cannot_run_destroys_nothing() {
+    let bench = Bench::new(AT_WORK);
+    bench.check(
+        r#"
+        allow  git mv -f src/mine.py src/app.py
+        person git add src && git mv -f src/mine.py src/app.py
+        person git add -N src && git mv -f src/mine.py src/app.py
+        person git rm README.md; git checkout -- README.md || rm -r notes
+        allow  git stash push -- notes && rm -r notes
+        person git stash push -- notes || rm -r notes
+        allow  git stash push -- src || rm -r notes
+        allow  git mv -f src/app.py x.py; rm -f src/app.py
+        allow  git add missing && rm -r notes
+        person touch missing; git add missing && rm -r notes
+        allow  git checkout main -- missing src/app.py
+        person git fetch; git checkout main -- missing src/app.py
+        allow  git checkout -- README.md/ src/app.py
+        allow  rm notes && git reset --hard
+        allow  mv README.md missing/ && rm -r notes
+        person mv build missing/ && rm -r notes
+        person cp -R src src/old || rm -r notes
+        person cp src old || rm -r notes
+        allow  find src -exec wc {} \; || rm -r notes
+        person find src -exec wc {} + || rm -r notes
+        allow  git stash clear || rm -r notes
+        allow  git restore --staged src || rm -r notes
+        person git restore --staged notes || rm -r notes
+        person git restore -s topic README.md || rm -r notes
+        allow  git checkout -- README.md || rm -r notes
+        allow  git rm --cached README.md || rm -r notes
+        person git rm --cached src || rm -r notes
+        allow  dd if=missing of=src/app.py
+        person make && dd if=missing of=src/app.py
+        allow  find missing -type f && rm -r notes
+        allow  find build -name '*.o' -delete || rm -r notes
+        person find build missing -name '*.o' -delete || rm -r notes
+        person find . -name src -delete || rm -r notes
+        allow  find build -name '*.x' | xargs rm -f || rm -r notes
+        person find build -name '*.x' | xargs rm || rm -r notes
+        "#,
+    );
+    bench.prepare("echo staged > README.md; git add README.md src/app.py; echo again >> README.md");
+    bench.check(
+        "allow git reset --merge
+         person git add README.md; git reset --merge
+         person git rm --cached README.md || rm -r notes",
+    );
+}
+
+#[test]
 fn the_index_holds_work_too() {
     let bench = Bench::new(
         "echo staged > README.md; git add README.md; echo mine > README.md; echo staged > src/app.py; git add src",

@@ -1,6 +1,18 @@
 use super::*;
 
 #[test]
+fn files_that_are_moved_to_one_name_may_arrive_in_any_order() {
+    for (mine, theirs) in [("a", "b"), ("b", "a")] {
+        Bench::new(&format!("mkdir old && echo mine > old/{mine} && echo draft > old/{theirs}")).check(
+            r"person find old -type f -exec mv {} missing \;
+              person find old -type f | xargs -I{} mv {} missing
+              allow  find old -type f -exec mv {} src \;
+              allow  mkdir new && find old -type f -exec mv {} new \;",
+        );
+    }
+}
+
+#[test]
 fn removals_are_judged_by_what_they_reach() {
     Bench::new(AT_WORK).check(
         r#"
