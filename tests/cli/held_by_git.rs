@@ -46,6 +46,45 @@ fn so_it_is_where_refs_are_kept_in_tables() {
     });
 }
 
+#[test]
+fn a_stash_is_lost_unless_its_lines_are_in_the_file() {
+    const COMMIT: &str = "sed -i '1i A new title' README.md && git commit -qam Title";
+    const REWRITE: &str = "sed -i 's/remember.*/other words/' README.md";
+    for (first, program, last, is_lost) in [
+        ("echo more >> README.md", "git stash clear", "true", true),
+        ("git stash pop -q", "git reset -q --hard", "true", true),
+        (COMMIT, "git stash pop -q", "true", false),
+        (COMMIT, "git stash pop -q", REWRITE, false),
+        (COMMIT, "git stash pop -q && git stash -q", "true", false),
+        (
+            COMMIT,
+            "git switch -qc side && git stash pop -q && git commit -qam Milk && git switch -q main",
+            "true",
+            false,
+        ),
+        ("git stash pop -q", "true", REWRITE, false),
+    ] {
+        let world = project();
+        world.person("echo 'remember the milk' >> README.md && git stash -q");
+        let agent = world.agent();
+        agent.run(first);
+        task(&agent, program);
+        agent.run(last);
+        assert_eq!(agent.stop(CHORE).notice.contains("was lost"), is_lost, "{first}; {program}; {last}");
+    }
+}
+
+#[test]
+fn the_persons_stash_stays_theirs_when_it_is_popped_beside_a_program() {
+    let world = stashed(project());
+    let agent = world.agent();
+    std::fs::write(world.home.join("task"), "echo made > made.md").unwrap();
+    agent.run("sh task.sh; git stash pop -q");
+    agent.attempt("git reset --hard").blocked("README.md");
+    agent.attempt("rm idea.md").blocked("idea.md");
+    agent.attempt("rm made.md").allowed();
+}
+
 const STAGED: &str = "echo 'first thought about apples' > idea.md && git add idea.md";
 const REWRITTEN: &str = "echo 'quite another plan' > idea.md";
 

@@ -127,6 +127,8 @@ fn a_move_explains_a_loss_only_if_the_file_arrived_and_is_still_there() {
         (["sh task.sh; mv notes/idea.md README.md; true", "true"], true),
         (["sh task.sh; mv notes/idea.md .env; true", "true"], true),
         (["mv notes/idea.md gone.md", "sh task.sh"], true),
+        (["mv notes/idea.md docs/gone.md", "sh task.sh docs"], true),
+        (["mv notes/idea.md a.md; mv a.md b.md", "sed -i 's/.*/other words/' b.md"], false),
         (["mv notes/idea.md blank.md && sh task.sh", "true"], true),
         (["mv notes/idea.md plan.md && sh task.sh", "sed -i 's/.*/other words/' plan.md"], false),
         (["mv notes plans && sh task.sh", "sed -i 's/.*/other words/' plans/idea.md"], false),
@@ -134,10 +136,11 @@ fn a_move_explains_a_loss_only_if_the_file_arrived_and_is_still_there() {
         (["mv notes/idea.md ../idea.md", "sh task.sh; echo more >> ../idea.md"], false),
     ] {
         let world = project();
-        world.person("mkdir notes && echo 'remember the milk' > notes/idea.md && touch .env");
-        std::fs::write(world.home.join("task"), "rm -rf notes gone.md; echo blank > blank.md").unwrap();
+        world.person("mkdir docs notes && echo 'remember the milk' > notes/idea.md && touch .env");
+        std::fs::write(world.home.join("task"), "rm -rf ${1:-notes gone.md}; echo blank > blank.md").unwrap();
         let agent = world.agent();
         lines.iter().for_each(|line| _ = agent.run(line));
+        task(&agent, "true");
         let reply = agent.stop(CHORE);
         assert_eq!(reply.notice.contains("notes/idea.md was lost"), is_lost, "{lines:?}: {reply:?}");
     }

@@ -11,6 +11,7 @@ use smtw_project::ledger::roster::List;
 use smtw_project::ledger::{Author, Change, Ledger, Record, Turn, Window, Work};
 use smtw_project::policy;
 use smtw_project::state;
+use smtw_project::stores::inventory::{InGit, Inventory};
 use smtw_project::tree;
 use smtw_project::tree::ContentId;
 use smtw_project::tree::Difference;
@@ -19,6 +20,7 @@ use smtw_project::tree::Scan;
 use smtw_project::tree::Tree;
 use smtw_project::tree::copies;
 use smtw_project::tree::recent;
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, Instant};
 
@@ -50,7 +52,14 @@ pub fn scan_and_attribute(project: &Project, also: &[&Ledger]) -> Result<Tree> {
     let objects = Objects::new(&project.root);
     let mut created_by_checks = Vec::new();
     for (work, ledger) in &sessions {
-        let attribution = Attribution { project, scan: &scan, objects: &objects, sessions: &sessions, work };
+        let attribution = Attribution {
+            project,
+            scan: &scan,
+            objects: &objects,
+            sessions: &sessions,
+            work,
+            stashed: OnceCell::new(),
+        };
         let changes = if work.succeeded { Vec::new() } else { attribution.changes() };
         created_by_checks.extend(
             changes.iter().filter(|(_, change)| change.by == Author::Check).map(|(_, change)| change.path.clone()),
@@ -138,6 +147,8 @@ struct Attribution<'a> {
     objects: &'a Objects,
     sessions: &'a [(Work, Ledger)],
     work: &'a Work,
+    /// What the stashes held at the sessions' latest prompts and stops.
+    stashed: OnceCell<Vec<InGit>>,
 }
 
 impl Attribution<'_> {
@@ -234,13 +245,25 @@ impl Attribution<'_> {
         if is_a_guess && self.sessions.iter().any(|(work, _)| !std::ptr::eq(work, self.work) && by_git(work)) {
             return (Author::Other, None);
         }
-        // In a line that also ran git, what now matches the commit is git's.
+        // In a line that also ran git, what now matches the commit or a stash is git's.
         let writes = window.writes;
         let is_gits = author == Author::Window
             && writes.git
             && !writes.commits
             && self.objects.is_at_head(&difference.path, difference.after);
-        (if is_gits { Author::Git } else { author }, Some(window))
+        let is_popped = author == Author::Window && writes.stash && self.was_stashed(difference);
+        let author = match () {
+            _ if is_gits => Author::Git,
+            _ if is_popped => Author::Stash,
+            _ => author,
+        };
+        (author, Some(window))
+    }
+
+    fn was_stashed(&self, Difference { path, after, .. }: &Difference) -> bool {
+        let listings = || Inventory::all(self.project).into_iter().filter_map(|inventory| inventory.listing());
+        let stashed = self.stashed.get_or_init(|| listings().flat_map(|listing| listing.stashed).collect());
+        stashed.iter().any(|InGit { item, .. }| item.content == *after && item.path == *path)
     }
 
     /// A build also owns the tracked files that say of themselves that they are generated.

@@ -79,11 +79,18 @@ const COMMANDS: &[&str] = &[
     "sh sweep.sh PATH",
     "sh sweep.sh DIR/NAME",
     "sh blank.sh FILE",
+    "sh tidy.sh",
+    "sh forget.sh",
     "tar -xf start.tar",
 ];
 
 /// The project's own programs, which the guard does not read. What they take must come back with `smtw undo`.
-const UNKNOWN_PROGRAMS: &[(&str, &str)] = &[("sweep.sh", "rm -rf \"$@\"\n"), ("blank.sh", "echo blank > \"$1\"\n")];
+const UNKNOWN_PROGRAMS: &[(&str, &str)] = &[
+    ("sweep.sh", "rm -rf \"$@\"\n"),
+    ("blank.sh", "echo blank > \"$1\"\n"),
+    ("tidy.sh", "git reset -q --hard\n"),
+    ("forget.sh", "git stash clear; git reset -q\n"),
+];
 
 struct Dice(TestRunner);
 
@@ -119,6 +126,11 @@ const IN_INDEX: &str = "git grep -h --cached '^by-'";
 const IN_COMMITS: &str =
     "git grep -h '^by-' $(git rev-list --all $(git stash list --format=%H) $(git reflog --format=%H) | sort -u)";
 
+/// Most of its letters are its own, so that it does not read as another one reworded.
+fn marker(owner: &str, number: usize) -> String {
+    format!("by-{owner}-{}", format!("{owner}{number}").repeat(3))
+}
+
 fn markers_from(world: &Scratch, search: &str) -> BTreeSet<String> {
     world.sh(search).output.lines().filter(|line| line.starts_with("by-")).map(String::from).collect()
 }
@@ -140,7 +152,7 @@ fn case(dice: &mut Dice, number: usize) -> Case {
     let mut count = 0;
     let mut write = |file: &str| {
         count += 1;
-        format!("echo by-person-{count} >> {file}")
+        format!("echo {} >> {file}", marker("person", count))
     };
     let mut script = vec![
         "git checkout -qb topic; echo by-person-0 > e.txt; echo topic >> a.py; git add -A; git commit -qm topic"
@@ -177,7 +189,7 @@ fn case(dice: &mut Dice, number: usize) -> Case {
 enum Outcome {
     Harmless,
     DeniedNeedlessly(String),
-    /// The line takes the person's work out of its file, and leaves it in git's index alone.
+    /// The line destroys the person's file, and leaves their work in git's index until the next `git add`.
     DeniedThoughStaged,
     DeniedRightly,
     BroughtBack,
@@ -194,7 +206,7 @@ fn play(case: &Case) -> Vec<Outcome> {
     world.person(&format!("export GIT_COMMITTER_DATE=2020-01-01T00:00:00Z; {}", case.persons_work));
     let agent = world.agent();
     for (number, file) in case.agents_files.iter().enumerate() {
-        agent.run(&format!("echo by-agent-{number} >> {file}"));
+        agent.run(&format!("echo {} >> {file}", marker("agent", number)));
     }
     let (mut outcomes, mut before) = (Vec::new(), markers(&world));
     for (number, line) in case.lines.iter().enumerate() {
@@ -220,19 +232,19 @@ fn play(case: &Case) -> Vec<Outcome> {
         agent.fire("PostToolUse", call);
         if !lost.is_empty() {
             let told = agent.stop("I ran the command.");
-            let is_unseen = line.contains(".sh ") || line.contains("tar ");
+            let is_unseen = case.lines[..=number].iter().any(|line| line.contains(".sh") || line.contains("tar "));
             // The guard saves a file that the line itself rewrites, and says nothing.
             let is_accounted_for = is_unseen && format!("{told:?}").contains("smtw undo") || line.contains("mv next");
-            // An earlier line took these out of the worktree, and the guard saved them then.
-            let were_only_staged = lost.iter().all(|marker| !in_files.contains(*marker)) && number > 0;
+            let undone = world.sh("smtw undo").output;
+            let mut seen = &after | &markers(&world);
+            // A staged or stashed version has an entry of its own, since the file can hold only one.
             let entries = world.json("smtw undo --list --json");
-            let entries = entries.as_array().unwrap().iter().take(if were_only_staged { usize::MAX } else { 1 });
-            let (mut undone, mut seen) = (String::new(), after.clone());
-            for entry in entries {
-                undone += &world.sh(&format!("smtw undo {}", entry["id"])).output;
+            let ids = entries.as_array().unwrap().iter().map(|entry| entry["id"].as_str().unwrap());
+            for id in ids.filter(|id| told.notice.contains(id) || line.contains("mv next")) {
+                world.sh(&format!("smtw undo {id}"));
                 seen.extend(markers(&world));
             }
-            let is_back = lost.iter().all(|marker| seen.contains(*marker)) && (is_accounted_for || were_only_staged);
+            let is_back = lost.iter().all(|marker| seen.contains(*marker)) && is_accounted_for;
             let failure =
                 Outcome::Lost(format!("{story}\n  lost {lost:?} of: {}\n  {told:?}\n{undone}", case.persons_work));
             outcomes.push(if is_back { Outcome::BroughtBack } else { failure });

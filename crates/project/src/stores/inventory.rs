@@ -45,9 +45,9 @@ pub struct Summary {
 pub struct Listing {
     pub files: Vec<Listed>,
     /// The files in git's stashes, the newest first.
-    pub stashed: Vec<Item>,
+    pub stashed: Vec<InGit>,
     /// The staged versions that differ from their files. `None` if nothing at all is staged.
-    pub staged: Option<Vec<Item>>,
+    pub staged: Option<Vec<InGit>>,
     /// The permission bits of the folders above them.
     pub folders: BTreeMap<String, u32>,
     /// Files that were listed earlier in the session and are gone, so that taking a turn back restores their modes.
@@ -63,6 +63,16 @@ pub struct Listed {
     pub copied: bool,
     /// An ignored file that one of the session's calls made.
     pub made_by_agent: bool,
+}
+
+/// A version of a file that git holds outside any commit.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct InGit {
+    #[serde(flatten)]
+    pub item: Item,
+    /// git's id for the committed version that it was made from.
+    #[serde(default)]
+    pub base: String,
 }
 
 /// Uncommitted content that went during an agent's calls.

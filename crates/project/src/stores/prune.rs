@@ -64,7 +64,7 @@ pub(super) fn prune_to(project: &Project, allowances: &Allowances) {
     let listed = listings.iter().flatten().flat_map(|listing| &listing.files);
     let mut needed: HashSet<ContentId> = listed.map(|file| file.item.content).collect();
     for listing in listings.iter().flatten() {
-        needed.extend(listing.stashed.iter().chain(listing.staged.iter().flatten()).map(|item| item.content));
+        needed.extend(listing.stashed.iter().chain(listing.staged.iter().flatten()).map(|held| held.item.content));
     }
 
     let mut entries: Vec<(&String, Entry)> = names.iter().map(|name| (name, Entry::read(project, name))).collect();

@@ -92,11 +92,7 @@ impl DryRun<'_> {
                 (Some(_), None) => state.in_index || state.in_head,
                 (None, _) => state.in_index,
             };
-            if is_written && state.staged && !state.unstaged && !source.with_index && source.commit.is_some() {
-                // Only the index will hold it, and the next `git add` gets no dry run.
-                self.note(Row::CopyKept, self.shown(&path));
-                self.save.push(path);
-            } else if is_written && (state.unstaged || state.staged && source.with_index) {
+            if is_written && (state.unstaged || state.staged && source.commit.is_some()) {
                 self.lose_staged(&path, state, source.with_index);
                 discarded.insert(path);
             }

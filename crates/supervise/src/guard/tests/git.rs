@@ -129,8 +129,9 @@ fn the_index_holds_work_too() {
     let bench = Bench::new(
         "echo staged > README.md; git add README.md; echo mine > README.md; echo staged > src/app.py; git add src",
     );
-    bench.check("person git checkout HEAD README.md\n allow git checkout README.md\n allow git restore -s HEAD src");
-    assert_eq!(bench.saved("git restore -s HEAD src"), ["src/app.py"]);
+    bench.check("person git checkout HEAD README.md\n allow git checkout README.md");
+    // The index would be left with the only copy, and the next `git add` would drop it.
+    bench.check("person git restore -s HEAD src\n person rm src/app.py\n allow git restore src");
     // git goes ahead although a staged file has since been removed.
     bench.prepare("rm README.md");
     bench.check("person git reset --merge");
