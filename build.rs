@@ -1,5 +1,4 @@
-//! Links the binary as a static PIE on Linux, where the C library allows it. A hook starts on every tool call, and the
-//! dynamic loader is a large part of that start. `+crt-static` would do it, but needs `--target` on every build.
+//! Links the binary so that it starts quickly on Linux, since a hook starts on every tool call.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -16,12 +15,22 @@ fn main() {
         return;
     }
     let folder = PathBuf::from(setting("OUT_DIR"));
+    link_statically(&folder);
+    // Ordering takes the linker some seconds. Flags may choose one, such as mold, that refuses the script.
+    if setting("PROFILE") == "release" && !setting("CARGO_ENCODED_RUSTFLAGS").contains("link") {
+        put_hook_functions_together(&folder);
+    }
+}
+
+/// As a static PIE, where the C library allows it: the dynamic loader would be a large part of a start.
+/// `+crt-static` would do it, but needs `--target` on every build.
+fn link_statically(folder: &Path) {
     let (Some(libc), Some(libm), Some(libgcc), Some(unwinder), Some(flags)) = (
         find("libc.a"),
         find("libm.a"),
         find("libgcc.a"),
         find("libgcc_eh.a"),
-        LINKS.into_iter().find(|flags| gives_a_working_program(&folder, flags)),
+        LINKS.into_iter().find(|flags| gives_a_working_program(folder, flags)),
     ) else {
         return;
     };
@@ -32,6 +41,19 @@ fn main() {
     }
     println!("cargo::rustc-link-arg-bins=-L{}", folder.display());
     flags.iter().for_each(|flag| println!("cargo::rustc-link-arg-bins={flag}"));
+}
+
+/// The kernel maps code in 64 kB pieces as it is first run, and a hook's functions would be strewn over most of them.
+fn put_hook_functions_together(folder: &Path) {
+    let patterns = include_str!("hook-functions.txt").lines().filter(|line| !line.starts_with('#'));
+    let sections: String = patterns.map(|name| format!("*(.text.{name} .text.unlikely.{name})\n")).collect();
+    let script = folder.join("hooks.ld");
+    fs::write(&script, format!("SECTIONS {{ .text.hooks : {{\n{sections}}} }} INSERT BEFORE .text;\n"))
+        .expect("OUT_DIR is writable");
+    let flag = format!("-T{}", script.display());
+    if gives_a_working_program(folder, &[&flag]) {
+        println!("cargo::rustc-link-arg-bins={flag}");
+    }
 }
 
 fn gives_a_working_program(folder: &Path, flags: &[&str]) -> bool {
