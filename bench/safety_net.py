@@ -9,6 +9,7 @@ is slower to start, which is no cost of the net: for tool hooks, up to 0.8 ms of
 """
 
 import argparse
+import json
 import os
 import statistics
 import sys
@@ -22,6 +23,8 @@ from hooks import TOOL_HOOKS, Project, Session, generated  # noqa: E402
 DIRTY_FILES = 1000
 DIRTY_BYTES = 20_000
 MOST_START_MS = 0.8
+# Outside any project, a hook does little but start.
+IDLE = json.dumps({"session_id": "idle", "cwd": "/", "hook_event_name": "PostToolUse", "tool_name": "Read"})
 
 
 def make_dirty(project: Project) -> None:
@@ -40,7 +43,7 @@ def compare(label: str, sessions: list[Session], rounds: int) -> bool:
     for number in range(rounds):
         for session in sessions if number % 2 else reversed(sessions):
             session.turn()
-            session.samples["bare"].append(session.project.sh("smtw version", pause=session.pause)[0])
+            session.samples["bare"].append(session.project.sh("cd / && smtw hook claude_code", IDLE, session.pause)[0])
 
     def median(names: list[str]) -> tuple[float, float]:
         new, old = (statistics.mean(statistics.median(it.samples[name]) for name in names) for it in sessions)

@@ -129,6 +129,10 @@ fn a_move_explains_a_loss_only_if_the_file_arrived_and_is_still_there() {
         (["mv notes/idea.md gone.md", "sh task.sh"], true),
         (["mv notes/idea.md docs/gone.md", "sh task.sh docs"], true),
         (["mv notes/idea.md a.md; mv a.md b.md", "sed -i 's/.*/other words/' b.md"], false),
+        (
+            ["git switch -qc side && mv notes/idea.md a.md", "git add a.md && git commit -qm A && git switch -q main"],
+            false,
+        ),
         (["mv notes/idea.md blank.md && sh task.sh", "true"], true),
         (["mv notes/idea.md plan.md && sh task.sh", "sed -i 's/.*/other words/' plan.md"], false),
         (["mv notes plans && sh task.sh", "sed -i 's/.*/other words/' plans/idea.md"], false),

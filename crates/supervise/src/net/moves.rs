@@ -3,27 +3,33 @@
 
 use super::losses::{Search, Since};
 use smtw_base::paths;
-use smtw_project::ledger::{Version, Window};
+use smtw_project::ledger::{FileHistory, Version, Window};
 use smtw_project::tree::{self, ContentId};
 
 /// Whether this call moved the content away from `path`, and nothing but edits has happened to it since.
 pub fn took_away(since: &Since, search: &Search, call: &Window, path: &str, content: ContentId) -> bool {
-    // A destination is the file's new name, or that of a folder above it, or a folder that either went into.
-    let tails = || path.match_indices('/').map(|(slash, _)| &path[slash + 1..]).chain([path]);
-    let places = call.paths.iter().flat_map(|to| tails().map(|tail| paths::join(to, tail)).chain([to.clone()]));
+    let on_disk = |place: &str| paths::on_disk(&since.project.root, place);
     let was_edited =
         |place: &String| since.tree.id(place).is_some() && before_edits(since, place).any(|it| it == content);
-    let lies_there = |place: String| match since.tree.id(&place) {
-        Some(now) => now == content || was_edited(&place),
-        // No record follows a file that is ignored, or outside the project.
-        None => {
-            let file = paths::on_disk(&since.project.root, &place);
-            let has_arrived = || tree::changed_at(&file) >= Some(call.from) || ContentId::of_file(&file) == content;
-            file.is_file() && has_arrived() || search.was_saved(&place, content)
-        }
+    // No record follows a file that is ignored, or outside the project.
+    let lies_unwatched = |place: &str| {
+        let file = on_disk(place);
+        let has_arrived = || tree::changed_at(&file) >= Some(call.from) || ContentId::of_file(&file) == content;
+        since.tree.id(place).is_none() && file.is_file() && has_arrived()
     };
-    // It may also have been moved on from there.
-    places.filter(|place| place != path).any(lies_there) || since.work.files.keys().any(was_edited)
+    // A destination is the file's new name, or that of a folder above it, or a folder that either went into.
+    let holds_it = |to: &String| {
+        let mut tails = path.match_indices('/').map(|(slash, _)| &path[slash + 1..]).chain([path]);
+        if on_disk(to).is_dir() { tails.any(|tail| lies_unwatched(&paths::join(to, tail))) } else { lies_unwatched(to) }
+    };
+    let was_kept = |(place, file): (&String, &FileHistory)| {
+        file.versions.iter().any(|version| version.id == content)
+            && (search.was_saved(place, content) || search.git.is_committed(place, content))
+    };
+    search.has_moved(path, content)
+        || since.work.files.keys().any(was_edited)
+        || call.paths.iter().any(holds_it)
+        || since.work.files.iter().any(was_kept)
 }
 
 /// The contents that a file has had since an unknown program last changed it, the present one aside.
