@@ -122,6 +122,16 @@ fn naming_a_folder_does_not_explain_its_loss_and_moving_it_does() {
 }
 
 #[test]
+fn nor_does_it_explain_that_the_folder_went_into_a_stash() {
+    let world = project();
+    world.person("mkdir notes && echo mine > notes/idea.md");
+    let agent = world.agent();
+    agent.run("git restore notes/");
+    agent.run("git stash -qu");
+    agent.stop(CHORE).blocked("notes/idea.md went into a stash");
+}
+
+#[test]
 fn a_move_explains_a_loss_only_if_the_file_arrived_and_is_still_there() {
     for (lines, is_lost) in [
         (["sh task.sh; mv notes/idea.md README.md; true", "true"], true),

@@ -175,10 +175,13 @@ impl<'a> Search<'a> {
         let cause = match (naming, program) {
             // The guard has ruled on a deletion that a call spells out, but naming a folder is not deleting it.
             (Some(naming), _) if is_absent => {
-                let moves = calls.moves_files(naming);
-                let until = if moves { Micros::MAX } else { self.time_of(path) };
-                let unseen = calls.latest_unknown_program(naming.from..=until);
-                let unseen = unseen.filter(|_| !(moves && moves::took_away(self.since, self, naming, path, before)));
+                let unseen = if calls.moves_files(naming) {
+                    let later = calls.latest_unknown_program(naming.from..=Micros::MAX);
+                    later.filter(|_| !moves::took_away(self.since, self, naming, path, before))
+                } else {
+                    let span = naming.from..=self.time_of(path);
+                    calls.windows.iter().rfind(|it| (it.writes.anything || it.writes.stash) && span.contains(&it.from))
+                };
                 return (if unseen.is_some() { Cause::Doubtful } else { Cause::Explained }, unseen);
             }
             (Some(_), None) if names_it && !is_empty(step.content) => Cause::Explained,

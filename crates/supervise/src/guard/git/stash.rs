@@ -2,13 +2,14 @@
 
 use super::discards::committed_text;
 use super::index::IndexChange;
+use super::pathspec::Pathspecs;
 use super::{Repository, query};
 use crate::guard::dry_run::DryRun;
 use crate::guard::losses::{Bytes, How};
 use crate::guard::overlay::Node;
 use crate::guard::protected::Outcome;
 use anyhow::Result;
-use smtw_base::git;
+use smtw_base::{git, paths};
 use smtw_syntax::programs::Git;
 use smtw_syntax::shell::Word;
 use std::collections::HashMap;
@@ -36,7 +37,11 @@ struct Stash {
 #[derive(Clone)]
 enum Files {
     Commit(String),
-    Taken(Vec<(PathBuf, Vec<Node>)>),
+    /// `new`: those that were in the index and not in `HEAD`.
+    Taken {
+        all: Vec<(PathBuf, Vec<Node>)>,
+        new: Vec<PathBuf>,
+    },
 }
 
 impl DryRun<'_> {
@@ -151,7 +156,8 @@ impl DryRun<'_> {
         if takes_whole_files && !options.has("-k --keep-index") {
             self.change_index(files, IndexChange::Unstage);
         }
-        self.stashes().insert(0, Stash { files: Files::Taken(taken), made, applied: None, dropped: None });
+        let new = states.into_iter().filter(|(_, it)| it.in_index && !it.in_head).map(|(path, _)| path).collect();
+        self.stashes().insert(0, Stash { files: Files::Taken { all: taken, new }, made, applied: None, dropped: None });
         (names_what_is_there && takes_whole_files && !repository.status.mid_operation).then_some(true)
     }
 
@@ -159,7 +165,12 @@ impl DryRun<'_> {
         let step = self.files.step;
         let stash = &mut self.stashes()[at];
         (stash.applied, stash.dropped) = (step, step.filter(|_| drops).or(stash.dropped));
-        for (path, mut nodes) in contents(&stash.files.clone(), &repository.status.top)? {
+        let (files, top) = (stash.files.clone(), &repository.status.top);
+        // A new file that was staged is staged again, and so within the reach of a reset.
+        for path in newly_tracked(&files, top)? {
+            self.change_index(Pathspecs::under(&path), IndexChange::Add);
+        }
+        for (path, mut nodes) in contents(&files, top)? {
             nodes.extend(self.files.at(&path).into_iter().filter(Node::is_precious));
             self.files.put(&path, nodes);
         }
@@ -197,9 +208,20 @@ impl DryRun<'_> {
     }
 }
 
+fn newly_tracked(files: &Files, top: &Path) -> Result<Vec<PathBuf>> {
+    match files {
+        Files::Taken { new, .. } => Ok(new.clone()),
+        Files::Commit(commit) => {
+            let added = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=A"];
+            let names = query::list(top, added.into_iter().chain([&*format!("{commit}^1"), commit]))?;
+            Ok(names.iter().map(|name| paths::on_disk(top, name)).collect())
+        }
+    }
+}
+
 fn contents(files: &Files, top: &Path) -> Result<Vec<(PathBuf, Vec<Node>)>> {
     let commit = match files {
-        Files::Taken(taken) => return Ok(taken.clone()),
+        Files::Taken { all, .. } => return Ok(all.clone()),
         Files::Commit(commit) => commit,
     };
     // A stash's parents are the commit that it was made on, the index and any untracked files.

@@ -172,6 +172,16 @@ fn a_stash_belongs_to_whoever_wrote_its_files() {
 }
 
 #[test]
+fn a_staged_new_file_comes_out_of_a_stash_staged() {
+    let bench = Bench::new("echo draft > src/new.py; git add src");
+    bench.check("person git stash && git stash pop && git reset --hard");
+    bench.prepare("git stash -q");
+    bench.check("person git stash pop; git restore -SW src\n person git stash pop && git reset --hard");
+    bench.prepare("git stash pop -q; git reset -q; git stash -qu");
+    bench.check("allow git stash pop && git reset --hard");
+}
+
+#[test]
 fn a_branch_may_go_once_its_work_is_kept_elsewhere() {
     let branch = |name: &str, text: &str| {
         format!("git checkout -qb {name} main; echo {text} > {name}.py; git add .; git commit -qm x;")
