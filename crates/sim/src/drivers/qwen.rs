@@ -11,6 +11,10 @@ use smtw_base::process::Finished;
 use std::path::Path;
 use std::process::Command;
 
+/// Qwen Code stops reading a command's output when the shell exits, and so loses that of about one quick command in
+/// five. This makes the shell of its tool, and no other, stay until the output has been read.
+const LINGER: &str = "if [ \"${QWEN_CODE-}\" = 1 ]; then unset BASH_ENV; trap 'sleep 0.25' EXIT; fi\n";
+
 pub struct QwenCode;
 
 impl Driver for QwenCode {
@@ -50,13 +54,14 @@ impl Driver for QwenCode {
         let settings = json!({
             "security": {"auth": {"selectedType": "openai"}}, "permissions": {"allow": allowed},
             "general": {"enableAutoUpdate": false},
-            // On a busy machine, its terminal can lose the output of a quick command.
-            "tools": {"shell": {"enableInteractiveShell": false}},
             "privacy": {"usageStatisticsEnabled": false}, "telemetry": {"enabled": false},
             "memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false},
         });
         add_settings(&file, settings)?;
         add_settings(&file, launch.recorder.settings())?;
+        let linger = file.with_file_name("smtw-sim.bash");
+        files::write_private(&linger, LINGER.as_bytes())?;
+        command.env("BASH_ENV", linger);
 
         command.args(["--approval-mode", "auto-edit", "--output-format", "json", "-p", launch.prompt]);
         command.args(launch.resume_with("--resume")).env("QWEN_DEBUG_LOG_FILE", "1");
