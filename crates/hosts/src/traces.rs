@@ -109,7 +109,7 @@ impl Traces {
         }
         state::prepare(&self.state)?;
         files::create_private_dir(&self.folder())?;
-        files::private().read(true).write(true).create(true).truncate(false).open(self.path(name))
+        files::marker(&self.path(name))
     }
 }
 

@@ -1,6 +1,6 @@
 //! States folded from a ledger. Each has a cache of its own, so that a reader replays only the last few lines.
 
-use super::log::{Ledger, is_a_run};
+use super::log::{Ledger, is_a_run, read_entry};
 use super::record::{Entry, Record};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -10,8 +10,9 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
-/// The cache is rewritten once this much of the log lies past it.
-const REPLAY_LIMIT: u64 = 8 << 10;
+/// The cache is rewritten once the log past it is a quarter of the cache's size, within these bounds: a small cache is
+/// cheap to write, and a line costs more to read than the same bytes of a cache.
+const REPLAY_LIMITS: (usize, usize) = (2 << 10, 8 << 10);
 /// How much of the log, just before a cache's offset, must match for the cache to be of this log.
 const ANCHOR: usize = 48;
 /// A session is marked as succeeded within this time of its successor's start.
@@ -51,7 +52,9 @@ impl Ledger {
             opened => opened?,
         };
         let cache = self.cache_folder().join(format!("{}.json", F::NAME));
-        let cached = std::fs::read(&cache).ok().and_then(|bytes| serde_json::from_slice::<Folded<F>>(&bytes).ok());
+        let text = std::fs::read_to_string(&cache).unwrap_or_default();
+        let cached = serde_json::from_str::<Folded<F>>(&text).ok();
+        let replay_limit = (text.len() / 4).clamp(REPLAY_LIMITS.0, REPLAY_LIMITS.1) as u64;
         let is_current = |cached: &Folded<F>| {
             cached.release == env!("CARGO_PKG_VERSION")
                 && anchor(&file, cached.offset).is_ok_and(|found| found == cached.anchor)
@@ -70,18 +73,18 @@ impl Ledger {
                 reader.read_until(b'\n', &mut line)?;
             }
             let is_passed_over = !F::READS_RUNS && is_a_run(&line) && line.ends_with(b"}\n");
-            match (!is_passed_over).then(|| serde_json::from_slice::<Entry>(&line)) {
+            match (!is_passed_over).then(|| read_entry(&line)) {
                 None => {}
-                Some(Ok(entry)) => {
+                Some(Some(entry)) => {
                     has_inherited |= matches!(entry.record, Record::Continues { .. });
                     self.apply(&mut folded, &entry)?;
                 }
-                Some(Err(_)) => folded.damaged += u32::from(line != b"\n"),
+                Some(None) => folded.damaged += u32::from(line != b"\n"),
             }
             folded.offset += line.len() as u64;
             line.clear();
         }
-        if folded.offset - began > REPLAY_LIMIT || has_inherited {
+        if folded.offset - began > replay_limit || has_inherited {
             (folded.release, folded.anchor) = (env!("CARGO_PKG_VERSION").to_owned(), anchor(&file, folded.offset)?);
             // A reader that cannot save the cache still has its answer.
             let _ = files::write_cache(&cache, &serde_json::to_vec(&folded)?);

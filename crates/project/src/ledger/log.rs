@@ -107,14 +107,19 @@ impl Ledger {
     pub fn events_from(&self, offset: u64) -> impl Iterator<Item = Entry> + use<> {
         let file = File::open(self.path()).and_then(|mut file| file.seek(SeekFrom::Start(offset)).map(|_| file));
         let lines = file.into_iter().flat_map(|file| BufReader::new(file).split(b'\n').map_while(Result::ok));
-        lines.filter(|line| !is_a_run(line)).filter_map(|line| serde_json::from_slice(&line).ok())
+        lines.filter(|line| !is_a_run(line)).filter_map(|line| read_entry(&line))
     }
 
     /// Every line, in order. `None` stands for one that is damaged.
     pub fn lines(&self) -> io::Result<impl Iterator<Item = Option<Entry>> + use<>> {
         let lines = BufReader::new(File::open(self.path())?).split(b'\n').map_while(Result::ok);
-        Ok(lines.map(|line| serde_json::from_slice(&line).ok()))
+        Ok(lines.map(|line| read_entry(&line)))
     }
+}
+
+/// Checking a whole line as text is quicker than checking each of its strings.
+pub(super) fn read_entry(line: &[u8]) -> Option<Entry> {
+    serde_json::from_str(str::from_utf8(line).ok()?).ok()
 }
 
 /// Without parsing the line. Inside a JSON string these quotes would be escaped.

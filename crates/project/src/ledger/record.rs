@@ -291,6 +291,6 @@ pub struct Ran {
     pub stashed: bool,
 }
 
-fn is_false(flag: &bool) -> bool {
+pub(super) fn is_false(flag: &bool) -> bool {
     !flag
 }

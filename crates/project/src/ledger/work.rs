@@ -4,7 +4,7 @@ mod packed_runs;
 mod thinning;
 
 use super::Fold;
-use super::record::{Author, Change, Entry, Ran, Record, Writes};
+use super::record::{Author, Change, Entry, Ran, Record, Writes, is_false};
 use super::versions::{FileHistory, Finished, Merge, Version};
 use crate::checks::{self, Strength, Verdict};
 use crate::tree::ContentId;
@@ -74,11 +74,15 @@ pub struct Window {
     pub until: Option<Micros>,
     /// The session's next event after the call.
     pub grace_until: Option<Micros>,
+    #[serde(default, skip_serializing_if = "Writes::is_none")]
     pub writes: Writes,
     /// The files and folders that it named, sorted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub paths: Vec<String>,
     /// It is an edit tool's, which writes nothing but those files.
+    #[serde(default, skip_serializing_if = "is_false")]
     is_edit: bool,
+    #[serde(default, skip_serializing_if = "is_false")]
     pub detached: bool,
     pub scanned: bool,
 }
