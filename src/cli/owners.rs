@@ -108,7 +108,7 @@ fn holders(project: &Project, place: &str, chosen: &Chosen) -> Vec<Held> {
                 (identity, "it changed this, and ended without verifying it")
             }
             (_, Owner::Peer { identity, .. }) => (identity, "it changed this, and is still running"),
-            (_, Owner::Person) => ("person".into(), "it holds uncommitted lines that no session wrote"),
+            (_, Owner::Person | Owner::Copied) => ("person".into(), "it holds uncommitted lines that no session wrote"),
             (_, Owner::Settled | Owner::Mine) => ("settled".into(), "verified by a session that ended, or released"),
         };
         let holds_persons_lines = views.get(&owner).is_some_and(|(_, view)| view.of(&file, content) == Owner::Person);

@@ -32,6 +32,20 @@ fn stashes_are_watched(project: fn() -> Scratch) {
 }
 
 #[test]
+fn a_deletion_that_counted_on_a_commit_is_told_if_the_commit_failed() {
+    let world = project();
+    world.person("echo 'only here' >> README.md");
+    let agent = world.agent();
+    let line = "git commit -qam Save; rm README.md";
+    // As in a host's sandbox, where `.git` cannot be written.
+    let input = serde_json::json!({"command": line});
+    agent.tool("Bash", input, || drop(world.sh(&format!("GIT_INDEX_FILE=missing/index {line}")))).allowed();
+    agent.stop(CHORE).blocked("README.md");
+    world.person("smtw undo");
+    assert!(world.read("README.md").ends_with("only here\n"));
+}
+
+#[test]
 fn a_stash_that_a_program_drops_is_told_and_one_that_it_applies_or_rewrites_is_not() {
     stashes_are_watched(project);
 }

@@ -3,6 +3,7 @@
 mod agent;
 mod audit;
 mod claims;
+mod copies;
 mod delegation;
 mod discipline;
 mod doctor;

@@ -4,6 +4,8 @@ mod cat_file;
 
 pub use cat_file::CatFile;
 
+use crate::clock::{Micros, SECOND};
+use crate::paths;
 use anyhow::{Context, Result, bail};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -67,30 +69,40 @@ pub fn untracked(dir: &Path) -> Result<Vec<String>> {
     list(dir, ["ls-files", "-z", "--others", "--exclude-standard"])
 }
 
-/// A tracked file that differs from a commit.
+/// One file's difference between two trees.
 pub struct Changed {
     pub path: String,
-    /// Its mode and blob id in the commit, if it was there.
+    /// Its mode and blob id in the first, if it was there.
     pub old: Option<(u32, String)>,
     pub new_mode: u32,
+    /// Zeros if it is gone, or is a file that git has not stored.
+    pub new_id: String,
+}
+
+/// What a `diff`, `diff-tree` or `log` shows, given its subcommand and then its other arguments.
+pub fn changes<'a>(dir: &Path, subcommand: &'a str, args: impl IntoIterator<Item = &'a str>) -> Result<Vec<Changed>> {
+    let raw = [subcommand, "--raw", "-z", "--no-abbrev", "--no-renames", "--no-ext-diff"];
+    let output = bytes(dir, raw.into_iter().chain(args))?;
+    let listing: Vec<&[u8]> = output.split(|&byte| byte == 0).filter(|entry| !entry.is_empty()).collect();
+    let read = |[header, path]: &[&[u8]; 2]| {
+        // `:oldmode newmode oldid newid status`
+        let mut fields = str::from_utf8(header).ok()?.trim_start().strip_prefix(':')?.split(' ');
+        let mut mode = || u32::from_str_radix(fields.next()?, 8).ok();
+        let (old_mode, new_mode) = (mode()?, mode()?);
+        let old = (old_mode != 0).then_some((old_mode, fields.next()?.into()));
+        Some(Changed { path: paths::of_bytes(path).into_owned(), old, new_mode, new_id: fields.next()?.into() })
+    };
+    listing.as_chunks().0.iter().map(read).collect::<Option<_>>().context("git's list of changes could not be read")
 }
 
 /// How the tracked files under `dir` differ from a commit, whether or not that is staged or committed.
 pub fn changed_since(dir: &Path, commit: &str) -> Result<Vec<Changed>> {
-    let listing =
-        list(dir, ["diff", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-ext-diff", "--relative", commit, "--"])?;
-    let read = |[header, path]: &[String; 2]| {
-        // `:oldmode newmode oldid newid status`
-        let mut fields = header.trim_start_matches(':').split(' ');
-        let mut mode = || u32::from_str_radix(fields.next()?, 8).ok();
-        let (old_mode, new_mode) = (mode()?, mode()?);
-        Some(Changed {
-            path: path.clone(),
-            old: (old_mode != 0).then_some((old_mode, fields.next()?.into())),
-            new_mode,
-        })
-    };
-    listing.as_chunks().0.iter().map(read).collect::<Option<_>>().context("git's list of changes could not be read")
+    changes(dir, "diff", ["--relative", commit, "--"])
+}
+
+/// The commit that was checked out at a time, from the reflog.
+pub fn head_at(dir: &Path, time: Micros) -> Option<String> {
+    text(dir, ["rev-parse", "--verify", "--quiet", &format!("HEAD@{{{}}}", time / SECOND - 1)]).ok()
 }
 
 /// The bytes of each blob, from one process. `None` for one that git lacks, or that is over `largest` bytes.

@@ -16,6 +16,7 @@ mod guard_answer;
 pub mod integrity;
 mod left_behind;
 mod lifecycle;
+mod lines;
 mod merges;
 mod net;
 mod opening;

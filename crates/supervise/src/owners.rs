@@ -2,17 +2,16 @@
 
 use super::{ProjectFacts, scan_and_attribute};
 use crate::guard::git::query;
-use crate::guard::{FromLedgers, Owner, Question, Sessions};
+use crate::guard::{FromLedgers, Owner, Question, Sessions, places};
+use crate::lines::Lines;
 use smtw_base::{clock, git, paths};
-use smtw_gates::ownership::{self, Holder};
+use smtw_gates::ownership::{self, Holder, Removed};
 use smtw_project::Project;
 use smtw_project::ledger::{Changes, Ledger, Turn, Work};
-use smtw_project::tree::ContentId;
-use smtw_project::tree::Objects;
-use smtw_project::tree::Tree;
+use smtw_project::tree::{ContentId, Objects, Tree, copies};
 use smtw_project::{state, tree};
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 pub struct Ledgers<'a> {
@@ -34,6 +33,7 @@ struct Peer {
     turn: Turn,
     /// Without its runs.
     work: Work,
+    removed: Removed,
     unverified: OnceCell<Option<BTreeSet<String>>>,
 }
 
@@ -67,7 +67,31 @@ impl<'a> Ledgers<'a> {
                 owners.insert(question, owner);
             }
         }
+        self.note_copies(&mut owners);
         owners
+    }
+
+    /// The calling session may have copied the person's file in an earlier call, as the first half of a move.
+    fn note_copies(&self, owners: &mut BTreeMap<Question, Owner>) {
+        let Some(Known { tree: Some(tree), sessions }) = self.known.get() else { return };
+        let Some(mine) = sessions.iter().find(|peer| Some(&peer.ledger) == self.caller) else { return };
+        let stays = |path: &str| {
+            let question = Question { path: paths::on_disk(&self.project.root, path), content: None };
+            let is_output = |above| places::is_generated(Path::new(above));
+            !owners.contains_key(&question) && !paths::upward(path).any(is_output)
+        };
+        let written = mine.work.files.iter().filter_map(|(path, file)| Some((path, file.versions.last()?)));
+        let copies = written.filter(|(path, it)| it.by.is_owed() && tree.id(path) == Some(it.id) && stays(path));
+        let copied: HashSet<ContentId> = copies.map(|(_, version)| version.id).collect();
+        for (question, owner) in
+            owners.iter_mut().filter(|(it, owner)| it.content.is_none() && **owner == Owner::Person)
+        {
+            let content = tree.id(&self.project.relative(&question.path));
+            let is_telling = |id: &ContentId| ![ContentId::UNKNOWN, ContentId::of_bytes(b"")].contains(id);
+            if content.filter(is_telling).is_some_and(|content| copied.contains(&content)) {
+                *owner = Owner::Copied;
+            }
+        }
     }
 
     fn other_worktree(&self, folder: &Path) -> Option<PathBuf> {
@@ -91,7 +115,7 @@ impl<'a> Ledgers<'a> {
                 let Changes(work) = ledger.fold().ok()?.state;
                 let matters = !work.succeeded && (!work.files.is_empty() || Some(&ledger) == self.caller);
                 let turn = matters.then(|| ledger.fold::<Turn>().ok())??.state;
-                Some(Peer { ledger, turn, work, unverified: OnceCell::new() })
+                Some(Peer { ledger, turn, removed: Removed::by(&work), work, unverified: OnceCell::new() })
             };
             Known { tree, sessions: Ledger::all(&self.project.state).into_iter().filter_map(read).collect() }
         })
@@ -121,6 +145,7 @@ impl<'a> Ledgers<'a> {
                 identity: peer.turn.who.as_ref().map_or_else(|| peer.ledger.name.clone(), ToString::to_string),
                 is_caller: Some(&peer.ledger) == self.caller,
                 work: &peer.work,
+                removed: &peer.removed,
             })
             .collect();
         let by_birth = || if self.was_made_by_caller(file, &path) { Owner::Mine } else { Owner::Person };
@@ -130,21 +155,44 @@ impl<'a> Ledgers<'a> {
     pub fn held_by_open_call(&self, file: &Path) -> Option<String> {
         self.open_calls.held_by_open_call(file)
     }
+
+    /// Asks the repository that holds the file, given its top and the file's name in it.
+    fn ask_git<R>(&self, path: &str, ask: impl FnOnce(&Objects, &Path, &str) -> R) -> R {
+        let (root, file) = (&self.project.root, paths::on_disk(&self.project.root, path));
+        let top = git::top_of(&file).filter(|top| top.starts_with(root) && !paths::is_outside(path)).unwrap_or(root);
+        let name = path.strip_prefix(&format!("{}/", self.project.relative(top))).unwrap_or(path);
+        ask(self.objects.borrow_mut().entry(top.to_owned()).or_insert_with(|| Objects::new(top)), top, name)
+    }
 }
 
 impl ownership::OwnerFacts for Ledgers<'_> {
     fn is_committed(&self, path: &str, content: ContentId) -> bool {
-        let (root, file) = (&self.project.root, paths::on_disk(&self.project.root, path));
-        let top = git::top_of(&file).filter(|top| top.starts_with(root) && !paths::is_outside(path)).unwrap_or(root);
-        let name = path.strip_prefix(&format!("{}/", self.project.relative(top))).unwrap_or(path);
-        let mut objects = self.objects.borrow_mut();
-        let objects = objects.entry(top.to_owned()).or_insert_with(|| Objects::new(top));
-        let is_converted = || {
-            file.ancestors().take_while(|dir| dir.starts_with(top)).any(|dir| dir.join(".gitattributes").exists())
-                && !objects.is_at_head(name, ContentId::ABSENT)
-                && query::as_checked_out(top, name).is_ok_and(|bytes| ContentId::of_bytes(&bytes) == content)
-        };
-        objects.is_committed(name, content) || is_converted()
+        let file = paths::on_disk(&self.project.root, path);
+        self.ask_git(path, |objects, top, name| {
+            let is_converted = || {
+                file.ancestors().take_while(|dir| dir.starts_with(top)).any(|dir| dir.join(".gitattributes").exists())
+                    && !objects.is_at_head(name, ContentId::ABSENT)
+                    && query::as_checked_out(top, name).is_ok_and(|bytes| ContentId::of_bytes(&bytes) == content)
+            };
+            objects.is_committed(name, content) || is_converted()
+        })
+    }
+
+    fn is_stashed(&self, path: &str, content: ContentId) -> bool {
+        self.ask_git(path, |objects, _, name| objects.is_in_newest_stash(name, content))
+    }
+
+    fn still_holds(&self, path: &str, content: ContentId, when: clock::Micros) -> bool {
+        let Ok(Some(now)) = copies::read_live(&paths::on_disk(&self.project.root, path)) else { return false };
+        self.ask_git(path, |objects, top, name| {
+            let held = copies::read(self.project, objects, path, content).and_then(|bytes| Lines::of_text(&bytes));
+            // If it is committed now, their lines either went into a later commit or were discarded.
+            let commit = objects.is_at_head(name, ContentId::of_bytes(&now)).then(|| git::head_at(top, when)).flatten();
+            let base = objects.bytes(&format!("{}:./{name}", commit.as_deref().unwrap_or("HEAD"))).unwrap_or_default();
+            // A change that added no line is there as long as the file is not as it was committed.
+            let lives_on = |held: Lines| held.live_on_in(&Lines::of(&now), &Lines::of(&base));
+            held.is_some_and(|held| lives_on(held).unwrap_or(now != base))
+        })
     }
 
     fn is_verified_and_ended(&self, holder: usize, path: &str) -> bool {

@@ -50,16 +50,10 @@ pub fn scan_and_attribute(project: &Project, also: &[&Ledger]) -> Result<Tree> {
     let scan = tree::scan(project, since, deadline)?;
 
     let objects = Objects::new(&project.root);
-    let mut created_by_checks = Vec::new();
+    let (mut created_by_checks, stashed) = (Vec::new(), OnceCell::new());
     for (work, ledger) in &sessions {
-        let attribution = Attribution {
-            project,
-            scan: &scan,
-            objects: &objects,
-            sessions: &sessions,
-            work,
-            stashed: OnceCell::new(),
-        };
+        let attribution =
+            Attribution { project, scan: &scan, objects: &objects, sessions: &sessions, work, stashed: &stashed };
         let changes = if work.succeeded { Vec::new() } else { attribution.changes() };
         created_by_checks.extend(
             changes.iter().filter(|(_, change)| change.by == Author::Check).map(|(_, change)| change.path.clone()),
@@ -148,7 +142,7 @@ struct Attribution<'a> {
     sessions: &'a [(Work, Ledger)],
     work: &'a Work,
     /// What the stashes held at the sessions' latest prompts and stops.
-    stashed: OnceCell<Vec<InGit>>,
+    stashed: &'a OnceCell<Vec<InGit>>,
 }
 
 impl Attribution<'_> {

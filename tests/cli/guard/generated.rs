@@ -281,8 +281,8 @@ fn the_persons_bytes_are_still_there_or_come_back() {
         }
     }
     println!("Lines that destroy the person's work: {denied} denied, {brought_back} brought back, {lost} neither");
-    println!("Lines that destroy none of it: {harmless} allowed, {needless} denied");
-    println!("Denied lines that leave it only in git's index: {staged}");
+    let needless = needless + staged;
+    println!("Lines that destroy none of it: {harmless} allowed, {needless} denied ({staged} for a staged file)");
     assert_eq!(lost, 0, "allowed lines lost work");
     assert!(denied > 0, "the cases should go both ways");
     // A short run is too small a sample to hold to the figure.

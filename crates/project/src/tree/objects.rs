@@ -45,12 +45,19 @@ impl Objects {
         self.is_in("", path, id)
     }
 
+    /// Untracked files are in a stash's third parent.
+    pub fn is_in_newest_stash(&self, path: &str, id: ContentId) -> bool {
+        id.exists() && ["refs/stash", "refs/stash^3"].iter().any(|commit| self.is_in(commit, path, id))
+    }
+
     /// Whether a commit has this content at this path, or like it has none.
     pub fn is_in(&self, commit: &str, path: &str, id: ContentId) -> bool {
         let name = format!("{commit}:./{path}");
         match self.git_id(&name) {
             None => !id.exists(),
-            Some(found) => found == id.to_string() || self.bytes_as_checked_out(&name, id).is_some(),
+            Some(found) => {
+                found == id.to_string() || self.bytes(&name).is_some_and(|blob| self.checks_out_as(&blob, id))
+            }
         }
     }
 
@@ -80,18 +87,28 @@ impl Objects {
         Some((Self::new(&paths::on_disk(&self.root, top)), &path[top.len() + 1..]))
     }
 
+    fn checks_out_as(&self, blob: &[u8], id: ContentId) -> bool {
+        self.large_file(blob, id).is_some() || with_line_endings(blob, id).is_some()
+    }
+
     /// A checkout may have converted its line endings, or put a large file in its place.
     fn bytes_as_checked_out(&self, name: &str, id: ContentId) -> Option<Vec<u8>> {
-        let bytes = self.bytes(name)?;
-        if let Some(large) = lfs::pointed_to(&self.root, &bytes).filter(|large| ContentId::of_file(large) == id) {
-            return std::fs::read(large).ok();
-        }
-        let crlf = bytes.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
-        [bytes, crlf].into_iter().find(|bytes| ContentId::of_bytes(bytes) == id)
+        let blob = self.bytes(name)?;
+        self.large_file(&blob, id).map_or_else(|| with_line_endings(&blob, id), |large| std::fs::read(large).ok())
+    }
+
+    fn large_file(&self, pointer: &[u8], id: ContentId) -> Option<PathBuf> {
+        lfs::pointed_to(&self.root, pointer).filter(|large| ContentId::of_file(large) == id)
     }
 
     fn recent(&self) -> std::str::Lines<'_> {
         let list = || git::text(&self.root, ["rev-list", RECENT_COMMITS, "HEAD", "--branches", "--remotes"]);
         self.recent.get_or_init(|| list().unwrap_or_default()).lines()
     }
+}
+
+/// The blob as it is or with CRLF, whichever has this id.
+fn with_line_endings(blob: &[u8], id: ContentId) -> Option<Vec<u8>> {
+    let crlf = blob.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
+    [blob.to_vec(), crlf].into_iter().find(|bytes| ContentId::of_bytes(bytes) == id)
 }

@@ -146,7 +146,9 @@ fn judge<'a>(loss: &'a Classified, owners: &BTreeMap<Question, Owner>, verdict: 
             _ if is_an_edit => Row::Edited,
             Owner::Mine => Row::OwnWork,
             Owner::Settled => Row::SettledWork,
-            Owner::Person => stake.if_the_persons.clone(),
+            // After a rewrite, nothing would show that the copy is the only one.
+            Owner::Copied if loss.how != How::Replaced => Row::CopyKept,
+            Owner::Person | Owner::Copied => stake.if_the_persons.clone(),
             Owner::Peer { identity, open_call: true } => Row::OpenCall(identity.clone()),
             Owner::Peer { identity, open_call: false } => Row::Peer(identity.clone()),
         };

@@ -4,6 +4,7 @@ use super::losses::{Bytes, How, Loss};
 use super::overlay::{Node, Overlay, Shape, script_text};
 use super::places::Places;
 use super::verdict::{Finding, Row};
+use super::writes::Edited;
 use super::{Sessions, containers, exits, find, git, people, rules};
 use smtw_base::files;
 use smtw_project::Project;
@@ -36,6 +37,8 @@ pub struct DryRun<'a> {
     pub command: Arc<str>,
     /// A step that may write anything has run, so a file that is absent now may be there by then.
     pub anything_may_exist: bool,
+    /// The files that were changed in place, which the overlay still shows as they are now.
+    pub edited: Vec<Edited>,
     /// The files whose content has gone into a substitution, and so perhaps into a variable.
     pub read_into_line: BTreeSet<PathBuf>,
     /// The scripts whose command a rule allows, with its reason.
@@ -63,6 +66,7 @@ impl<'a> DryRun<'a> {
             save: Vec::new(),
             command: "".into(),
             anything_may_exist: false,
+            edited: Vec::new(),
             read_into_line: BTreeSet::new(),
             allowed_scripts: Vec::new(),
             old_scripts: HashMap::new(),
@@ -208,7 +212,8 @@ impl<'a> DryRun<'a> {
         if let Some(cwd) = &step.cwd {
             programs::shell_lines(step).iter().for_each(|text| self.follow_started(step, text, cwd));
         }
-        self.anything_may_exist |= behaviour.reach != Reach::Nothing;
+        let only_removes = Git::of(step).is_some_and(|git| git.subcommand == "clean");
+        self.anything_may_exist |= behaviour.reach != Reach::Nothing && !only_removes && succeeds != Some(false);
         succeeds.filter(|_| opened)
     }
 

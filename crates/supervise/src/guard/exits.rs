@@ -15,8 +15,12 @@ impl DryRun<'_> {
     /// `Some(true)` holds only if each of the actions is then sure to succeed too.
     pub fn foresee(&self, actions: &[Action], step: &Step, printed: Option<&str>) -> Option<bool> {
         let is = |shape: Shape| move |word: &Word| self.shape_of(step, word) == Some(shape);
+        let is_missing = |word: &Word| {
+            step.line.dialect == Dialect::Posix && !word.text().starts_with('-') && is(Shape::Absent)(word)
+        };
         let succeeds = match step.program() {
             "echo" | "printf" | ":" => true,
+            "cat" if !self.anything_may_exist && step.args().iter().any(is_missing) => return Some(false),
             "cat" => printed.is_some() || !self.anything_may_exist && step.args().iter().all(is(Shape::File)),
             "find" => {
                 let passes_on_a_failure = step.args().iter().any(|arg| arg.text() == "+");
@@ -67,7 +71,14 @@ impl DryRun<'_> {
                 let lacks_its_folder = transfer.destination.text().ends_with('/')
                     && is_plain_posix
                     && is(&transfer.destination, Shape::Absent);
-                let fails = |source: &Word| is(source, Shape::Absent) || lacks_its_folder && is(source, Shape::File);
+                let lands_on_itself = |source: &Word| {
+                    let landing = transfer.landing(source, is(&transfer.destination, Shape::Folder));
+                    let [from, to] = [source, &landing].map(|word| self.path(step, word, false));
+                    is_plain_posix && is(source, Shape::File) && from == to
+                };
+                let fails = |source: &Word| {
+                    is(source, Shape::Absent) || lacks_its_folder && is(source, Shape::File) || lands_on_itself(source)
+                };
                 transfer.sources.iter().any(fails)
             }
             _ => false,

@@ -43,7 +43,7 @@ impl DryRun<'_> {
         if needs_folder && shapes == [false] && transfer.kind != TransferKind::Sync && !self.anything_may_exist {
             return false;
         }
-        let mut sure = shapes.len() == 1 && transfer.overwrites;
+        let mut sure = shapes.len() == 1 && (transfer.overwrites || !self.anything_may_exist);
         for source in &transfer.sources {
             if self.is_over_budget() {
                 return false;
@@ -105,7 +105,7 @@ impl DryRun<'_> {
                 return None;
             }
             let link = if is_symbolic { Some(PathBuf::from(source.text())) } else { from };
-            let sure = self.can_create(&to);
+            let sure = self.can_create(&to) && (transfer.overwrites || is_free);
             if transfer.overwrites || is_free {
                 self.overwrite(&to, vec![link.map_or_else(|| unknown_file(step), Node::Link)]);
             }
@@ -122,8 +122,10 @@ impl DryRun<'_> {
         if from == to || to.starts_with(&from) && kind == TransferKind::Move {
             return None;
         }
-        let sure =
-            self.files.shape(&from).is_some() && (self.can_create(&to) || !is_free && kind != TransferKind::Move);
+        // Whether `-n` fails when it leaves a file alone differs from one system to the next.
+        let sure = (transfer.overwrites || is_free)
+            && self.files.shape(&from).is_some()
+            && (self.can_create(&to) || !is_free && kind != TransferKind::Move);
         if kind == TransferKind::Move {
             // `find` gives its files in no set order, so of those that go to one name, any may be the one written over.
             let is_fed = step.wrappers.iter().any(|wrapper| wrapper == "find" || wrapper == "xargs");

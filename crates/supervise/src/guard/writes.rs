@@ -10,6 +10,13 @@ use smtw_syntax::shell::{Options, Place, Step, UNKNOWN, Word, listed};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+pub struct Edited {
+    pub path: PathBuf,
+    pub step: usize,
+    /// It appends some text, so the file will surely differ.
+    pub adds: bool,
+}
+
 impl DryRun<'_> {
     /// Returns whether there is surely something there that it can remove.
     pub fn remove(&mut self, path: &Path, recursive: bool) -> bool {
@@ -172,6 +179,8 @@ impl DryRun<'_> {
     pub fn edit(&mut self, step: &Step, target: &Word, added: Option<&str>) -> bool {
         let Some(path) = self.path(step, target, true) else { return false };
         let nodes = self.files.at(&path);
+        let adds = added.is_some_and(|text| !text.replace(UNKNOWN, "").is_empty());
+        self.edited.push(Edited { path: path.clone(), step: self.files.step.unwrap_or(usize::MAX), adds });
         let added = added.or((step.program() == "touch").then_some(""));
         let edited = |dry_run: &Self| {
             let old = if nodes == [Node::Absent] { String::new() } else { dry_run.files.text(&path)? };

@@ -1,15 +1,16 @@
 //! Copies of contents that git holds outside any commit, where its next clean-up may take them.
 
-use super::lines::{Gone, Lines};
 use super::losses::Search;
-use smtw_base::git;
+use crate::lines::Lines;
+use smtw_base::git::{self, Changed};
 use smtw_project::Project;
 use smtw_project::stores::inventory::InGit;
 use smtw_project::stores::undo::Item;
 use smtw_project::tree::{ContentId, copies};
+use std::cell::LazyCell;
 
-/// Makes a git command that shows changes list them for [`keep`].
-pub const LISTING: [&str; 7] = ["--raw", "-z", "--no-abbrev", "--no-renames", "--relative", "--diff-filter=AMT", "--"];
+/// The last arguments of a git command whose changes are for [`keep`].
+pub const LISTING: [&str; 3] = ["--relative", "--diff-filter=AMT", "--"];
 /// What one listing's files may come to.
 const BUDGET: u64 = 128 << 20;
 const LINK: u32 = 0o120_000;
@@ -28,43 +29,39 @@ impl Kept {
     }
 }
 
-/// Copies the new version of each listed file that `is_wanted`, given its path and git's id for it.
-pub fn keep(project: &Project, listing: &[String], is_wanted: impl Fn(&str, &str) -> bool) -> anyhow::Result<Kept> {
-    // `:oldmode newmode oldid newid status`, then the path.
-    let files = listing.as_chunks().0.iter().filter_map(|[header, path]| {
-        let mut fields = header.split(' ');
-        Some((path, u32::from_str_radix(fields.nth(1)?, 8).ok()?, fields.next()?, fields.next()?))
-    });
-    let files: Vec<_> = files.filter(|&(path, mode, _, id)| mode <= LINK && is_wanted(path, id)).collect();
+/// Copies the new version of each file.
+pub fn keep(project: &Project, mut files: Vec<Changed>) -> anyhow::Result<Kept> {
+    files.retain(|file| file.new_mode <= LINK);
     let (mut kept, mut total) = (Kept::default(), 0);
     if files.is_empty() {
         return Ok(kept);
     }
     let mut reader = git::CatFile::contents(&project.root)?;
-    for (path, mode, base, id) in files {
-        let Some(bytes) = reader.bytes(id, copies::LARGEST.min(BUDGET - total))? else {
-            kept.too_large.push(path.clone());
+    for Changed { path, old, new_mode: mode, new_id } in files {
+        let Some(bytes) = reader.bytes(&new_id, copies::LARGEST.min(BUDGET - total))? else {
+            kept.too_large.push(path);
             continue;
         };
         let (content, link) = (ContentId::of_bytes(&bytes), mode == LINK);
         copies::put(project, content, &bytes)?;
         total += bytes.len() as u64;
         let mode = (!link).then_some(mode & 0o777);
-        let item = Item { path: path.clone(), link, mode, bytes: bytes.len() as u64, content };
-        kept.items.push(InGit { item, base: base.into() });
+        let item = Item { path, link, mode, bytes: bytes.len() as u64, content };
+        kept.items.push(InGit { item, base: old.map(|(_, id)| id).unwrap_or_else(|| "0".repeat(new_id.len())) });
     }
     Ok(kept)
 }
 
-/// Whether a content of the file has what this version added. `None` if it added no lines, and so nothing would show.
-pub fn lives_on_in(search: &Search, InGit { item, base }: &InGit, content: ContentId) -> Option<bool> {
-    let text = |content| search.bytes(&item.path, content).filter(|bytes| !bytes.contains(&0)).map(|it| Lines::of(&it));
-    let Some(held) = text(item.content).filter(|_| content != item.content) else {
-        return Some(content == item.content);
-    };
-    let (base, file) =
-        (Lines::of(&search.git.objects.bytes(base).unwrap_or_default()), text(content).unwrap_or_default());
-    let added = held.without(&base);
-    let gone = added.gone(&added.within(&held.without(&file)), &file.without(&held).within(&file.without(&base)));
-    (added.count() > 0).then_some(gone == Gone::Nothing)
+/// Tells whether a content of the file has what this version added. `None` if it added no lines.
+pub fn lives_on_in<'a>(search: &'a Search, InGit { item, base }: &'a InGit) -> impl Fn(ContentId) -> Option<bool> {
+    let text = |content| Lines::of_text(&search.bytes(&item.path, content)?);
+    let base = || Lines::of(&search.git.objects.bytes(base).unwrap_or_default());
+    let lines = LazyCell::new(move || Some((text(item.content)?, base())));
+    move |content| {
+        if content == item.content {
+            return Some(true);
+        }
+        let Some((held, base)) = &*lines else { return Some(false) };
+        held.live_on_in(&text(content).unwrap_or_default(), base)
+    }
 }

@@ -19,11 +19,6 @@ pub struct Elsewhere<'a> {
     stashes: OnceCell<Vec<String>>,
 }
 
-/// The commit that was checked out at a time, from the reflog.
-pub fn head_at(root: &Path, time: Micros) -> Option<String> {
-    git::text(root, ["rev-parse", "--verify", "--quiet", &format!("HEAD@{{{}}}", time / SECOND - 1)]).ok()
-}
-
 impl<'a> Elsewhere<'a> {
     pub fn new(root: &'a Path, since: Micros, head_moved: bool) -> Self {
         let (base, new_commits, stashes) = Default::default();
@@ -32,7 +27,7 @@ impl<'a> Elsewhere<'a> {
 
     /// What was checked out when the files were listed.
     fn base(&self) -> &str {
-        let earlier = || self.head_moved.then(|| head_at(self.root, self.since)).flatten();
+        let earlier = || self.head_moved.then(|| git::head_at(self.root, self.since)).flatten();
         self.base.get_or_init(|| earlier().unwrap_or_else(|| "HEAD".into()))
     }
 

@@ -2,9 +2,9 @@
 
 use super::calls::Calls;
 use super::elsewhere::Elsewhere;
-use super::lines::{Gone, Lines};
 use super::moves;
 use crate::guard::{Owner, places};
+use crate::lines::{Gone, Lines};
 use crate::owners::Ledgers;
 use smtw_base::clock::Micros;
 use smtw_base::language::Language;
@@ -180,7 +180,9 @@ impl<'a> Search<'a> {
                     later.filter(|_| !moves::took_away(self.since, self, naming, path, before))
                 } else {
                     let span = naming.from..=self.time_of(path);
-                    calls.windows.iter().rfind(|it| (it.writes.anything || it.writes.stash) && span.contains(&it.from))
+                    // The guard may have counted on a stash or a commit that failed.
+                    let is_unsure = |it: &Window| it.writes.anything || it.writes.stash || it.writes.commits;
+                    calls.windows.iter().rfind(|it| is_unsure(it) && span.contains(&it.from))
                 };
                 return (if unseen.is_some() { Cause::Doubtful } else { Cause::Explained }, unseen);
             }
@@ -225,10 +227,7 @@ impl<'a> Search<'a> {
         if cause == Cause::Unattributed {
             return Some(Verdict::Unattributed);
         }
-        let owner = match file.made_by_agent {
-            true => Owner::Mine,
-            false => self.owners.of(&paths::on_disk(&self.since.project.root, path), before),
-        };
+        let owner = if file.made_by_agent { Owner::Mine } else { self.owner(path, before) };
         let is_cache = || paths::upward(path).any(|above| places::is_generated(Path::new(above)));
         let is_output =
             file.ignored && !is_precious(path) || is_cache() || policy::is_generated(path) || policy::is_lockfile(path);
@@ -249,7 +248,7 @@ impl<'a> Search<'a> {
             Owner::Person if gone == Gone::Most && is_precious(path) && self.is_replaced(path, before, now) => {
                 How::Destroyed
             }
-            Owner::Person => How::Replaced,
+            Owner::Person | Owner::Copied => How::Replaced,
         };
         // A call that was refused, or went on in the background, leaves the person time to have done it themselves.
         let is_sure = window.is_none_or(|window| self.since.calls.was_waited_for(window));
@@ -262,8 +261,7 @@ impl<'a> Search<'a> {
         if !file.ignored && self.git.is_committed(path, before) {
             return None;
         }
-        let text =
-            |content| self.bytes(path, content).filter(|bytes| !bytes.contains(&0)).map(|bytes| Lines::of(&bytes));
+        let text = |content| Lines::of_text(&self.bytes(path, content)?);
         let Some(old) = text(before) else { return (was_wiped || file.copied).then_some(Gone::Most) };
         let base = Lines::of(&self.git.base_version(path).unwrap_or_default());
         let mut theirs = old.without(&base);
@@ -299,7 +297,11 @@ impl<'a> Search<'a> {
     }
 
     pub fn is_own(&self, path: &str, content: ContentId) -> bool {
-        self.owners.of(&paths::on_disk(&self.since.project.root, path), content) == Owner::Mine
+        self.owner(path, content) == Owner::Mine
+    }
+
+    fn owner(&self, path: &str, content: ContentId) -> Owner {
+        self.owners.of(&paths::on_disk(&self.since.project.root, path), content)
     }
 
     pub fn has_moved(&self, path: &str, content: ContentId) -> bool {

@@ -5,15 +5,12 @@ mod blobs;
 mod calls;
 mod elsewhere;
 mod held;
-mod lines;
 mod losses;
 mod moves;
 mod peers;
 mod present;
 mod staged;
 mod stashes;
-
-pub(crate) use elsewhere::head_at;
 
 use crate::scanning::scan_and_attribute;
 use crate::session::Session;

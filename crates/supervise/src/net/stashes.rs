@@ -19,8 +19,8 @@ pub fn keep(project: &Project) -> anyhow::Result<Kept> {
     if commits.is_empty() {
         return Ok(Kept::default());
     }
-    let changes = "log --no-walk --first-parent -m --root --format=".split(' ');
-    blobs::keep(project, &git::list(&project.root, changes.chain(commits).chain(blobs::LISTING))?, |_, _| true)
+    let changes = "--no-walk --first-parent -m --root --format=".split(' ').chain(commits).chain(blobs::LISTING);
+    blobs::keep(project, git::changes(&project.root, "log", changes)?)
 }
 
 /// What the stashes no longer hold, after a program that the guard could not read. An entry holds one version of a
@@ -68,5 +68,6 @@ fn may_be_applied(since: &Since, search: &Search, stashed: &InGit, stashes: &[In
         .chain(stashed_again)
         .chain(committed);
     let has_changed = || search.time_of(path) > since.at;
-    places.any(|content| blobs::lives_on_in(search, stashed, content).unwrap_or_else(has_changed))
+    let lives_on_in = blobs::lives_on_in(search, stashed);
+    places.any(|content| lives_on_in(content).unwrap_or_else(has_changed))
 }

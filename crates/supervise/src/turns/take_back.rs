@@ -2,7 +2,6 @@
 
 use super::TurnChanges;
 use super::history::Stretch;
-use crate::net;
 use anyhow::Result;
 use smtw_base::{git, paths};
 use smtw_project::ledger::Identity;
@@ -81,7 +80,7 @@ impl TurnChanges<'_> {
 
     /// The modes of files that may be gone now: as the safety net last listed them, or as they were committed.
     fn former_files(&self) -> HashMap<String, Item> {
-        let commits = net::head_at(&self.project.root, self.began).into_iter().chain(["HEAD".into()]);
+        let commits = git::head_at(&self.project.root, self.began).into_iter().chain(["HEAD".into()]);
         let list = |commit: String| git::list(&self.project.root, ["ls-tree", "-r", "-z", &commit]).unwrap_or_default();
         let listing: Vec<String> = commits.flat_map(list).collect();
         let committed = listing.iter().filter_map(|line| {

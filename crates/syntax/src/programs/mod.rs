@@ -2,6 +2,7 @@
 
 mod carriers;
 mod git;
+mod in_place;
 mod inline;
 mod risk;
 mod table;
@@ -12,9 +13,10 @@ mod writers;
 pub use crate::shell::only_reads;
 pub use carriers::{carried, inner_command, shell_lines, with_inner_steps};
 pub use git::Git;
+pub use in_place::filters_in_place;
 pub use risk::{Risk, risks};
 pub use table::tool;
-pub use writers::{Action, Transfer, TransferKind, filters_in_place, remote_host};
+pub use writers::{Action, Transfer, TransferKind, remote_host};
 
 use crate::shell::{Place, Step, Word};
 use std::path::PathBuf;
@@ -51,6 +53,8 @@ pub enum Reach {
 pub struct Behaviour {
     /// What it does to the files that it names, in order.
     pub actions: Vec<Action>,
+    /// The copies that it leaves of the files that it edits.
+    pub backups: Vec<Word>,
     pub reach: Reach,
     /// The host that it copies files to.
     pub uploads_to: Option<String>,
@@ -72,9 +76,9 @@ pub fn behaviour(step: &Step) -> Behaviour {
 }
 
 pub fn effect(step: &Step) -> Effect {
-    let Behaviour { actions, reach, uploads_to } = behaviour(step);
+    let Behaviour { actions, backups, reach, uploads_to } = behaviour(step);
     let mut effect = Effect { named: Vec::new(), reach, changes_remote: uploads_to };
-    let mut targets: Vec<Word> = actions.iter().flat_map(|action| action.changes(step)).collect();
+    let mut targets: Vec<Word> = actions.iter().flat_map(|action| action.changes(step)).chain(backups).collect();
     let writes_there = !targets.is_empty() || step.redirects.iter().any(|redirect| !redirect.here);
     match &step.place {
         Place::Here => {}

@@ -79,7 +79,10 @@ fn writers_name_their_files() {
     let rows = [
         ("sed -i 's/a/b/' src/*.py", "src/a.py src/b.py"),
         ("sed -i '' -e s/a/b/ x", "x"),
-        ("sed -Ei.bak s/a/b/ x", "x"),
+        ("sed -Ei.bak s/a/b/ x", "x x.bak"),
+        ("sed -i .orig s/a/b/ x", "x x.orig"),
+        ("sed --in-place=~ s/a/b/ x", "x x~"),
+        ("perl -pi.old -e 's/a/b/' x", "x x.old"),
         ("perl -pi -e 's/a/b/' x y", "x y"),
         ("cd src && echo 1 >> a.py 2>/dev/null", "src/a.py"),
         ("{ echo 1; } > x", "x"),

@@ -1,6 +1,6 @@
 //! The programs that write, move or remove the files named in their arguments.
 
-use super::{Behaviour, Reach};
+use super::{Behaviour, Reach, in_place};
 use crate::shell::{Options, Step, Word, listed};
 use std::borrow::Cow;
 use std::path::Path;
@@ -134,11 +134,8 @@ pub fn behaviour(step: &Step) -> Option<Behaviour> {
         "chmod" | "chown" | "chgrp" => each(&options("").operands, Action::ChangeMode),
         "cp" | "mv" | "ln" | "install" => return Some(transfer(program, args)),
         "rsync" | "scp" => return Some(sync(program, args)),
-        "sed" | "gsed" => each(&sed_files(args), Action::Edit),
-        "perl" | "ruby" => {
-            return in_place(args)
-                .map(|files| Behaviour { actions: each(&files, Action::Edit), ..Behaviour::default() });
-        }
+        "sed" | "gsed" => return Some(in_place::sed(args)),
+        "perl" | "ruby" => return in_place::one_liner(args),
         "awk" | "gawk" | "mawk" => return Some(awk(args)),
         "sd" => each(options("-f --flags -n").operands.get(2..).unwrap_or_default(), Action::Edit),
         "yq" => {
@@ -265,52 +262,6 @@ fn sync(program: &str, args: &[Word]) -> Behaviour {
 pub fn remote_host(word: &Word) -> Option<String> {
     let (host, _) = word.text().split_once(':').filter(|(host, _)| host.len() > 1 && !host.contains('/'))?;
     host.rsplit('@').next().map(String::from)
-}
-
-/// Whether it edits in place and keeps only the lines that it prints or does not delete, which may be none.
-pub fn filters_in_place(step: &Step) -> bool {
-    let has = |letter: char| {
-        let clusters = step.args().iter().filter_map(|arg| arg.text().strip_prefix('-'));
-        clusters.filter(|letters| letters.len() < 5).any(|letters| letters.contains(letter))
-    };
-    let drops = |arg: &Word| {
-        let address = arg.text().strip_suffix(['d', 'q', 'Q']);
-        address.is_some_and(|address| address.is_empty() || address.ends_with(['/', '$', '!']) || address.contains(','))
-            || listed("--quiet --silent", arg.text())
-    };
-    match step.program() {
-        "sed" | "gsed" => has('n') || step.args().iter().any(drops),
-        "perl" | "ruby" => has('n'),
-        program => listed("awk gawk yq", program),
-    }
-}
-
-/// The files that `sed -i` rewrites.
-fn sed_files(args: &[Word]) -> Vec<Word> {
-    let is_in_place = |arg: &Word| {
-        let letters =
-            arg.text().strip_prefix('-').map(|letters| letters.trim_start_matches(['n', 'E', 'r', 's', 'z', 'u']));
-        letters.is_some_and(|letters| letters.starts_with(['i', 'I']) || letters.starts_with("-in-place"))
-    };
-    let Some(at) = args.iter().position(is_in_place) else { return Vec::new() };
-    // BSD sed takes the backup suffix as a word of its own.
-    let has_suffix = args.get(at + 1).is_some_and(|next| next.text().is_empty() || listed(".bak .orig", next.text()));
-    let rest = [&args[..at], &args[at + 1 + usize::from(has_suffix)..]].concat();
-    let options = Options::parse(&rest, "-e -f -l --expression --file");
-    let scripts = usize::from(!options.has("-e -f --expression --file"));
-    options.operands.into_iter().skip(scripts).collect()
-}
-
-/// The files that `perl -pi -e` or `ruby -pi -e` rewrites.
-fn in_place(args: &[Word]) -> Option<Vec<Word>> {
-    let letters = |arg: &Word| {
-        arg.text()
-            .strip_prefix('-')
-            .map(|letters| letters.trim_start_matches(['p', 'n', 'l', 'a', 'w', '0', '7']).to_owned())
-    };
-    args.iter().find(|arg| letters(arg).is_some_and(|letters| letters.starts_with('i')))?;
-    let code = args.iter().rposition(|arg| letters(arg).is_some_and(|letters| listed("e E ie", &letters)))?;
-    Some(args.iter().skip(code + 2).filter(|arg| !arg.text().starts_with('-')).cloned().collect())
 }
 
 fn awk(args: &[Word]) -> Behaviour {

@@ -15,6 +15,7 @@ use smtw_syntax::programs::Git;
 use smtw_syntax::shell::{Step, Word};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 /// What files are put back to.
 #[derive(Clone)]
@@ -56,10 +57,10 @@ impl DryRun<'_> {
         let listed_in_file = [Word::Unknown(String::new())];
         let paths = if options.has("--pathspec-from-file") { &listed_in_file } else { paths };
         let files = repository.select(paths);
-        if self.names_an_unknown_file(paths, repository, commit) {
-            return Ok(Some(false));
+        let succeeds = self.knows(paths, repository, commit);
+        if succeeds == Some(false) {
+            return Ok(succeeds);
         }
-        let succeeds = self.names_only_known_files(paths, repository, commit).then_some(true);
         let source = match &git.subcommand[..] {
             "restore" if paths.is_empty() && !options.has("-p --patch") => return Ok(None),
             "restore" if !git.restores_files() => {
@@ -82,7 +83,7 @@ impl DryRun<'_> {
         // The commit's files. `None` if it is not there yet, and so may hold any tracked one.
         let tree = source.commit.as_ref().and_then(|commit| {
             let commit = commit.known().map(|name| if name == "-" { "@{-1}" } else { name })?;
-            Some(files_of(&status.top, commit))
+            Some(self.files_of(&status.top, commit))
         });
         let tree = tree.transpose()?.flatten();
         let mut discarded = BTreeSet::new();
@@ -98,10 +99,18 @@ impl DryRun<'_> {
             }
         }
         // git also writes over an ignored file, or anything else that is in a file's way.
-        for path in tree.iter().flatten().filter(|path| files.select(path) && !status.tracked.contains(*path)) {
+        for path in tree
+            .iter()
+            .flat_map(|tree| tree.iter())
+            .filter(|path| files.select(path) && !status.tracked.contains(*path))
+        {
             let mut folders = path.ancestors().skip(1).take_while(|above| *above != status.top);
             discarded.insert(folders.find(|above| self.files.may_be(above, Shape::File)).unwrap_or(path).to_owned());
         }
+        // The overlay does not show a deleted file coming back.
+        let touched = self.files.changed_under(&status.top).filter(|path| files.select(path));
+        let revives = touched.chain(&discarded).any(|path| self.files.may_be(path, Shape::Absent));
+        self.anything_may_exist |= revives;
         for path in &discarded {
             self.put_back(path, &status.top);
         }
@@ -169,14 +178,19 @@ impl DryRun<'_> {
         }
         Ok(())
     }
-}
 
-/// `None` if git knows no such commit.
-pub(super) fn files_of(top: &Path, commit: &str) -> Result<Option<BTreeSet<PathBuf>>> {
-    match query::list(top, ["ls-tree", "-r", "-z", "--name-only", "--end-of-options", commit]) {
-        Ok(names) => Ok(Some(names.iter().map(|name| paths::on_disk(top, name)).collect())),
-        Err(error) if error.to_string().to_lowercase().contains("not a ") => Ok(None),
-        Err(error) => Err(error),
+    /// `None` if git knows no such commit.
+    pub(super) fn files_of(&mut self, top: &Path, commit: &str) -> Result<Option<Rc<BTreeSet<PathBuf>>>> {
+        let key = (top.to_owned(), commit.to_owned());
+        if !self.git.commits.contains_key(&key) {
+            let files = match query::list(top, ["ls-tree", "-r", "-z", "--name-only", "--end-of-options", commit]) {
+                Ok(names) => Some(Rc::new(names.iter().map(|name| paths::on_disk(top, name)).collect())),
+                Err(error) if error.to_string().to_lowercase().contains("not a ") => None,
+                Err(error) => return Err(error),
+            };
+            self.git.commits.insert(key.clone(), files);
+        }
+        Ok(self.git.commits[&key].clone())
     }
 }
 

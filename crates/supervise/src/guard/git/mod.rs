@@ -23,7 +23,7 @@ use index::IndexChange;
 use pathspec::Pathspecs;
 use smtw_syntax::programs::Git;
 use smtw_syntax::shell::{Step, Word, listed};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -34,6 +34,8 @@ const COST_OF_A_COMMAND: usize = 20_000;
 #[derive(Default)]
 pub struct State {
     statuses: HashMap<PathBuf, Rc<Status>>,
+    /// The files of each commit that a step has named, by repository.
+    commits: HashMap<(PathBuf, String), Option<Rc<BTreeSet<PathBuf>>>>,
     index: Vec<index::Noted>,
     /// An earlier step may have changed the index or a ref, perhaps in a way that is not followed.
     may_differ: bool,
@@ -93,7 +95,8 @@ impl DryRun<'_> {
     /// Returns whether the step will succeed, where that is sure.
     pub fn play_git(&mut self, git: &Git, step: &Step) -> Option<bool> {
         let succeeds = self.follow_git(git, step);
-        let leaves_them = listed("status diff log show grep ls-files rev-parse clean", &git.subcommand);
+        let leaves_them = listed("status diff log show grep ls-files rev-parse clean", &git.subcommand)
+            || git.subcommand == "stash" && listed("list show drop clear", git.options.operand(0));
         self.git.may_differ |= !leaves_them && succeeds != Some(false);
         succeeds
     }
@@ -133,19 +136,25 @@ impl DryRun<'_> {
             "add" => return self.add(git, repository),
             "mv" => self.change_index(repository.select(&operands[operands.len().max(1) - 1..]), IndexChange::Add),
             "commit" if !options.has("-p --patch --interactive") => {
-                let files = repository.select(operands);
+                let (files, succeeds) = (repository.select(operands), self.will_commit(git, step, repository));
+                if succeeds == Some(false) {
+                    return Ok(succeeds);
+                }
                 if options.has("-a --all") || !operands.is_empty() {
                     self.change_index(files.clone(), IndexChange::AddTracked);
                 }
                 self.commit(repository, files);
+                return Ok(succeeds);
             }
             "reset" if options.has("--hard") => {
                 self.discard(repository, &everything, all.from(operands.first()))?;
                 self.recurse(git, repository, &everything)?;
                 return Ok(operands.is_empty().then_some(true));
             }
-            "reset" if options.has("--merge") && self.refuses_to_reset(git, repository) => return Ok(Some(false)),
-            "reset" if options.has("--merge") => self.abort_merge(repository),
+            "reset" if options.has("--merge") => match self.will_reset_a_merge(git, repository) {
+                None => self.abort_merge(repository),
+                known => return Ok(known),
+            },
             "reset" if !options.has("--soft --keep") => {
                 let is_path = |word: &Word| word.known().is_none_or(|path| repository.cwd.join(path).exists());
                 let commits = options.dashes.unwrap_or(usize::from(operands.first().is_some_and(|it| !is_path(it))));
@@ -153,15 +162,16 @@ impl DryRun<'_> {
                 return Ok((operands.is_empty() && !options.has("-p --patch")).then_some(true));
             }
             "checkout" | "switch" | "restore" => return self.check_out(git, step, repository),
-            "rm" if self.names_an_unknown_file(operands, repository, None) && !options.has("--ignore-unmatch") => {
-                return Ok(Some(false));
-            }
-            "rm" if options.has("--cached") => {
-                let succeeds = self.will_untrack(git, repository).then_some(true);
-                self.change_index(repository.select(operands), IndexChange::Untrack);
-                return Ok(succeeds);
-            }
-            "rm" => self.remove_tracked(git, repository),
+            "rm" => match self.knows(operands, repository, None) {
+                Some(false) if !options.has("--ignore-unmatch") => return Ok(Some(false)),
+                known if options.has("--cached") => {
+                    let succeeds = known.filter(|known| *known && self.will_untrack(git, repository));
+                    self.change_index(repository.select(operands), IndexChange::Untrack);
+                    return Ok(succeeds);
+                }
+                _ if self.refuses_to_remove(git, repository) => return Ok(Some(false)),
+                _ => self.remove_tracked(git, repository),
+            },
             "clean" => return self.clean(git, repository).map(|()| options.has("-f --force").then_some(true)),
             "stash" => return self.stash(git, repository),
             "submodule" => self.submodule(git, step, repository)?,
@@ -191,13 +201,9 @@ impl DryRun<'_> {
         if !is_whole && options.operands.is_empty() {
             return Ok(None);
         }
-        let is_nowhere = |word: &Word| {
-            word.known().is_some_and(|name| !name.contains(['*', '?', '[']))
-                && self.is_absent(&repository.cwd.join(word.text()))
-                && self.names_an_unknown_file(std::slice::from_ref(word), repository, None)
-        };
-        if !options.has("--ignore-errors") && options.operands.iter().any(is_nowhere) {
-            return Ok(Some(false));
+        let succeeds = self.will_add(git, repository);
+        if succeeds == Some(false) {
+            return Ok(succeeds);
         }
         let files = repository.select(&options.operands);
         if options.has("-f --force") && !options.has("-u --update") {
@@ -208,7 +214,7 @@ impl DryRun<'_> {
         }
         let change = if options.has("-u --update") { IndexChange::AddTracked } else { IndexChange::Add };
         self.change_index(files, change);
-        Ok((is_whole && options.operands.len() < 2).then_some(true))
+        Ok(if is_whole { (options.operands.len() < 2).then_some(true) } else { succeeds })
     }
 
     /// An ignored file of secrets must stay out of git.

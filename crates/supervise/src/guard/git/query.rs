@@ -43,6 +43,18 @@ pub fn ignores(top: &Path, path: &Path) -> Result<bool> {
     Ok(found(top, args.into_iter().chain([path]))?.is_some())
 }
 
+/// Whether no hook, signature, lock or missing name can stop a commit.
+pub fn commits_unhindered(top: &Path) -> bool {
+    let is_unset = |key| found(top, ["config", "--get-regexp", key]).is_ok_and(|value| value.is_none());
+    let has_no_hook = |hooks: String| {
+        ["pre-commit", "prepare-commit-msg", "commit-msg"].iter().all(|name| !top.join(&hooks).join(name).exists())
+    };
+    !git::own_dir(top).join("index.lock").exists()
+        && git::text(top, ["rev-parse", "--git-path", "hooks"]).is_ok_and(has_no_hook)
+        && is_unset(r"^(commit\.(gpgsign|cleanup)|hook\..*)$")
+        && ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"].iter().all(|name| git::text(top, ["var", name]).is_ok())
+}
+
 /// Whether a branch or a stash holds a commit that no remote has. If git cannot say, it may.
 pub fn has_unpushed_work(top: &Path) -> bool {
     let args = ["rev-list", "-1", "--branches", "--glob=refs/stash*", "--not", "--remotes"];
@@ -61,24 +73,21 @@ pub struct Blob {
     /// As the repository names it.
     pub name: String,
     pub id: ContentId,
+    /// The commit that it is compared with has no such file.
+    pub is_new: bool,
 }
 
 /// The files that a commit adds or changes, against another or against nothing.
 pub fn changed_blobs(top: &Path, base: Option<&str>, commit: &str) -> Result<Vec<Blob>> {
+    let nothing = || git::text(top, ["hash-object", "-t", "tree", "--stdin"]);
+    let base = base.map_or_else(nothing, |base| Ok(base.into()))?;
     let objects = Objects::new(top);
-    let blob = |details: &str, at: usize, path: &str| {
-        let name = details.split(' ').nth(at)?.to_owned();
-        Some(Blob { path: paths::on_disk(top, path), id: content_id(&name, &objects), name })
+    let blob = |file: git::Changed| Blob {
+        path: paths::on_disk(top, &file.path),
+        id: content_id(&file.new_id, &objects),
+        name: file.new_id,
+        is_new: file.old.is_none(),
     };
-    let blobs: Option<Vec<Blob>> = match base {
-        Some(base) => {
-            let args = ["diff-tree", "-r", "-z", "--no-commit-id", "--no-renames", "--diff-filter=d", base, commit];
-            list(top, args)?.chunks(2).map(|pair| blob(&pair[0], 3, pair.get(1)?)).collect()
-        }
-        None => {
-            let entry = |entry: &String| entry.split_once('\t').and_then(|(details, path)| blob(details, 2, path));
-            list(top, ["ls-tree", "-r", "-z", "--full-tree", commit])?.iter().map(entry).collect()
-        }
-    };
-    blobs.context("git's list of files could not be read")
+    let args = ["-r", "--no-commit-id", "--diff-filter=d", &base, commit];
+    Ok(git::changes(top, "diff-tree", args)?.into_iter().map(blob).collect())
 }

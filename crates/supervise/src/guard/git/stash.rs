@@ -9,7 +9,7 @@ use crate::guard::losses::{Bytes, How};
 use crate::guard::overlay::Node;
 use crate::guard::protected::Outcome;
 use anyhow::Result;
-use smtw_base::{git, paths};
+use smtw_base::git;
 use smtw_syntax::programs::Git;
 use smtw_syntax::shell::Word;
 use std::collections::HashMap;
@@ -37,11 +37,14 @@ struct Stash {
 #[derive(Clone)]
 enum Files {
     Commit(String),
-    /// `new`: those that were in the index and not in `HEAD`.
-    Taken {
-        all: Vec<(PathBuf, Vec<Node>)>,
-        new: Vec<PathBuf>,
-    },
+    Taken(Contents),
+}
+
+#[derive(Clone)]
+struct Contents {
+    all: Vec<(PathBuf, Vec<Node>)>,
+    /// Those that were in the index and not in `HEAD`.
+    new: Vec<PathBuf>,
 }
 
 impl DryRun<'_> {
@@ -118,13 +121,14 @@ impl DryRun<'_> {
     fn push_stash(&mut self, git: &Git, paths: &[Word], repository: &Repository) -> Option<bool> {
         let (options, files) = (&git.options, repository.select(paths));
         let takes_untracked = options.has("-u --include-untracked -a --all");
-        if !takes_untracked && self.names_an_unknown_file(paths, repository, None) {
+        let known = self.knows(paths, repository, None);
+        if !takes_untracked && known == Some(false) {
             return Some(false);
         }
         if options.has("-a --all") && files.select(&self.project.state) && self.project.state.exists() {
             self.protect_records(&self.project.state);
         }
-        let names_what_is_there = paths.is_empty() || self.names_only_known_files(paths, repository, None);
+        let names_what_is_there = paths.is_empty() || known == Some(true);
         let takes_whole_files = files.exact && !options.has("-p --patch -S --staged");
         let mut states = self.states(repository);
         states.retain(|(path, state)| {
@@ -157,8 +161,9 @@ impl DryRun<'_> {
             self.change_index(files, IndexChange::Unstage);
         }
         let new = states.into_iter().filter(|(_, it)| it.in_index && !it.in_head).map(|(path, _)| path).collect();
-        self.stashes().insert(0, Stash { files: Files::Taken { all: taken, new }, made, applied: None, dropped: None });
-        (names_what_is_there && takes_whole_files && !repository.status.mid_operation).then_some(true)
+        self.stashes()
+            .insert(0, Stash { files: Files::Taken(Contents { all: taken, new }), made, applied: None, dropped: None });
+        (names_what_is_there && takes_whole_files && repository.is_at_rest()).then_some(true)
     }
 
     fn apply_stash(&mut self, at: usize, drops: bool, repository: &Repository) -> Result<()> {
@@ -166,11 +171,12 @@ impl DryRun<'_> {
         let stash = &mut self.stashes()[at];
         (stash.applied, stash.dropped) = (step, step.filter(|_| drops).or(stash.dropped));
         let (files, top) = (stash.files.clone(), &repository.status.top);
+        let Contents { all, new } = contents(&files, top)?;
         // A new file that was staged is staged again, and so within the reach of a reset.
-        for path in newly_tracked(&files, top)? {
+        for path in new {
             self.change_index(Pathspecs::under(&path), IndexChange::Add);
         }
-        for (path, mut nodes) in contents(&files, top)? {
+        for (path, mut nodes) in all {
             nodes.extend(self.files.at(&path).into_iter().filter(Node::is_precious));
             self.files.put(&path, nodes);
         }
@@ -190,7 +196,7 @@ impl DryRun<'_> {
         if stash.applied.is_some_and(|step| self.files.holds(step)) {
             return Ok(());
         }
-        for (path, nodes) in contents(&stash.files, top)? {
+        for (path, nodes) in contents(&stash.files, top)?.all {
             for node in nodes {
                 match node {
                     // The stash is no loss if the file holds the same and will go on doing so.
@@ -208,29 +214,19 @@ impl DryRun<'_> {
     }
 }
 
-fn newly_tracked(files: &Files, top: &Path) -> Result<Vec<PathBuf>> {
-    match files {
-        Files::Taken { new, .. } => Ok(new.clone()),
-        Files::Commit(commit) => {
-            let added = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=A"];
-            let names = query::list(top, added.into_iter().chain([&*format!("{commit}^1"), commit]))?;
-            Ok(names.iter().map(|name| paths::on_disk(top, name)).collect())
-        }
-    }
-}
-
-fn contents(files: &Files, top: &Path) -> Result<Vec<(PathBuf, Vec<Node>)>> {
+fn contents(files: &Files, top: &Path) -> Result<Contents> {
     let commit = match files {
-        Files::Taken { all, .. } => return Ok(all.clone()),
+        Files::Taken(taken) => return Ok(taken.clone()),
         Files::Commit(commit) => commit,
     };
     // A stash's parents are the commit that it was made on, the index and any untracked files.
     let parents = git::text(top, ["rev-parse", &format!("{commit}^@")])?;
     let mut parents = parents.lines();
     let base = parents.next();
-    let versions = [(base, Some(&commit[..])), (base, parents.next()), (None, parents.next())];
-    let mut blobs = Vec::new();
-    for (base, commit) in versions.into_iter().filter_map(|(base, commit)| Some((base, commit?))) {
+    let tracked = query::changed_blobs(top, base, commit)?;
+    let new = tracked.iter().filter(|blob| blob.is_new).map(|blob| blob.path.clone()).collect();
+    let mut blobs: Vec<_> = tracked.into_iter().map(|blob| (blob.path, blob.id)).collect();
+    for (base, commit) in [base, None].into_iter().zip(parents) {
         blobs.extend(query::changed_blobs(top, base, commit)?.into_iter().map(|blob| (blob.path, blob.id)));
     }
     blobs.sort();
@@ -239,5 +235,5 @@ fn contents(files: &Files, top: &Path) -> Result<Vec<(PathBuf, Vec<Node>)>> {
         let nodes = versions.iter().map(|(path, id)| Node::Blob { path: path.clone(), id: *id });
         (versions[0].0.clone(), nodes.collect())
     };
-    Ok(blobs.chunk_by(|a, b| a.0 == b.0).map(file).collect())
+    Ok(Contents { all: blobs.chunk_by(|a, b| a.0 == b.0).map(file).collect(), new })
 }

@@ -21,6 +21,7 @@ pub struct Status {
     pub changed: BTreeMap<PathBuf, FileState>,
     /// A merge, rebase, cherry-pick or revert has stopped half way.
     pub mid_operation: bool,
+    pub has_filters: bool,
     may_have_a_stash: bool,
     objects: Objects,
 }
@@ -65,6 +66,7 @@ impl Status {
             submodules: Vec::new(),
             changed: BTreeMap::new(),
             mid_operation: is_mid_operation(top)?,
+            has_filters: !plain.is_empty(),
             may_have_a_stash: git::stash_list(&git::own_dir(top)).exists(),
             objects: Objects::new(top),
         };
@@ -108,11 +110,7 @@ impl Status {
     pub fn is_stashed(&self, path: &Path) -> bool {
         let Some(name) = path.strip_prefix(&self.top).ok().filter(|_| self.may_have_a_stash) else { return false };
         let name = name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        let holds = |commit: &&str| {
-            let bytes = self.objects.bytes(&format!("{commit}:./{name}"));
-            bytes.is_some_and(|bytes| ContentId::of_bytes(&bytes) == ContentId::of_file(path))
-        };
-        self.changed.contains_key(path) && ["refs/stash", "refs/stash^3"].iter().any(holds)
+        self.changed.contains_key(path) && self.objects.is_in_newest_stash(&name, ContentId::of_file(path))
     }
 
     /// Whether the file holds the committed content, or what an unfinished merge wrote by itself, conflicts and all.

@@ -114,6 +114,17 @@ fn a_part_of_the_line_that_cannot_run_destroys_nothing() {
         person find . -name src -delete || rm -r notes
         allow  find build -name '*.x' | xargs rm -f || rm -r notes
         person find build -name '*.x' | xargs rm || rm -r notes
+        allow  cat missing > out && rm -r notes
+        person rm README.md; git restore README.md; cat README.md && rm -r notes
+        allow  git clean -f build; cat missing && rm -r notes
+        allow  cp src/util.py src && rm -r notes
+        allow  cp -n README.md src || rm -r notes
+        person cp -n README.md src/util.py || rm -r notes
+        allow  git add src/app.py notes/draft.md || rm -r notes
+        person git add .env || rm -r notes
+        allow  git rm src/app.py && rm -r notes
+        person git rm README.md && rm -r notes
+        allow  git reset --merge || rm -r notes
         "#,
     );
     bench.prepare("echo staged > README.md; git add README.md src/app.py; echo again >> README.md");
@@ -122,6 +133,30 @@ fn a_part_of_the_line_that_cannot_run_destroys_nothing() {
          person git add README.md; git reset --merge
          person git rm --cached README.md || rm -r notes",
     );
+    bench.prepare("git add README.md");
+    bench.check("allow echo more >> README.md && git reset --merge\n person touch README.md && git reset --merge");
+}
+
+#[test]
+fn a_commit_is_counted_on_only_if_nothing_can_refuse_it() {
+    let bench = Bench::new(AT_WORK);
+    bench.prepare("git config user.name test; git config user.email test@example.invalid");
+    bench.prepare("git config core.hooksPath hooks; mkdir hooks");
+    bench.check(
+        "allow git commit -am x; git checkout -f
+         allow git commit -m x && rm -r notes
+         person git commit -m x; git checkout -f
+         person git commit -am ''; git checkout -f
+         person git commit -S -am x; git checkout -f
+         person git -c user.name= commit -am x; git checkout -f
+         person git commit --allow-empty -m x && rm -r notes
+         person git add README.md; git commit -m x && rm -r notes",
+    );
+    for hindrance in ["touch .git/index.lock", "git config commit.gpgSign true", "touch hooks/pre-commit"] {
+        bench.prepare(hindrance);
+        bench.check("person git commit -am x; git checkout -f\n person git commit -m x && rm -r notes");
+        bench.prepare("rm -f .git/index.lock; git config --unset commit.gpgSign || true");
+    }
 }
 
 #[test]

@@ -22,6 +22,18 @@ impl Lines {
         lines
     }
 
+    /// `None` for a binary file.
+    pub fn of_text(bytes: &[u8]) -> Option<Self> {
+        (!bytes.contains(&0)).then(|| Self::of(bytes))
+    }
+
+    /// Whether `file` has what these lines added to `base`. `None` if they added none, and so nothing would show.
+    pub fn live_on_in(&self, file: &Self, base: &Self) -> Option<bool> {
+        let added = self.without(base);
+        let gone = added.gone(&added.within(&self.without(file)), &file.without(self).within(&file.without(base)));
+        (added.count() > 0).then_some(gone == Gone::Nothing)
+    }
+
     pub fn count(&self) -> usize {
         self.0.values().sum()
     }

@@ -1,7 +1,13 @@
 //! Whose bytes a file holds. Ownership follows content, back through every edit to what was there first.
 
+mod copies;
+
+pub use copies::Removed;
+
+use smtw_base::clock::Micros;
 use smtw_project::ledger::{Author, FileHistory, Work};
 use smtw_project::tree::ContentId;
+use std::ops::Range;
 
 /// Moves and hand-overs between sessions that are followed before the bytes are taken to be the person's.
 const DEPTH: u32 = 32;
@@ -13,6 +19,8 @@ pub enum Owner {
     /// Another session wrote it, and it is settled.
     Settled,
     Person,
+    /// The person's, and the calling session has made a copy that the call leaves alone.
+    Copied,
     /// Another session's unsettled work, or a file in its open call.
     Peer {
         identity: String,
@@ -24,10 +32,15 @@ pub struct Holder<'a> {
     pub identity: String,
     pub is_caller: bool,
     pub work: &'a Work,
+    pub removed: &'a Removed,
 }
 
 pub trait OwnerFacts {
     fn is_committed(&self, path: &str, content: ContentId) -> bool;
+    /// The newest stash holds it.
+    fn is_stashed(&self, path: &str, content: ContentId) -> bool;
+    /// The file has the uncommitted lines that it had as `content` at that time, though it may have been edited since.
+    fn still_holds(&self, path: &str, content: ContentId, when: Micros) -> bool;
     /// The session has ended, and owes nothing for this file.
     fn is_verified_and_ended(&self, holder: usize, path: &str) -> bool;
 }
@@ -50,10 +63,16 @@ fn trace(holders: &[Holder], knowledge: &dyn OwnerFacts, path: &str, content: Co
     }
     let owners = claims.into_iter().flat_map(|(number, index, _)| {
         let (holder, file) = (&holders[number], &holders[number].work.files[path]);
-        let (first, source) = foundation(file, index, knowledge, path);
-        let beneath = source.map(|(path, content)| match depth {
+        let (first, source) = foundation(holder.work, file, index, knowledge, path);
+        let original = file.versions[first..=index].iter().rev().find_map(|version| {
+            let from = holder.removed.original_of(version, holder.work, knowledge).filter(|&from| from != path)?;
+            (!is_in_git(file, first..index, knowledge, from, version.id)).then_some((from, version.id))
+        });
+        // Halving the depth where the trail forks keeps the whole of it short.
+        let depth_left = if original.is_some() { depth / 2 } else { depth.saturating_sub(1) };
+        let beneath = source.into_iter().chain(original).map(move |(path, content)| match depth {
             0 => Owner::Person,
-            _ => trace(holders, knowledge, path, content, depth - 1).unwrap_or(Owner::Person),
+            _ => trace(holders, knowledge, path, content, depth_left).unwrap_or(Owner::Person),
         });
         let by_git = file.versions[first..=index].iter().all(|version| version.by == Author::Git);
         let own = if holder.is_caller {
@@ -71,13 +90,14 @@ fn trace(holders: &[Holder], knowledge: &dyn OwnerFacts, path: &str, content: Co
     owners.max_by_key(|owner| match owner {
         Owner::Settled => 0,
         Owner::Mine => 1,
-        Owner::Person => 2,
+        Owner::Person | Owner::Copied => 2,
         Owner::Peer { .. } => 3,
     })
 }
 
 /// Where the session's unbroken series of versions up to `index` begins, and the uncommitted content that it was built on.
 fn foundation<'a>(
+    work: &Work,
     file: &'a FileHistory,
     index: usize,
     knowledge: &dyn OwnerFacts,
@@ -91,12 +111,24 @@ fn foundation<'a>(
     {
         first -= 1;
     }
-    let (path, beneath) = match &file.versions[first].from {
+    let (from, beneath) = match &file.versions[first].from {
+        Some(_) if copies::is_a_backup(&file.versions[first], work, knowledge) => return (first, None),
         Some(from) => (from.as_str(), file.versions[first].id),
         None => (path, file.before(first)),
     };
-    let committed_since =
-        || file.versions[first..index].iter().rev().any(|version| knowledge.is_committed(path, version.id));
-    let is_safe = !beneath.exists() || knowledge.is_committed(path, beneath) || committed_since();
-    (first, (!is_safe).then_some((path, beneath)))
+    let is_safe = !beneath.exists() || is_in_git(file, first..index, knowledge, from, beneath);
+    (first, (!is_safe).then_some((from, beneath)))
+}
+
+/// Whether git can give back the content that `path` had, or one of the versions that were built on it.
+fn is_in_git(
+    file: &FileHistory,
+    built: Range<usize>,
+    knowledge: &dyn OwnerFacts,
+    path: &str,
+    content: ContentId,
+) -> bool {
+    knowledge.is_committed(path, content)
+        || knowledge.is_stashed(path, content)
+        || file.versions[built].iter().rev().any(|version| knowledge.is_committed(path, version.id))
 }
