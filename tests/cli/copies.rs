@@ -53,6 +53,8 @@ fn the_last_copy_is_the_persons() {
         "cp -R src lib | rm -r src | rm lib/new.txt",
         "cp -R src lib | rm -r src | echo more >> lib/new.txt | rm lib/new.txt",
         "cp src/a.txt kept.txt | git checkout src/a.txt | rm kept.txt",
+        "cp src/a.txt kept.txt | git checkout src/a.txt | echo more >> src/a.txt | rm kept.txt",
+        "cp src/new.txt old | rm src/new.txt | cp old src/new.txt | rm old | echo more >> src/new.txt | rm src/new.txt",
         "cp src/a.txt kept.txt | git reset -q --hard | rm kept.txt",
         "cp src/new.txt one; cp src/new.txt two | rm src/new.txt | rm one | rm two",
         "cp src/new.txt old | echo other > src/new.txt",

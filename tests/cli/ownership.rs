@@ -31,6 +31,7 @@ fn the_agents_bytes_stay_its_own() {
         ("git stash -q && git stash pop -q", "a.src"),
         ("git commit -qam Uno && echo more >> a.src", "a.src"),
         ("cp a.src c.src", "c.src"),
+        ("git diff --output=c.patch", "c.patch"),
     ] {
         let world = Scratch::repo(SH_PROJECT);
         let agent = world.agent();

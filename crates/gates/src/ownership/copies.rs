@@ -5,36 +5,41 @@ use smtw_project::ledger::{FileHistory, Version, Work};
 use smtw_project::tree::ContentId;
 use std::collections::HashMap;
 
-/// The contents that a session's latest changes replaced and did not move elsewhere: each one's file, and since when it had held it.
-pub struct Removed(HashMap<ContentId, (String, u64)>);
+/// The contents that a session replaced and did not move elsewhere, each with the first file to have held it.
+pub struct Removed(HashMap<ContentId, Original>);
+
+struct Original {
+    path: String,
+    /// The position from which it held the content.
+    since: u64,
+    /// What took the content's place.
+    then: ContentId,
+}
 
 impl Removed {
     pub fn by(work: &Work) -> Self {
-        let mut removed = HashMap::new();
+        let mut removed = HashMap::<ContentId, Original>::new();
         for (path, file) in &work.files {
-            let Some(last) = file.versions.len().checked_sub(1).filter(|&at| file.versions[at].by.is_owed()) else {
-                continue;
-            };
-            let since = last.checked_sub(1).map_or(0, |at| file.versions[at].position);
-            let first = removed.entry(file.before(last)).or_insert_with(|| (path.clone(), since));
-            if since < first.1 {
-                *first = (path.clone(), since);
+            for (at, version) in file.versions.iter().enumerate().filter(|(_, version)| version.by.is_owed()) {
+                let since = at.checked_sub(1).map_or(0, |previous| file.versions[previous].position);
+                if removed.get(&file.before(at)).is_none_or(|first| since < first.since) {
+                    removed.insert(file.before(at), Original { path: path.clone(), since, then: version.id });
+                }
             }
         }
         let versions = work.files.values().flat_map(|file| &file.versions);
-        let gone = [ContentId::ABSENT, ContentId::UNKNOWN, ContentId::of_bytes(b"")];
-        for content in versions.filter(|version| version.from.is_some()).map(|version| version.id).chain(gone) {
+        let moved = versions.filter(|version| version.from.is_some()).map(|version| version.id);
+        for content in moved.chain([ContentId::ABSENT, ContentId::UNKNOWN, ContentId::of_bytes(b"")]) {
             removed.remove(&content);
         }
         Self(removed)
     }
 
     /// The file that this version was copied from, if that has since been deleted or discarded.
-    pub(super) fn original_of(&self, version: &Version, work: &Work, knowledge: &dyn OwnerFacts) -> Option<&str> {
-        let (path, _) = self.0.get(&version.id).filter(|(_, since)| *since < version.position)?;
-        let now = work.files[path].now();
-        let is_gone = || knowledge.is_committed(path, now) && !knowledge.still_holds(path, version.id, version.when);
-        (!now.exists() || is_gone()).then_some(path)
+    pub(super) fn original_of(&self, copy: &Version, knowledge: &dyn OwnerFacts) -> Option<&str> {
+        let Original { path, then, .. } = self.0.get(&copy.id).filter(|original| original.since < copy.position)?;
+        let was_discarded = || knowledge.is_committed(path, *then) && !knowledge.still_holds(path, copy.id, copy.when);
+        (!then.exists() || was_discarded()).then_some(path)
     }
 }
 

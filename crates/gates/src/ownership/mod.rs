@@ -65,7 +65,7 @@ fn trace(holders: &[Holder], knowledge: &dyn OwnerFacts, path: &str, content: Co
         let (holder, file) = (&holders[number], &holders[number].work.files[path]);
         let (first, source) = foundation(holder.work, file, index, knowledge, path);
         let original = file.versions[first..=index].iter().rev().find_map(|version| {
-            let from = holder.removed.original_of(version, holder.work, knowledge).filter(|&from| from != path)?;
+            let from = holder.removed.original_of(version, knowledge)?;
             (!is_in_git(file, first..index, knowledge, from, version.id)).then_some((from, version.id))
         });
         // Halving the depth where the trail forks keeps the whole of it short.

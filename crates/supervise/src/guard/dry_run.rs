@@ -192,6 +192,10 @@ impl<'a> DryRun<'a> {
             self.make_temporary(step, name.trim_end());
         }
         let behaviour = programs::behaviour(step);
+        for (file, copy) in &behaviour.backups {
+            let paths = self.path(step, file, false).zip(self.path(step, copy, false));
+            paths.inspect(|(file, copy)| self.files.carry(file, copy, true));
+        }
         let succeeds = match Git::of(step) {
             Some(git) if git.subcommand != "mv" => self.play_git(&git, step),
             Some(git) => match self.tracks_what_it_moves(&git) {

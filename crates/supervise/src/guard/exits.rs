@@ -58,7 +58,10 @@ impl DryRun<'_> {
     }
 
     fn shape_of(&self, step: &Step, word: &Word) -> Option<Shape> {
-        self.files.shape(&self.path(step, word, false)?)
+        // What is under these depends on the process that looks.
+        let is_of_a_process = |path: &Path| path.starts_with("/dev") || path.starts_with("/proc");
+        let given = step.locate(word).filter(|path| !is_of_a_process(path));
+        self.files.shape(&given.and(self.path(step, word, false))?)
     }
 
     fn must_fail(&self, action: &Action, step: &Step) -> bool {

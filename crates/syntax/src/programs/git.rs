@@ -101,6 +101,7 @@ impl Git {
         match &self.subcommand[..] {
             _ if self.is_dry() => Reach::Nothing,
             "" => Reach::Nothing,
+            _ if options.has("--output") => Reach::Anything,
             name if listed(KEEP_THE_TREE, name) => Reach::Nothing,
             _ if options.has("--pathspec-from-file -p --patch") && self.subcommand != "stash" => Reach::Anything,
             "commit" => Reach::Commits,

@@ -50,6 +50,6 @@ pub(super) fn one_liner(args: &[Word]) -> Option<Behaviour> {
 
 fn edits(files: Vec<Word>, suffix: &str) -> Behaviour {
     let backed_up = files.iter().filter_map(Word::known).filter(|_| !suffix.is_empty() && !suffix.contains('*'));
-    let backups = backed_up.map(|file| Word::Known(format!("{file}{suffix}"))).collect();
+    let backups = backed_up.map(|file| (file.into(), Word::Known(format!("{file}{suffix}")))).collect();
     Behaviour { actions: files.into_iter().map(Action::Edit).collect(), backups, ..Behaviour::default() }
 }

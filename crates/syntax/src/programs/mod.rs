@@ -53,8 +53,8 @@ pub enum Reach {
 pub struct Behaviour {
     /// What it does to the files that it names, in order.
     pub actions: Vec<Action>,
-    /// The copies that it leaves of the files that it edits.
-    pub backups: Vec<Word>,
+    /// Each file that it edits, with the copy that it leaves of it.
+    pub backups: Vec<(Word, Word)>,
     pub reach: Reach,
     /// The host that it copies files to.
     pub uploads_to: Option<String>,
@@ -78,7 +78,8 @@ pub fn behaviour(step: &Step) -> Behaviour {
 pub fn effect(step: &Step) -> Effect {
     let Behaviour { actions, backups, reach, uploads_to } = behaviour(step);
     let mut effect = Effect { named: Vec::new(), reach, changes_remote: uploads_to };
-    let mut targets: Vec<Word> = actions.iter().flat_map(|action| action.changes(step)).chain(backups).collect();
+    let mut targets: Vec<Word> = actions.iter().flat_map(|action| action.changes(step)).collect();
+    targets.extend(backups.into_iter().map(|(_, copy)| copy));
     let writes_there = !targets.is_empty() || step.redirects.iter().any(|redirect| !redirect.here);
     match &step.place {
         Place::Here => {}

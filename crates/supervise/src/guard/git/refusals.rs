@@ -83,8 +83,12 @@ impl DryRun<'_> {
         }
         let is_listed = |path: &Path| status.tracked.contains(path) || status.changed.contains_key(path);
         let files = repository.select(paths);
-        let are_plain = git.options.only("-f --force") && files.exact && absent.is_empty() && self.git_is_as_read();
-        (are_plain && files.named().all(|path| is_listed(path) && self.is_in_place(path))).then_some(true)
+        let are_plain = git.options.only("-f --force")
+            && files.exact
+            && !paths.iter().any(|path| path.text().ends_with('/'))
+            && self.git_is_as_read();
+        (are_plain && files.named().all(|path| is_listed(path) && self.is_in_place(path) && path.is_file()))
+            .then_some(true)
     }
 
     /// `reset --merge` stops at a staged file that has changed again, and has nothing to do if none is staged.

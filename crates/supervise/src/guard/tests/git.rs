@@ -117,10 +117,14 @@ fn a_part_of_the_line_that_cannot_run_destroys_nothing() {
         allow  cat missing > out && rm -r notes
         person rm README.md; git restore README.md; cat README.md && rm -r notes
         allow  git clean -f build; cat missing && rm -r notes
+        person cat <(echo a) /dev/fd/77 > out && rm -r notes
+        person sed -i.bak s/a/b/ README.md && rm README.md.bak && rm -r notes
+        allow  sed -i.bak s/a/b/ src/app.py; mv src/app.py.bak src/app.py
         allow  cp src/util.py src && rm -r notes
         allow  cp -n README.md src || rm -r notes
         person cp -n README.md src/util.py || rm -r notes
         allow  git add src/app.py notes/draft.md || rm -r notes
+        person git add README.md/ || rm -r notes
         person git add .env || rm -r notes
         allow  git rm src/app.py && rm -r notes
         person git rm README.md && rm -r notes
