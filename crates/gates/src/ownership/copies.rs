@@ -43,7 +43,7 @@ impl Removed {
     }
 }
 
-/// Whether content that seemed to move here was only copied, since the file that it came from was edited and has it still.
+/// Whether content that seemed to move here was only copied: the file that it came from was edited, and has it still.
 pub fn is_a_backup(version: &Version, work: &Work, knowledge: &dyn OwnerFacts) -> bool {
     // A file that was moved away and then written anew is the session's own, so nothing else would guard the content.
     let was_only_edited = |file: &FileHistory| {

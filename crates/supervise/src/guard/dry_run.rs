@@ -4,7 +4,6 @@ use super::losses::{Bytes, How, Loss};
 use super::overlay::{Node, Overlay, Shape, script_text};
 use super::places::Places;
 use super::verdict::{Finding, Row};
-use super::writes::Edited;
 use super::{Sessions, containers, exits, find, git, people, rules};
 use smtw_base::files;
 use smtw_project::Project;
@@ -37,8 +36,8 @@ pub struct DryRun<'a> {
     pub command: Arc<str>,
     /// A step that may write anything has run, so a file that is absent now may be there by then.
     pub anything_may_exist: bool,
-    /// The files that were changed in place, which the overlay still shows as they are now.
-    pub edited: Vec<Edited>,
+    /// The files that were changed in place, which the overlay does not show, with the steps that append some text.
+    pub edited: HashMap<PathBuf, Vec<usize>>,
     /// The files whose content has gone into a substitution, and so perhaps into a variable.
     pub read_into_line: BTreeSet<PathBuf>,
     /// The scripts whose command a rule allows, with its reason.
@@ -66,7 +65,7 @@ impl<'a> DryRun<'a> {
             save: Vec::new(),
             command: "".into(),
             anything_may_exist: false,
-            edited: Vec::new(),
+            edited: HashMap::new(),
             read_into_line: BTreeSet::new(),
             allowed_scripts: Vec::new(),
             old_scripts: HashMap::new(),
@@ -196,7 +195,9 @@ impl<'a> DryRun<'a> {
             let paths = self.path(step, file, false).zip(self.path(step, copy, false));
             paths.inspect(|(file, copy)| self.files.carry(file, copy, true));
         }
-        let succeeds = match Git::of(step) {
+        let git = Git::of(step);
+        let only_removes = git.as_ref().is_some_and(|git| git.subcommand == "clean");
+        let succeeds = match git {
             Some(git) if git.subcommand != "mv" => self.play_git(&git, step),
             Some(git) => match self.tracks_what_it_moves(&git) {
                 Some(false) => Some(false),
@@ -216,7 +217,6 @@ impl<'a> DryRun<'a> {
         if let Some(cwd) = &step.cwd {
             programs::shell_lines(step).iter().for_each(|text| self.follow_started(step, text, cwd));
         }
-        let only_removes = Git::of(step).is_some_and(|git| git.subcommand == "clean");
         self.anything_may_exist |= behaviour.reach != Reach::Nothing && !only_removes && succeeds != Some(false);
         succeeds.filter(|_| opened)
     }

@@ -10,13 +10,6 @@ use smtw_syntax::shell::{Options, Place, Step, UNKNOWN, Word, listed};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-pub struct Edited {
-    pub path: PathBuf,
-    pub step: usize,
-    /// It appends some text, so the file will surely differ.
-    pub adds: bool,
-}
-
 impl DryRun<'_> {
     /// Returns whether there is surely something there that it can remove.
     pub fn remove(&mut self, path: &Path, recursive: bool) -> bool {
@@ -180,7 +173,7 @@ impl DryRun<'_> {
         let Some(path) = self.path(step, target, true) else { return false };
         let nodes = self.files.at(&path);
         let adds = added.is_some_and(|text| !text.replace(UNKNOWN, "").is_empty());
-        self.edited.push(Edited { path: path.clone(), step: self.files.step.unwrap_or(usize::MAX), adds });
+        self.edited.entry(path.clone()).or_default().extend(self.files.step.filter(|_| adds));
         let added = added.or((step.program() == "touch").then_some(""));
         let edited = |dry_run: &Self| {
             let old = if nodes == [Node::Absent] { String::new() } else { dry_run.files.text(&path)? };

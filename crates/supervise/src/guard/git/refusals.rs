@@ -141,7 +141,7 @@ impl DryRun<'_> {
         }
         let is_made = if options.has("-a --all") {
             let will_differ = |(path, state): (&PathBuf, &FileState)| {
-                let is_as_staged = !state.unstaged && self.is_in_place(path) && !self.is_edited(path);
+                let is_as_staged = !state.unstaged && self.is_in_place(path) && !self.edited.contains_key(path);
                 if state.staged { is_as_staged } else { self.differs_from_the_index(path, state, repository) }
             };
             status.changed.iter().any(will_differ).then_some(true)?
@@ -159,17 +159,13 @@ impl DryRun<'_> {
 
     /// The status is read without git's filters, so where there are any it may see a change that git will not.
     fn differs_from_the_index(&self, path: &Path, state: &FileState, repository: &Repository) -> bool {
-        let is_as_read = state.unstaged && !repository.status.has_filters && !self.is_edited(path);
-        let has_grown = self.edited.iter().any(|edit| edit.path == path && edit.adds && self.files.holds(edit.step));
+        let is_as_read = state.unstaged && !repository.status.has_filters && !self.edited.contains_key(path);
+        let has_grown = self.edited.get(path).is_some_and(|steps| steps.iter().any(|step| self.files.holds(*step)));
         state.in_index && path.is_file() && self.is_in_place(path) && (is_as_read || has_grown && !state.unstaged)
     }
 
     fn is_in_place(&self, path: &Path) -> bool {
         self.files.at(path) == [Node::Disk { path: path.to_owned(), spare: false }]
-    }
-
-    fn is_edited(&self, path: &Path) -> bool {
-        self.edited.iter().any(|edit| edit.path == path)
     }
 
     fn git_is_as_read(&self) -> bool {
