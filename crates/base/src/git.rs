@@ -7,6 +7,7 @@ pub use cat_file::CatFile;
 use crate::clock::{Micros, SECOND};
 use crate::paths;
 use anyhow::{Context, Result, bail};
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -51,9 +52,16 @@ pub fn text<S: AsRef<OsStr>>(dir: &Path, args: impl IntoIterator<Item = S>) -> R
 
 /// The entries of output that was asked for with `-z`.
 pub fn list<S: AsRef<OsStr>>(dir: &Path, args: impl IntoIterator<Item = S>) -> Result<Vec<String>> {
-    let output = bytes(dir, args)?;
-    let entries = output.split(|&byte| byte == 0).filter(|entry| !entry.is_empty());
-    Ok(entries.map(|entry| String::from_utf8_lossy(entry).into_owned()).collect())
+    Ok(entries(&bytes(dir, args)?, String::from_utf8_lossy))
+}
+
+/// The same, with any bytes that are not UTF-8 kept as [`paths`] keeps them.
+pub fn exact_list<S: AsRef<OsStr>>(dir: &Path, args: impl IntoIterator<Item = S>) -> Result<Vec<String>> {
+    Ok(entries(&bytes(dir, args)?, paths::of_bytes))
+}
+
+fn entries(output: &[u8], read: fn(&[u8]) -> Cow<'_, str>) -> Vec<String> {
+    output.split(|&byte| byte == 0).filter(|entry| !entry.is_empty()).map(|entry| read(entry).into_owned()).collect()
 }
 
 /// The files under `dir` that differ from the last commit, new ones included. Before the first commit, that is all.
@@ -82,15 +90,14 @@ pub struct Changed {
 /// What a `diff`, `diff-tree` or `log` shows, given its subcommand and then its other arguments.
 pub fn changes<'a>(dir: &Path, subcommand: &'a str, args: impl IntoIterator<Item = &'a str>) -> Result<Vec<Changed>> {
     let raw = [subcommand, "--raw", "-z", "--no-abbrev", "--no-renames", "--no-ext-diff"];
-    let output = bytes(dir, raw.into_iter().chain(args))?;
-    let listing: Vec<&[u8]> = output.split(|&byte| byte == 0).filter(|entry| !entry.is_empty()).collect();
-    let read = |[header, path]: &[&[u8]; 2]| {
+    let listing = exact_list(dir, raw.into_iter().chain(args))?;
+    let read = |[header, path]: &[String; 2]| {
         // `:oldmode newmode oldid newid status`
-        let mut fields = str::from_utf8(header).ok()?.trim_start().strip_prefix(':')?.split(' ');
+        let mut fields = header.trim_start().strip_prefix(':')?.split(' ');
         let mut mode = || u32::from_str_radix(fields.next()?, 8).ok();
         let (old_mode, new_mode) = (mode()?, mode()?);
         let old = (old_mode != 0).then_some((old_mode, fields.next()?.into()));
-        Some(Changed { path: paths::of_bytes(path).into_owned(), old, new_mode, new_id: fields.next()?.into() })
+        Some(Changed { path: path.clone(), old, new_mode, new_id: fields.next()?.into() })
     };
     listing.as_chunks().0.iter().map(read).collect::<Option<_>>().context("git's list of changes could not be read")
 }

@@ -220,6 +220,11 @@ impl Overlay {
         self.changes.iter().take_while(|_| self.has_copies).filter_map(within).filter(move |path| self.at(path) == copy)
     }
 
+    /// Whether the file that is there now will surely still be, as the only copy.
+    pub fn is_in_place(&self, path: &Path) -> bool {
+        self.at(path) == [Node::Disk { path: path.to_owned(), spare: false }]
+    }
+
     /// Its shape, if that is sure.
     pub fn shape(&self, path: &Path) -> Option<Shape> {
         let nodes = self.at(path);

@@ -3,7 +3,6 @@
 use super::Repository;
 use super::index::IndexChange;
 use super::pathspec::Pathspecs;
-use super::query;
 use super::status::FileState;
 use crate::guard::dry_run::DryRun;
 use crate::guard::losses::{Bytes, How};
@@ -166,7 +165,7 @@ impl DryRun<'_> {
             self.note(Row::UnknownTarget, word.text().into());
             return Ok(());
         };
-        let listing = query::list(&repository.cwd, ["worktree", "list", "--porcelain", "-z"])?;
+        let listing = git::exact_list(&repository.cwd, ["worktree", "list", "--porcelain", "-z"])?;
         let given = self.files.resolve(&repository.cwd.join(name), true);
         let linked = listing.iter().filter_map(|line| line.strip_prefix("worktree ")).skip(1).map(Path::new);
         let found = linked.map(smtw_base::files::resolve).find(|path| *path == given || path.ends_with(name));
@@ -183,7 +182,7 @@ impl DryRun<'_> {
     pub(super) fn files_of(&mut self, top: &Path, commit: &str) -> Result<Option<Rc<BTreeSet<PathBuf>>>> {
         let key = (top.to_owned(), commit.to_owned());
         if !self.git.commits.contains_key(&key) {
-            let files = match query::list(top, ["ls-tree", "-r", "-z", "--name-only", "--end-of-options", commit]) {
+            let files = match git::exact_list(top, ["ls-tree", "-r", "-z", "--name-only", "--end-of-options", commit]) {
                 Ok(names) => Some(Rc::new(names.iter().map(|name| paths::on_disk(top, name)).collect())),
                 Err(error) if error.to_string().to_lowercase().contains("not a ") => None,
                 Err(error) => return Err(error),

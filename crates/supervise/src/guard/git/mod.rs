@@ -224,7 +224,7 @@ impl DryRun<'_> {
         let Some(given) = given else { return Ok(()) };
         let args = ["ls-files", "-z", "--full-name", "--others", "--ignored", "--exclude-standard", "--"];
         let scope = if given.is_empty() { vec![":/"] } else { given };
-        let listed = query::list(&repository.cwd, args.into_iter().chain(scope))?;
+        let listed = smtw_base::git::exact_list(&repository.cwd, args.into_iter().chain(scope))?;
         let mut ignored: Vec<PathBuf> = listed.iter().map(|name| smtw_base::paths::on_disk(top, name)).collect();
         // One that the line itself makes is not there to be listed yet.
         for path in files.named().filter(|path| !path.exists() && places::holds_secrets(path)) {

@@ -16,13 +16,6 @@ pub fn found<S: AsRef<OsStr>>(dir: &Path, args: impl IntoIterator<Item = S>) -> 
     }
 }
 
-/// The entries of output that was asked for with `-z`, with any bytes that are not UTF-8 kept.
-pub fn list<S: AsRef<OsStr>>(dir: &Path, args: impl IntoIterator<Item = S>) -> Result<Vec<String>> {
-    let output = git::bytes(dir, args)?;
-    let entries = output.split(|&byte| byte == 0).filter(|entry| !entry.is_empty());
-    Ok(entries.map(|entry| paths::of_bytes(entry).into_owned()).collect())
-}
-
 /// Options that keep git from starting the repository's content filters, which are programs.
 pub fn without_filters(dir: &Path) -> Result<Vec<String>> {
     let names = found(dir, ["config", "--name-only", "--get-regexp", r"^filter\..*\.(clean|smudge|process)$"])?;

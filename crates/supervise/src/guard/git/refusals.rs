@@ -3,7 +3,6 @@
 use super::status::FileState;
 use super::{Repository, query};
 use crate::guard::dry_run::DryRun;
-use crate::guard::overlay::Node;
 use smtw_syntax::programs::Git;
 use smtw_syntax::shell::{Step, Word};
 use std::path::{Path, PathBuf};
@@ -55,8 +54,9 @@ impl DryRun<'_> {
             let of_head = status.changed.iter().filter(|(_, state)| commit.is_none() && state.in_head);
             commit.iter().flat_map(|files| files.iter()).chain(of_head.map(|(path, _)| path))
         };
+        let is_at_rest = repository.is_at_rest();
         let answer = |word: &Word| match repository.matches(word, status.tracked.iter().filter(is_committed))? {
-            true => repository.is_at_rest().then_some(true),
+            true => is_at_rest.then_some(true),
             false => (!repository.matches(word, status.tracked.iter().chain(only_committed()))?).then_some(false),
         };
         let answers: Vec<_> = paths.iter().map(answer).collect();
@@ -87,7 +87,7 @@ impl DryRun<'_> {
             && files.exact
             && !paths.iter().any(|path| path.text().ends_with('/'))
             && self.git_is_as_read();
-        (are_plain && files.named().all(|path| is_listed(path) && self.is_in_place(path) && path.is_file()))
+        (are_plain && files.named().all(|path| is_listed(path) && self.files.is_in_place(path) && path.is_file()))
             .then_some(true)
     }
 
@@ -100,16 +100,14 @@ impl DryRun<'_> {
         if staged.peek().is_none() {
             return repository.status.submodules.is_empty().then_some(true);
         }
-        staged
-            .any(|(path, state)| state.in_index && self.differs_from_the_index(path, state, repository))
-            .then_some(false)
+        staged.any(|(path, state)| self.differs_from_the_index(path, state, repository)).then_some(false)
     }
 
     /// Without `-f`, `git rm` removes nothing if one of its files has a change.
     pub(super) fn refuses_to_remove(&self, git: &Git, repository: &Repository) -> bool {
         let files = repository.select(&git.options.operands);
         let has_a_change = |(path, state): (&PathBuf, &FileState)| {
-            let is_staged = state.staged && self.is_in_place(path) && path.is_file();
+            let is_staged = state.staged && self.files.is_in_place(path) && path.is_file();
             files.select(path) && state.in_index && (is_staged || self.differs_from_the_index(path, state, repository))
         };
         !git.options.has("-f --force")
@@ -141,7 +139,7 @@ impl DryRun<'_> {
         }
         let is_made = if options.has("-a --all") {
             let will_differ = |(path, state): (&PathBuf, &FileState)| {
-                let is_as_staged = !state.unstaged && self.is_in_place(path) && !self.edited.contains_key(path);
+                let is_as_staged = !state.unstaged && self.files.is_in_place(path) && !self.edited.contains_key(path);
                 if state.staged { is_as_staged } else { self.differs_from_the_index(path, state, repository) }
             };
             status.changed.iter().any(will_differ).then_some(true)?
@@ -161,11 +159,7 @@ impl DryRun<'_> {
     fn differs_from_the_index(&self, path: &Path, state: &FileState, repository: &Repository) -> bool {
         let is_as_read = state.unstaged && !repository.status.has_filters && !self.edited.contains_key(path);
         let has_grown = self.edited.get(path).is_some_and(|steps| steps.iter().any(|step| self.files.holds(*step)));
-        state.in_index && path.is_file() && self.is_in_place(path) && (is_as_read || has_grown && !state.unstaged)
-    }
-
-    fn is_in_place(&self, path: &Path) -> bool {
-        self.files.at(path) == [Node::Disk { path: path.to_owned(), spare: false }]
+        state.in_index && path.is_file() && self.files.is_in_place(path) && (is_as_read || has_grown && !state.unstaged)
     }
 
     fn git_is_as_read(&self) -> bool {

@@ -200,9 +200,7 @@ impl DryRun<'_> {
             for node in nodes {
                 match node {
                     // The stash is no loss if the file holds the same and will go on doing so.
-                    Node::Blob { path, id }
-                        if self.files.at(&path) != [Node::Disk { path: path.clone(), spare: false }] =>
-                    {
+                    Node::Blob { path, id } if !self.files.is_in_place(&path) => {
                         self.lose_bytes(Bytes::Disk(path.clone()), How::Dropped, &path);
                         self.lose_node(Node::Blob { path, id }, How::Dropped, top);
                     }

@@ -58,7 +58,7 @@ impl Status {
         let plain = query::without_filters(top)?;
         let ask = |args: &[&str]| {
             let args = plain.iter().map(OsString::from).chain(args.iter().map(OsString::from));
-            query::list(top, args.chain(scope.iter().cloned()))
+            git::exact_list(top, args.chain(scope.iter().cloned()))
         };
         let mut status = Self {
             top: top.to_owned(),
